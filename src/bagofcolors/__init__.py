@@ -1,0 +1,1 @@
+"""Search your own pictures by photo, crop or colour, and find duplicates."""
