@@ -1,0 +1,1 @@
+"""Find image files, and turn one into upright sRGB pixels."""

@@ -1,0 +1,56 @@
+"""What a reader is asked for, and what it hands back."""
+
+from dataclasses import dataclass
+
+from PIL import Image
+
+from bagofcolors.errors import ImageError
+from bagofcolors.images import geometry
+from bagofcolors.images.budget import Budget
+from bagofcolors.images.geometry import Region, Size
+
+MAX_PIXELS = 500_000_000
+_BUDGET = Budget(1 << 30)
+
+
+@dataclass
+class Frame:
+    """Decoded pixels, not yet cut, shrunk, turned or converted to sRGB."""
+
+    image: Image.Image
+    size: Size  # of the full-size picture, lying as `image` does
+    extent: tuple[float, float]  # the same in pixels of `image`: less if the reader left out detail
+    orientation: int = 1  # the EXIF turn that is still to be made
+    profile: bytes | None = None
+    captured: int = 0
+    raw: bool = False
+    warning: str | None = None
+
+
+@dataclass
+class Request:
+    """One call of `decode`, and the memory that it holds."""
+
+    area: int
+    region: Region | None
+    _held: int = 0
+
+    def admit(self, size: Size, bytes_per_pixel: float) -> None:
+        """Refuse a picture that is too large, or wait for the memory. Readers call it before decoding."""
+        width, height = size
+        if width * height > MAX_PIXELS:
+            raise ImageError(
+                f"The picture is {width}×{height}, past the limit of {MAX_PIXELS // 10**6} megapixels."
+            )
+        self.release()  # two threads that each waited while holding a share could wait for ever
+        self._held = _BUDGET.take(int(width * height * bytes_per_pixel))
+
+    def release(self) -> None:
+        _BUDGET.give_back(self._held)
+        self._held = 0
+
+    def shrinkage(self, size: Size, orientation: int) -> float:
+        """By what factor a reader may shrink each side without losing detail that is asked for."""
+        _, _, w, h = geometry.clip(self.region, geometry.upright_size(size, orientation))
+        width, height = geometry.fit((w, h), self.area)
+        return min(w / width, h / height)

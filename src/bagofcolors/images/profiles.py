@@ -1,0 +1,71 @@
+"""Convert colours to sRGB through ICC profiles."""
+
+import struct
+from collections.abc import Callable
+from functools import lru_cache
+from io import BytesIO
+
+import numpy as np
+from PIL import Image
+
+# The red, green and blue colorants (XYZ, adapted to D50) of the wide gamuts, by their number in ITU-T H.273.
+_COLORANTS = {
+    9: ((0.6735, 0.2790, -0.0019), (0.1657, 0.6753, 0.0300), (0.1250, 0.0456, 0.7969)),  # BT.2020
+    12: ((0.5151, 0.2412, -0.0011), (0.2920, 0.6922, 0.0419), (0.1571, 0.0666, 0.7841)),  # Display P3
+}
+
+
+def to_srgb(image: Image.Image, profile: bytes | None) -> Image.Image:
+    """An L, RGB, CMYK or LAB image as RGB. A profile that is broken or made for another mode is ignored."""
+    if image.mode == "LAB":
+        profile = None  # Lab values need no profile to mean a colour
+    if (profile or image.mode == "LAB") and (convert := _converter(profile, image.mode)):
+        image = convert(image)
+    return image if image.mode == "RGB" else image.convert("RGB")
+
+
+@lru_cache(maxsize=8)
+def profile_for_primaries(code: int) -> bytes | None:
+    """A profile for HEIF and AVIF files that name their gamut by number: sRGB's, with other colorants."""
+    if code not in _COLORANTS:
+        return None
+    from PIL import ImageCms
+
+    profile = bytearray(ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes())
+    for tag, xyz in zip((b"rXYZ", b"gXYZ", b"bXYZ"), _COLORANTS[code], strict=True):
+        (offset,) = struct.unpack_from(">I", profile, profile.index(tag) + 4)
+        struct.pack_into(">3i", profile, offset + 8, *(round(value * 65536) for value in xyz))
+    return bytes(profile)
+
+
+@lru_cache(maxsize=32)
+def _converter(profile: bytes | None, mode: str) -> Callable[[Image.Image], Image.Image] | None:
+    """None if the profile is unusable or changes nothing."""
+    from PIL import ImageCms
+
+    # Threads share the transform, so it must not remember its last pixel.
+    flags = ImageCms.Flags.NOCACHE | ImageCms.Flags.BLACKPOINTCOMPENSATION
+    if mode == "L":
+        flags |= ImageCms.Flags.NOOPTIMIZE  # the optimised form is coarse in the shadows
+    try:
+        transform = ImageCms.buildTransform(
+            ImageCms.ImageCmsProfile(BytesIO(profile)) if profile else ImageCms.createProfile("LAB"),
+            ImageCms.createProfile("sRGB"),
+            mode,
+            "RGB",
+            ImageCms.Intent.RELATIVE_COLORIMETRIC,
+            flags,
+        )
+    except (OSError, ValueError, ImageCms.PyCMSError):
+        return None
+    if mode == "L":
+        ramp = Image.frombytes("L", (256, 1), bytes(range(256)))
+        table = list(transform.apply(ramp).getchannel("G").tobytes())
+        return lambda image: image.point(table)
+    if mode == "RGB":
+        # Most embedded profiles are sRGB under one of its many names.
+        probe = np.mgrid[0:256:17, 0:256:17, 0:256:17].T.reshape(1, -1, 3)
+        converted = np.asarray(transform.apply(Image.fromarray(probe.astype(np.uint8))))
+        if np.abs(converted - probe).max() <= 1:
+            return None
+    return transform.apply

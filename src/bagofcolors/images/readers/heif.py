@@ -1,0 +1,62 @@
+"""HEIC and AVIF, which share a container."""
+
+import io
+import math
+import re
+from typing import IO
+
+from PIL.ImageFile import ImageFile
+
+from bagofcolors.errors import ImageError
+from bagofcolors.images.frame import Frame, Request
+from bagofcolors.images.profiles import profile_for_primaries
+from bagofcolors.images.readers.boxes import boxes
+from bagofcolors.images.readers.plain import frame_of
+
+_BYTES_PER_PIXEL = 20  # the codec's planes, its RGB, and Pillow's copies
+
+
+def read_heic(file: IO[bytes], request: Request) -> Frame:
+    from pillow_heif.as_plugin import HeifImageFile
+
+    image: ImageFile = HeifImageFile(io.BytesIO(_whole(file, "HEIF")))  # type: ignore[no-untyped-call]
+    size = image.size
+    request.admit(size, _BYTES_PER_PIXEL)
+    spare = request.shrinkage(size, 1)
+    # This picks an embedded small copy, if one is large enough and has the same shape, turn and colours.
+    drafted = image.draft(None, (math.ceil(size[0] / spare), math.ceil(size[1] / spare)))
+    image.load()
+    frame = frame_of(image)
+    if drafted:
+        frame.size = size
+    frame.orientation = 1  # libheif has made the container's turn, which EXIF only repeats
+    primaries = image.info.get("nclx_profile", {}).get("color_primaries", 0)
+    frame.profile = frame.profile or profile_for_primaries(primaries)
+    return frame
+
+
+def read_avif(file: IO[bytes], request: Request) -> Frame:
+    from PIL.AvifImagePlugin import AvifImageFile
+
+    data = _whole(file, "AVIF")
+    try:
+        image = AvifImageFile(io.BytesIO(data))
+    except Exception:
+        # Broken EXIF makes Pillow refuse the file, but an item of an unknown type is passed over.
+        image = AvifImageFile(io.BytesIO(re.sub(rb"(?s)(?<=infe.{8})Exif", b"skip", data, count=1)))
+    request.admit(image.size, _BYTES_PER_PIXEL)
+    image.load()
+    frame = frame_of(image)
+    # Pillow does not report a gamut that is given by number.
+    meta = next((data[start:end] for kind, start, end in boxes(data) if kind == b"meta"), b"")
+    if not frame.profile and (primaries := meta.partition(b"colrnclx")[2][:2]):
+        frame.profile = profile_for_primaries(int.from_bytes(primaries))
+    return frame
+
+
+def _whole(file: IO[bytes], name: str) -> bytes:
+    """The file's content, if it is all there: libheif would paint the missing part green."""
+    data = file.read()
+    if any(end > len(data) for kind, _, end in boxes(data) if kind in (b"meta", b"mdat", b"moov")):
+        raise ImageError(f"The {name} file is cut off.")
+    return data

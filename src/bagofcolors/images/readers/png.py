@@ -1,0 +1,49 @@
+"""PNG, and the first frame of an animated one."""
+
+import io
+from contextlib import suppress
+from typing import IO
+
+from PIL.PngImagePlugin import PngImageFile
+
+from bagofcolors.images.frame import Frame, Request
+from bagofcolors.images.readers.plain import BYTES_PER_PIXEL, frame_of
+
+_PIXEL_CHUNKS = (b"IHDR", b"PLTE", b"tRNS", b"IDAT", b"IEND")
+
+
+def read(file: IO[bytes], request: Request) -> Frame:
+    # Pillow gives up on a whole file for one broken or oversized comment or profile, so shed them in turn.
+    with suppress(SyntaxError, ValueError):
+        return _read(file, request)
+    with suppress(SyntaxError, ValueError):
+        return _read(_only(file, (*_PIXEL_CHUNKS, b"eXIf", b"iCCP")), request)
+    return _read(_only(file, _PIXEL_CHUNKS), request)
+
+
+def _read(file: IO[bytes], request: Request) -> Frame:
+    image = PngImageFile(file)
+    request.admit(image.size, BYTES_PER_PIXEL)
+    layout = image.tile[0].args
+    image.load()
+    # Pillow brings these pixels to 8 bits, but not the colour that marks them as transparent.
+    if (key := image.info.get("transparency")) is not None:
+        if layout == "RGB;16B":
+            image.info["transparency"] = tuple(value >> 8 for value in key)
+        elif layout == "L;2" and key <= 3:
+            image.info["transparency"] = key * 85
+        elif layout == "L;4" and key <= 15:
+            image.info["transparency"] = key * 17
+    return frame_of(image)
+
+
+def _only(file: IO[bytes], chunks: tuple[bytes, ...]) -> IO[bytes]:
+    file.seek(0)
+    data = memoryview(file.read())
+    kept, start = [data[:8]], 8
+    while start < len(data):
+        end = start + 12 + int.from_bytes(data[start : start + 4])
+        if data[start + 4 : start + 8] in chunks:
+            kept.append(data[start:end])
+        start = end
+    return io.BytesIO(b"".join(kept))

@@ -1,0 +1,83 @@
+"""The first page of a TIFF, unless the file is camera RAW in a TIFF's clothing."""
+
+from typing import IO
+
+import numpy as np
+from PIL import Image, ImageOps
+from PIL.ExifTags import Base
+from PIL.TiffImagePlugin import TiffImageFile
+
+from bagofcolors.errors import ImageError
+from bagofcolors.images.depth import image_from_array
+from bagofcolors.images.frame import Frame, Request
+from bagofcolors.images.readers import raw
+from bagofcolors.images.readers.plain import BYTES_PER_PIXEL, frame_of
+from bagofcolors.images.tags import Tags
+
+_SIGNED = 2
+_SENSOR_LAYOUTS = {32803, 34892}  # colour filter array, linear raw
+_SENSOR_COMPRESSIONS = {32767, 32769, 32770, 32772, 34713, 65000, 65535}  # camera makers' own
+
+
+def read(file: IO[bytes], request: Request) -> Frame:
+    tags = Tags(file)
+    if _is_raw(tags):
+        return raw.read(file, request)
+    size = tags.number(Base.ImageWidth), tags.number(Base.ImageLength)
+    bits = tags.number(Base.BitsPerSample)
+    channels = tags.number(Base.SamplesPerPixel)
+    if not all(size):
+        raise ImageError("The TIFF file is damaged or cut off.")
+    # Both libraries turn the picture upright themselves.
+    if bits >= 32 or (bits == 16 and tags.number(Base.SampleFormat) == _SIGNED):
+        request.admit(size, BYTES_PER_PIXEL + 2 * max(channels, 1) * bits // 8)
+        frame = frame_of(_with_opencv(file))
+    else:
+        request.admit(size, BYTES_PER_PIXEL + bits // 2)
+        frame = frame_of(_with_pillow(file, size))
+    if bits == 16 and frame.image.mode == "I;16" and tags.numbers(Base.PhotometricInterpretation) == [0]:
+        frame.image = ImageOps.invert(image_from_array(np.asarray(frame.image)))  # zero means white
+    frame.captured = tags.captured()
+    return frame
+
+
+def _is_raw(first: Tags) -> bool:
+    children = first.children(Base.SubIFDs)
+    is_thumbnail = first.number(Base.NewSubfileType) & 1 or Base.ImageWidth not in first
+    if is_thumbnail and children and Base.Make in first:
+        return True
+    return any(
+        tags.number(Base.PhotometricInterpretation) in _SENSOR_LAYOUTS
+        or tags.number(Base.Compression) in _SENSOR_COMPRESSIONS
+        for tags in (first, *children)
+    )
+
+
+def _with_pillow(file: IO[bytes], size: tuple[int, int]) -> Image.Image:
+    file.seek(0)
+    image = TiffImageFile(file)
+    # Pillow applies its process-wide pixel limit only if it has to allocate the pixels itself.
+    image.im = Image.new(image.mode, size, None).im
+    if image.tag_v2.get(Base.PlanarConfiguration) == 2 and 16 in image.tag_v2.get(Base.BitsPerSample, ()):
+        # Pillow would read uncompressed 16-bit planes as 8-bit ones.
+        depth = ";16L" if image.tag_v2.prefix == b"II" else ";16B"
+        for number, tile in enumerate(image.tile):
+            if tile.codec_name == "raw" and isinstance(tile.args, tuple):
+                image.tile[number] = tile._replace(args=(tile.args[0] + depth, *tile.args[1:]))
+    image.load()
+    return image
+
+
+def _with_opencv(file: IO[bytes]) -> Image.Image:
+    """For float, signed and 32-bit samples: Pillow cannot open them in colour, and garbles some in grey."""
+    import cv2
+
+    file.seek(0)
+    samples = cv2.imdecode(np.frombuffer(file.read(), np.uint8), cv2.IMREAD_UNCHANGED)
+    if samples is None:
+        raise ImageError("The TIFF file is damaged, or stores its pixels in a way that is not supported.")
+    image = image_from_array(samples)
+    if samples.ndim == 2:
+        return image
+    blue, green, red, *alpha = image.split()
+    return Image.merge(image.mode, (red, green, blue, *alpha))

@@ -1,0 +1,68 @@
+"""Cut, shrink, turn and colour a decoded frame: in that order, so that each step has the least to do."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from bagofcolors.images import geometry
+from bagofcolors.images.depth import image_from_array
+from bagofcolors.images.frame import Frame
+from bagofcolors.images.geometry import Box
+from bagofcolors.images.profiles import to_srgb
+
+
+def render(frame: Frame, box: Box, area: int) -> tuple[NDArray[np.uint8], NDArray[np.uint8] | None]:
+    """The sRGB pixels of an upright box, over white, and their alpha unless all are opaque."""
+    image = _cut_and_shrink(frame, geometry.stored_box(box, frame.size, frame.orientation), area)
+    if frame.orientation in geometry.TURNS:
+        image = image.transpose(geometry.TURNS[frame.orientation])
+    if image.mode not in ("LA", "RGBA"):
+        return np.array(to_srgb(image, frame.profile)), None
+    alpha = image.getchannel("A")
+    image = to_srgb(image.convert(image.mode.removesuffix("A")), frame.profile)
+    if alpha.getextrema()[0] == 255:
+        return np.array(image), None
+    return np.array(Image.composite(image, Image.new("RGB", image.size, "white"), alpha)), np.array(alpha)
+
+
+def _cut_and_shrink(frame: Frame, box: Box, area: int) -> Image.Image:
+    image = frame.image
+    if image.mode == "F" or image.mode.startswith("I"):
+        image = _deep_to_8_bits(image)  # before the cut, as the levels depend on the whole picture
+
+    x, y, w, h = box
+    (width, height), (across, down) = frame.size, frame.extent
+    left, right = x * across / width, (x + w) * across / width
+    top, bottom = y * down / height, (y + h) * down / height
+    x0, y0, x1, y1 = int(left), int(top), math.ceil(right), math.ceil(bottom)
+    if (x1 - x0, y1 - y0) != image.size:
+        # This is `crop` without Pillow's process-wide pixel limit.
+        image = image.resize((x1 - x0, y1 - y0), Image.Resampling.NEAREST, (x0, y0, x1, y1))
+
+    image = _blendable(image)
+    if image.width * image.height <= area:
+        return image
+    size = geometry.fit((w, h), area)
+    # Averaging whole blocks first leaves the costly filter few pixels. Pillow weights colours by alpha.
+    inner = (left - x0, top - y0, right - x0, bottom - y0)
+    return image.resize(size, Image.Resampling.BICUBIC, inner, reducing_gap=1.0)
+
+
+def _deep_to_8_bits(image: Image.Image) -> Image.Image:
+    samples = np.asarray(image)
+    grey = image_from_array(samples)
+    if "transparency" in image.info:
+        grey.putalpha(Image.fromarray(samples != image.info["transparency"]))
+    return grey
+
+
+def _blendable(image: Image.Image) -> Image.Image:
+    """The image in a mode whose values can be averaged, and which its profile still describes."""
+    if image.mode in ("CMYK", "LAB"):
+        return image
+    mode = "L" if image.mode in ("1", "L", "LA", "La") else "RGB"
+    if image.has_transparency_data:
+        mode += "A"
+    return image if image.mode == mode else image.convert(mode)
