@@ -26,6 +26,8 @@ def test_wide_gamut_goes_through_its_profile(kind, primaries, gamma):
 @pytest.mark.parametrize("kind", ["AVIF", "HEIF"])
 def test_gamut_named_by_number(kind):
     content = encode(drawing.in_gamut(scene(), drawing.DISPLAY_P3), kind, quality=98)
+    if b"colrnclx" not in content:
+        pytest.skip("this version of the encoder names no gamut")
     start = content.index(b"colrnclx") + 8
     assert difference(decode(content[:start] + b"\0\x0c" + content[start + 2 :], ALL).pixels, scene()) < 4
 
@@ -176,8 +178,16 @@ def test_arguments_that_make_no_sense():
         decode(3, ALL)
     with pytest.raises(UsageError, match="area"):
         decode(scene(), 0)
+    with pytest.raises(UsageError, match="four numbers"):
+        decode(scene(), ALL, (1, 2, 3))
 
 
 def test_signed_tiff_is_stretched_over_its_range():
     content = tiff(GREY.astype(np.int16) * 10 - 1000, byteorder=">", compression="zlib")
     assert np.array_equal(decode(content, ALL).pixels[..., 0], GREY)
+
+
+def test_float_planes_are_refused_and_not_shuffled():
+    planes = scene().astype(np.float32).transpose(2, 0, 1)
+    with pytest.raises(ImageError, match="plane by plane"):
+        decode(tiff(planes, photometric="rgb", planarconfig="separate"), ALL)

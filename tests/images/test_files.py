@@ -98,6 +98,17 @@ def test_progressive_jpeg_cut_anywhere_in_its_last_half():
         assert decode(content[:kept], ALL).warning, kept
 
 
+def test_jpeg_that_ends_in_zeros_is_cut_off():
+    content = encode(grainy(), "JPEG", quality=90)
+    assert decode(content[:-500] + bytes(500), ALL).warning
+    with pytest.raises(ImageError, match="most of the picture"):
+        decode(content[: len(content) // 4].ljust(len(content), b"\0"), ALL)
+
+
+def test_tiff_with_xmp_stored_as_text():
+    assert np.array_equal(decode(tiff(scene(), extratags=[(700, "s", 0, "<x/>")]), ALL).pixels, scene())
+
+
 def test_bytes_after_a_jpeg_are_ignored():
     assert decode(encode(scene(), "JPEG") + b"\0\0\0\x18ftypmp42" * 99, ALL).warning is None
 

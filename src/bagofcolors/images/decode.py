@@ -64,6 +64,8 @@ def decode(source: ImageSource, area: int, region: Region | None = None) -> Pict
     """
     if area < 1:
         raise UsageError(f"The area must be at least one pixel, not {area}.")
+    if region is not None and len(region) != 4:
+        raise UsageError(f"A region is four numbers, x, y, w and h, not {len(region)}.")
     request = Request(int(area), region)
     try:
         with quiet(), _explained("picture"):

@@ -50,8 +50,16 @@ def _read(file: IO[bytes], request: Request) -> Frame:
     frame = frame_of(image)
     load(image, frame, request)
     if image.cut_off:
-        file.seek(after_header)
-        if _lacks_detail(image, file.read()) if "progressive" in image.info else _is_mostly_filler(image):
+        file.seek(0)
+        data = file.read()
+        if data.endswith(bytes(16)):  # space for a copy that never finished: zeros decode as false colours
+            del image, frame
+            return read(io.BytesIO(data.rstrip(b"\0")), request)
+        if (
+            _lacks_detail(image, data[after_header:])
+            if "progressive" in image.info
+            else _is_mostly_filler(image)
+        ):
             raise ImageError("The JPEG file is cut off, and most of the picture is missing.")
         frame.warning = "The JPEG file is cut off, so the end of the picture may be missing."
     return frame

@@ -30,6 +30,8 @@ def read(file: IO[bytes], request: Request) -> Frame:
         raise ImageError("The TIFF file is damaged or cut off.")
     # Both libraries turn the picture upright themselves.
     if bits >= 32 or (bits == 16 and tags.number(Base.SampleFormat) == _SIGNED):
+        if channels > 1 and tags.number(Base.PlanarConfiguration) == 2:  # OpenCV would shuffle them
+            raise ImageError("TIFF files that store float or signed colour plane by plane are not supported.")
         request.admit(size, BYTES_PER_PIXEL + 2 * max(channels, 1) * bits // 8)
         frame = frame_of(_with_opencv(file))
     else:
@@ -56,6 +58,7 @@ def _is_raw(first: Tags) -> bool:
 def _with_pillow(file: IO[bytes], size: tuple[int, int]) -> Image.Image:
     file.seek(0)
     image = TiffImageFile(file)
+    image.info.pop("xmp", None)  # Pillow would look for a turn in it, and fails if it is stored as text
     # Pillow applies its process-wide pixel limit only if it has to allocate the pixels itself.
     image.im = Image.new(image.mode, size, None).im
     if image.tag_v2.get(Base.PlanarConfiguration) == 2 and 16 in image.tag_v2.get(Base.BitsPerSample, ()):
