@@ -30,3 +30,7 @@ class MissingExtraError(BocError):
 
 class DamagedError(BocError):
     """A file of an index, or a model, is not what was written."""
+
+
+class BusyError(BocError):
+    """Another writer has the index."""

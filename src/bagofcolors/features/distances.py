@@ -1,0 +1,52 @@
+"""The paper's six distances between global signatures."""
+
+import numpy as np
+
+from bagofcolors.arrays import Floats
+from bagofcolors.errors import UsageError
+from bagofcolors.features.palette import Palette
+from bagofcolors.options import Metric, require_choice
+
+_TINY = 1e-30
+
+
+def color_distance(
+    query: Floats, others: Floats, metric: Metric = "l1", palette: Palette | None = None
+) -> Floats:
+    """From one signature to each row of `others`; 0 means equal.
+
+    `chi2` is ½ Σ (p − q)² / (p + q); `js` the Jensen–Shannon divergence in bits; `intersection` one less
+    the query's share that is matched; `emd` the mean Lab distance moved, for which give the palette.
+    """
+    require_choice("metric", metric, Metric)
+    if metric == "l1":
+        distances = np.abs(others - query).sum(axis=1)
+    elif metric == "l2":
+        distances = np.sqrt(((others - query) ** 2).sum(axis=1))
+    elif metric == "chi2":
+        distances = ((others - query) ** 2 / (others + query + _TINY)).sum(axis=1) / 2
+    elif metric == "js":
+        distances = (_entropy((others + query) / 2) - (_entropy(others) + _entropy(query)) / 2).clip(0)
+    elif metric == "intersection":
+        distances = (query - np.minimum(others, query)).sum(axis=1) / query.sum()
+    elif palette is None:
+        raise UsageError("The earth mover's distance needs the palette that the signatures count.")
+    else:
+        distances = np.array([_earth_movers(query, other, palette) for other in others])
+    return np.asarray(distances, np.float32)
+
+
+def _entropy(shares: Floats) -> Floats:
+    return np.asarray(-(shares * np.log2(shares + _TINY)).sum(axis=-1))
+
+
+def _earth_movers(first: Floats, second: Floats, palette: Palette) -> float:
+    import ot  # slow to import
+
+    # The ground distance is a metric, so mass that both have stays put; only the surplus moves.
+    surplus = first / first.sum(dtype=np.float64) - second / second.sum(dtype=np.float64)
+    giving, taking = surplus > 0, surplus < 0
+    if not giving.any() or not taking.any():
+        return 0.0
+    costs = palette.distances[np.ix_(giving, taking)].astype(np.float64)
+    return float(ot.emd2(surplus[giving], -surplus[taking], costs))

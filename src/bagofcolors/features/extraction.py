@@ -1,0 +1,98 @@
+"""A decoded picture to its description."""
+
+from typing import NamedTuple
+
+import numpy as np
+from PIL import Image
+
+from bagofcolors.arrays import Array, Bytes, Floats, Integers
+from bagofcolors.features import histogram
+from bagofcolors.features.description import GREY_SIDE, Description, Features, pack_places
+from bagofcolors.features.embedding import Embedding, local_histograms
+from bagofcolors.features.model import Model
+from bagofcolors.features.palette import Palette
+from bagofcolors.features.sift import sift
+from bagofcolors.features.subject import subject_counts
+from bagofcolors.features.vocabulary import Vocabulary
+from bagofcolors.images.decode import ImageSource, Picture, Region, decode
+from bagofcolors.options import Settings
+
+MOST_ENLARGEMENT = 2.5  # beyond it, a small picture's finest keypoints are its interpolation's
+_OPPONENT = np.array([[1, -1, 0], [1, 1, -2], [1, 1, 1]]) / np.sqrt([[2], [6], [3]]) / 255
+
+
+class Patches(NamedTuple):
+    """Keypoints before the vocabulary has seen them, the best first."""
+
+    places: Integers
+    descriptors: Bytes
+    histograms: Bytes
+
+
+def read(source: ImageSource, model: Model, local: bool, region: Region | None = None) -> Picture:
+    """Decode once, at the size that the larger of the wanted channels needs."""
+    return decode(source, model.settings.area if local else histogram.PIXELS, region)
+
+
+def describe(picture: Picture, model: Model, local: bool, assignments: int | None = None) -> Description:
+    """Describe for storing or, given the `assignments` of each keypoint, for asking."""
+    palette, settings = model.palette, model.settings
+    small, alpha, gains = _small(picture, settings)
+    true_labels = histogram.label_pixels(small, palette)
+    counts = (
+        histogram.count_labels(histogram.label_pixels(small, palette, gains), len(palette), alpha),
+        histogram.count_labels(true_labels, len(palette), alpha),
+        subject_counts(true_labels, palette, alpha),
+    )
+    stretched, true, subject = (np.ceil(values - 0.01).astype(np.uint16) for values in counts)
+    grey = Image.fromarray(small).convert("L").resize((GREY_SIDE, GREY_SIDE), Image.Resampling.BILINEAR)
+    features = Features.empty()
+    if local:
+        features = encode(find_patches(picture, palette, settings, gains), model, assignments)
+    width, height = picture.box[2:]
+    return Description(
+        width, height, picture.captured, picture.raw, np.asarray(grey), stretched, true, subject, features
+    )
+
+
+def find_patches(
+    picture: Picture, palette: Palette, settings: Settings, gains: Floats | None = None
+) -> Patches:
+    if gains is None:
+        gains = _small(picture, settings)[2]
+    image = Image.fromarray(picture.pixels)
+    factor = min((settings.area / (image.width * image.height)) ** 0.5, MOST_ENLARGEMENT)
+    size = (round(image.width * factor), round(image.height * factor)) if factor > 1.1 else image.size
+    grey = np.asarray(image.convert("L").resize(size, Image.Resampling.BICUBIC), np.float32)
+    slope = float(np.diff(gains * np.arange(256)).max())  # a dull picture keeps its keypoints
+    grey *= slope / 255
+    channels = None
+    if settings.descriptor == "opponent":
+        pixels = np.asarray(image.resize(size, Image.Resampling.BICUBIC))
+        channels = np.ascontiguousarray(np.einsum("ck,yxk->cyx", _OPPONENT, pixels), np.float32)
+    keypoints, descriptors = sift(grey, settings.keypoints, settings.contrast, channels)
+    places = pack_places(keypoints, size[1], size[0])
+    keypoints[:, :3] = (keypoints[:, :3] + np.float32([0.5, 0.5, 0])) * (image.width / size[0]) - np.float32(
+        [0.5, 0.5, 0]
+    )
+    labels = histogram.label_pixels(picture.pixels, palette, gains)
+    return Patches(places, descriptors, local_histograms(labels, keypoints, len(palette)))
+
+
+def encode(patches: Patches, model: Model, assignments: int | None = None) -> Features:
+    """Words and signatures: sorted by word for storing or, given `assignments`, by keypoint for asking."""
+    arrays = model.arrays
+    rows, words = Vocabulary(arrays["cells"], arrays["centres"]).assign(patches.descriptors, assignments or 1)
+    embedding = Embedding(arrays["rotation"], arrays["color_rows"], arrays["medians"])
+    signatures = embedding.sign(patches.descriptors[rows], patches.histograms[rows], words)
+    features = Features(words, signatures, patches.places[rows])
+    return features if assignments else features.by_word()
+
+
+def _small(picture: Picture, settings: Settings) -> tuple[Bytes, Array | None, Floats]:
+    """The pixels that the global signature counts, their visibility, and their stretch."""
+    small = histogram.shrink(picture.pixels)
+    alpha = None if picture.alpha is None else histogram.shrink(picture.alpha)
+    if alpha is not None and alpha.sum() < 255:
+        alpha = None  # with nothing visible, it is the white page that it looks like
+    return small, alpha, histogram.stretch_gains(small, alpha) if settings.stretch else histogram.NO_STRETCH

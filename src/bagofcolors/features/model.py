@@ -1,0 +1,67 @@
+"""Everything that was learned, and its file."""
+
+import hashlib
+import json
+import os
+from collections.abc import Mapping
+from dataclasses import asdict
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+
+from bagofcolors import arrayfile
+from bagofcolors.arrays import Array, Floats
+from bagofcolors.errors import BocError, DamagedError
+from bagofcolors.features.palette import Palette
+from bagofcolors.features.weighting import color_signature
+from bagofcolors.options import Settings, Weighting
+
+MODEL_VERSION = 1
+DEFAULT_MODEL = Path(__file__).with_name("default.model")
+
+
+class Model:
+    """Extraction settings, a palette and (unless it is colour-only) a vocabulary with its embedding."""
+
+    def __init__(self, settings: Settings, arrays: Mapping[str, Array]) -> None:
+        self.settings = settings
+        self.arrays = dict(arrays)
+        self.palette = Palette(arrays["palette"], arrays["table"])
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str] | None = None) -> Self:
+        """Read a model file; with no path, the model that comes with the package."""
+        path = DEFAULT_MODEL if path is None else Path(path).expanduser()
+        try:
+            file = arrayfile.ArrayFile(path)
+            file.verify()
+        except OSError as error:
+            raise BocError(
+                f"Cannot read the model {path} ({error.strerror}); `boc train` makes one."
+            ) from error
+        except DamagedError as error:
+            raise DamagedError(f"The model {error}; restore it, or make one with `boc train`.") from error
+        if "model_version" not in file.meta:
+            raise BocError(f"{path} is not a model; `boc train` makes one.")
+        if (version := file.meta["model_version"]) > MODEL_VERSION:
+            raise BocError(f"The model {path} has the newer format {version}; upgrade bagofcolors.")
+        settings = file.meta["settings"]
+        # Copied, so that a file overwritten in place cannot change under a running kernel.
+        arrays = {name: array.copy() for name, array in file.arrays.items()}
+        return cls(Settings(**settings | {"weighting": Weighting(**settings["weighting"])}), arrays)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        meta = {"model_version": MODEL_VERSION, "settings": asdict(self.settings)}
+        arrayfile.write(Path(path).expanduser(), meta, self.arrays)
+
+    @cached_property
+    def id(self) -> str:
+        """A hash of the settings and matrices: signatures compare only under the same one."""
+        digest = hashlib.sha256(json.dumps(asdict(self.settings), sort_keys=True).encode())
+        for name in sorted(self.arrays):
+            digest.update(self.arrays[name].ravel().data)
+        return digest.hexdigest()[:16]
+
+    def weigh(self, counts: Array, weighting: Weighting | None = None) -> Floats:
+        """Global signatures from (..., colours) counts, with this model's idf."""
+        return color_signature(counts, weighting or self.settings.weighting, self.arrays["color_idf"])

@@ -1,0 +1,142 @@
+"""The decorator for compiled kernels, and the vector operations that they are built from.
+
+The operations are written as plain LLVM vectors, which LLVM lowers to whatever the processor has.
+They take flat, contiguous arrays and check no bounds. Numba does not see a change to this file in
+the cached kernels of other files: after editing it, delete the `__pycache__` folders.
+"""
+
+import warnings
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+from bagofcolors.arrays import Array
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+DESCRIPTOR_BLOCK = 128
+COLOR_BLOCK = 32
+SIGNATURE_BLOCK = 32
+
+_I1, _I8, _I16, _I32, _I64 = (ir.IntType(bits) for bits in (1, 8, 16, 32, 64))
+
+
+def kernel(function: Function) -> Function:
+    """Compile on first use, keep the result on disk, and run without the GIL."""
+    compiled = numba.njit(function, nogil=True, fastmath=True, error_model="numpy")
+    try:
+        compiled.enable_caching()
+    except RuntimeError:
+        warnings.warn(
+            "No cache folder is writable, so every run compiles; set NUMBA_CACHE_DIR.", stacklevel=1
+        )
+    return cast(Function, compiled)
+
+
+def _operation(result: Any) -> Callable[[Callable[..., Any]], Any]:
+    """Make an intrinsic of four arguments from `emit(builder, *values)`; arrays come as pointers."""
+
+    def decorate(emit: Callable[..., Any]) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            unwrapped = [
+                context.make_array(kind)(context, builder, value).data
+                if isinstance(kind, types.Array)
+                else context.cast(builder, value, kind, types.int64)
+                for kind, value in zip(signature.args, values, strict=True)
+            ]
+            return emit(builder, *unwrapped)
+
+        def typed(_context: Any, a: Any, b: Any, c: Any, d: Any) -> Any:
+            return result(a, b, c, d), generate
+
+        typed.__name__, typed.__doc__ = emit.__name__, emit.__doc__
+        return intrinsic(typed)
+
+    return decorate
+
+
+def _load(builder: Any, pointer: Any, index: Any, element: Any, lanes: int) -> Any:
+    address = builder.bitcast(builder.gep(pointer, [index]), ir.VectorType(element, lanes).as_pointer())
+    return builder.load(address, align=1)
+
+
+def _call(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
+    signature = ir.FunctionType(result, [argument.type for argument in arguments])
+    return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), arguments)
+
+
+def _sum(builder: Any, vector: Any) -> Any:
+    return builder.zext(_call(builder, f"llvm.vector.reduce.add.v{vector.type.count}i32", _I32, vector), _I64)
+
+
+def _repeat(builder: Any, value: Any, lanes: int) -> Any:
+    empty = ir.Constant(ir.VectorType(value.type, lanes), None)
+    first = builder.insert_element(empty, value, _I32(0))
+    return builder.shuffle_vector(first, empty, ir.Constant(ir.VectorType(_I32, lanes), None))
+
+
+@_operation(types.int64)
+def squared_distance(builder: Any, a: Any, i: Any, b: Any, j: Any) -> Any:
+    """Σ (a[i + n] − b[j + n])² over DESCRIPTOR_BLOCK bytes."""
+    words, wide = ir.VectorType(_I16, DESCRIPTOR_BLOCK), ir.VectorType(_I32, DESCRIPTOR_BLOCK)
+    left = builder.zext(_load(builder, a, i, _I8, DESCRIPTOR_BLOCK), words)
+    right = builder.zext(_load(builder, b, j, _I8, DESCRIPTOR_BLOCK), words)
+    difference = builder.sext(builder.sub(left, right), wide)
+    return _sum(builder, builder.mul(difference, difference))
+
+
+@_operation(types.int64)
+def shortfall(builder: Any, a: Any, i: Any, b: Any, j: Any) -> Any:
+    """Σ max(0, a[i + n] − b[j + n]) over COLOR_BLOCK bytes."""
+    left, right = _load(builder, a, i, _I8, COLOR_BLOCK), _load(builder, b, j, _I8, COLOR_BLOCK)
+    # As |a − min(a, b)|, the form that LLVM turns into one sum-of-absolute-differences instruction.
+    least = _call(builder, f"llvm.umin.v{COLOR_BLOCK}i8", left.type, left, right)
+    wide = ir.VectorType(_I32, COLOR_BLOCK)
+    difference = builder.sub(builder.zext(left, wide), builder.zext(least, wide))
+    return _sum(builder, _call(builder, f"llvm.abs.v{COLOR_BLOCK}i32", wide, difference, _I1(0)))
+
+
+@_operation(types.int64)
+def near_signatures(builder: Any, signatures: Any, i: Any, query: Any, limit: Any) -> Any:
+    """Bit n says whether signatures[i + n] is within `limit` bits of `query`, for SIGNATURE_BLOCK of them."""
+    block = _load(builder, signatures, i, _I64, SIGNATURE_BLOCK)
+    differing = builder.xor(block, _repeat(builder, query, SIGNATURE_BLOCK))
+    distances = _call(builder, f"llvm.ctpop.v{SIGNATURE_BLOCK}i64", block.type, differing)
+    near = builder.icmp_signed("<=", distances, _repeat(builder, limit, SIGNATURE_BLOCK))
+    return builder.zext(builder.bitcast(near, ir.IntType(SIGNATURE_BLOCK)), _I64)
+
+
+def _count_bits(_context: Any, _value: Any) -> Any:
+    return types.int64(types.uint64), lambda _c, builder, _s, values: builder.ctpop(values[0])
+
+
+def _lowest_bit(_context: Any, _value: Any) -> Any:
+    return types.int64(types.int64), lambda _c, builder, _s, values: builder.cttz(values[0], _I1(0))
+
+
+def _prefetch(_context: Any, array: Any, _index: Any) -> Any:
+    def generate(context: Any, builder: Any, _signature: Any, values: Any) -> Any:
+        start = context.make_array(array)(context, builder, values[0]).data
+        address = builder.bitcast(builder.gep(start, [values[1]]), _I8.as_pointer())
+        _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, _I32(0), _I32(3), _I32(1))
+        return context.get_dummy_value()
+
+    return types.void(array, types.int64), generate
+
+
+count_bits: Any = intrinsic(_count_bits)
+lowest_bit: Any = intrinsic(_lowest_bit)
+prefetch: Any = intrinsic(_prefetch)  # never faults, so it may point past the array's end
+
+
+def read_only(array: Array) -> Array:
+    """A view of the same type as a mapped file's, so that a kernel is not compiled once for each."""
+    view = np.ascontiguousarray(array).view()
+    view.flags.writeable = False
+    return view
