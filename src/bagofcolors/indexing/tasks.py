@@ -1,0 +1,153 @@
+"""The workers' share of indexing. A task touches no catalog, and running one twice does no harm."""
+
+import hashlib
+import os
+import time
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from bagofcolors.arrays import Integers
+from bagofcolors.errors import ImageError, MissingExtraError
+from bagofcolors.images.formats import HEAD_BYTES, looks_like_image, named_like_image
+from bagofcolors.images.walk import Found, found
+from bagofcolors.store import merging
+from bagofcolors.store.catalog import PASSED_OVER, ImageId
+from bagofcolors.store.folder import SEGMENTS, load_model
+from bagofcolors.store.segment import DIGEST_BYTES, Segment, new_name
+
+if TYPE_CHECKING:
+    from bagofcolors.images.decode import ImageSource
+
+TASK_SECONDS = 10  # a task hands back what it has not reached by then, which bounds what a crash can cost
+cached_model = lru_cache(maxsize=2)(load_model)
+
+
+class Workshop(NamedTuple):
+    """What a worker needs to know of the index."""
+
+    folder: Path
+    model_id: str
+    local: bool
+
+
+@dataclass(frozen=True)
+class File:
+    path: bytes
+    found: Found
+
+
+@dataclass(frozen=True)
+class Given:
+    """An image under the caller's id."""
+
+    id: ImageId
+    image: "ImageSource"
+    size: int
+
+
+Item = File | Given
+
+
+class Problem(NamedTuple):
+    reason: str
+    lasting: bool  # it lies in the content, so reading the same file again is no use
+
+
+class Described(NamedTuple):
+    segment: str | None
+    digests: list[bytes]  # of the segment's rows
+    problems: dict[bytes, Problem]
+    warnings: dict[bytes, str]
+
+
+def identify(items: list[Item]) -> list[bytes | Problem]:
+    """Each item's content hash."""
+    return [_digest(item) for item in items]
+
+
+def describe(workshop: Workshop, items: dict[bytes, Item]) -> Described:
+    """Extract features and write them as a segment. Items that the result does not name were not reached."""
+    from bagofcolors.features import extraction
+
+    model = cached_model(workshop.folder, workshop.model_id)
+    deadline = time.monotonic() + TASK_SECONDS
+    result, descriptions = Described(None, [], {}, {}), []
+    for digest, item in items.items():
+        try:
+            source = os.fsdecode(item.path) if isinstance(item, File) else item.image
+            picture = extraction.read(source, model, workshop.local)
+        except (ImageError, MissingExtraError) as error:
+            # A failure that comes with an errno is the disk's, and may pass.
+            lasting = getattr(error.__cause__, "errno", None) is None
+            result.problems[digest] = _changed(item) or Problem(str(error), lasting)
+        else:
+            if problem := _changed(item):
+                result.problems[digest] = problem
+            else:
+                descriptions.append(extraction.describe(picture, model, workshop.local))
+                result.digests.append(digest)
+                if picture.warning:
+                    result.warnings[digest] = picture.warning
+        if time.monotonic() > deadline:
+            break
+    if not descriptions:
+        return result
+    name = new_name()
+    Segment.of(result.digests, descriptions, model, workshop.local).save(workshop.folder / SEGMENTS / name)
+    return result._replace(segment=name)
+
+
+def merge(workshop: Workshop, sources: list[tuple[str, Integers]]) -> Described:
+    """Write the given rows of the named segments as one."""
+    opened = [(Segment.open(workshop.folder / SEGMENTS / name), rows) for name, rows in sources if len(rows)]
+    if not opened:
+        return Described(None, [], {}, {})
+    name = new_name()
+    merging.merge(opened, workshop.folder / SEGMENTS / name)
+    return Described(name, [segment.digest(row) for segment, rows in opened for row in rows], {}, {})
+
+
+def content_digest(source: "ImageSource") -> bytes:
+    """The hash of a file's bytes, or of the pixels of an image in memory and of what gives them meaning."""
+    if isinstance(source, str | os.PathLike):
+        with open(os.path.expanduser(source), "rb") as file:
+            return hashlib.file_digest(file, "sha256").digest()[:DIGEST_BYTES]
+    if isinstance(source, bytes):
+        parts = [source]
+    elif isinstance(source, np.ndarray):
+        parts = [repr((source.shape, source.dtype.str)).encode(), source.tobytes()]
+    else:
+        notes = [source.info.get(key) for key in ("icc_profile", "exif", "transparency")]
+        parts = [source.tobytes(), repr((source.mode, source.size, source.getpalette(None), notes)).encode()]
+    digest = hashlib.sha256()
+    for part in parts:
+        digest.update(part)
+    return digest.digest()[:DIGEST_BYTES]
+
+
+def _digest(item: Item) -> bytes | Problem:
+    try:
+        if isinstance(item, Given):
+            return content_digest(item.image)
+        path = os.fsdecode(item.path)
+        if not named_like_image(path):
+            with open(path, "rb") as file:
+                if not looks_like_image(file.read(HEAD_BYTES)):
+                    return Problem(PASSED_OVER, True)
+        return content_digest(path)
+    except (OSError, ValueError) as error:  # the latter from a PIL image that is closed
+        return Problem(f"It cannot be read ({getattr(error, 'strerror', None) or error}).", False)
+
+
+def _changed(item: Item) -> Problem | None:
+    """Features must belong to the bytes that were hashed."""
+    try:
+        if isinstance(item, Given) or found(os.stat(item.path), False)[:3] == item.found[:3]:
+            return None
+    except OSError:
+        pass
+    return Problem("It changed while it was being read; run `boc index` again.", False)

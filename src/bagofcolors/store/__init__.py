@@ -1,0 +1,1 @@
+"""Keeping signatures: the catalog, segments and merging."""

@@ -1,0 +1,70 @@
+"""The catalog's SQLite file: its schema, its version and its transactions."""
+
+import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+FORMAT_VERSION = 1
+
+_TABLES = [
+    "CREATE TABLE meta (key TEXT PRIMARY KEY, value) WITHOUT ROWID",
+    # `modified` is the file's time when its checksum was last known to hold.
+    """CREATE TABLE segments (
+        id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT NOT NULL, rows INTEGER, size INTEGER, modified INTEGER)""",
+    # A row that nothing refers to is not `live`. It can come back until a merge drops it.
+    "CREATE TABLE contents (digest BLOB PRIMARY KEY, segment INTEGER, row INTEGER, live INTEGER) WITHOUT ROWID",
+    "CREATE INDEX tombstones ON contents (segment, row) WHERE NOT live",
+    "CREATE TABLE roots (path BLOB PRIMARY KEY, exclude TEXT) WITHOUT ROWID",
+    "CREATE TABLE removed (path BLOB PRIMARY KEY) WITHOUT ROWID",
+    "CREATE TABLE folders (id INTEGER PRIMARY KEY, path BLOB UNIQUE)",
+    # A file that is no picture has a `problem` instead of a digest, so that it is not read again.
+    """CREATE TABLE files (
+        folder INTEGER, name BLOB, size INTEGER, modified INTEGER, changed INTEGER, device INTEGER, inode INTEGER,
+        link INTEGER, online INTEGER, digest BLOB, problem TEXT, PRIMARY KEY (folder, name)) WITHOUT ROWID""",
+    "CREATE INDEX files_by_digest ON files (digest, online)",
+    "CREATE TABLE images (id PRIMARY KEY, size INTEGER, digest BLOB NOT NULL) WITHOUT ROWID",
+    "CREATE INDEX images_by_digest ON images (digest)",
+]
+_REVIVE = "UPDATE contents SET live = 1 WHERE digest = NEW.digest AND NOT live;"
+_BURY = """UPDATE contents SET live = 0 WHERE digest = OLD.digest
+    AND NOT EXISTS (SELECT 1 FROM files WHERE digest = OLD.digest)
+    AND NOT EXISTS (SELECT 1 FROM images WHERE digest = OLD.digest);"""
+_TRIGGERS = [
+    f"CREATE TRIGGER {table}_{event.split()[0].lower()} AFTER {event} ON {table} BEGIN {actions} END"
+    for table in ("files", "images")
+    for event, actions in (("INSERT", _REVIVE), ("DELETE", _BURY), ("UPDATE OF digest", _REVIVE + _BURY))
+]
+
+
+def connect(path: Path) -> sqlite3.Connection:
+    # On a read-only disk nothing can write, and SQLite could not make the files of its log.
+    frozen = not os.access(path.parent, os.W_OK) and not os.path.exists(f"{path}-wal")
+    address = path.as_uri() + ("?immutable=1" if frozen else "")
+    return sqlite3.connect(address, timeout=30, isolation_level=None, check_same_thread=False, uri=True)
+
+
+def version(connection: sqlite3.Connection) -> int:
+    """0 until the catalog has been made."""
+    return int(connection.execute("PRAGMA user_version").fetchone()[0])
+
+
+def create(connection: sqlite3.Connection, meta: dict[str, str]) -> None:
+    connection.execute("PRAGMA journal_mode = WAL")  # readers keep their snapshot while a writer commits
+    with transaction(connection):
+        for statement in _TABLES + _TRIGGERS:
+            connection.execute(statement)
+        connection.executemany("INSERT INTO meta VALUES (?, ?)", [*meta.items(), ("generation", 0)])
+        connection.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
+
+
+@contextmanager
+def transaction(connection: sqlite3.Connection) -> Iterator[None]:
+    """All or nothing. A change moves the generation on, by which readers know to look again."""
+    with connection:
+        connection.execute("BEGIN IMMEDIATE")
+        before = connection.total_changes
+        yield
+        if connection.total_changes != before:
+            connection.execute("UPDATE meta SET value = value + 1 WHERE key = 'generation'")
