@@ -1,0 +1,1 @@
+"""Search by typed colours, and the main colours of a picture."""

@@ -1,0 +1,181 @@
+"""Colour names as people use them, which is not as CSS does: its navy is a royal blue."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from difflib import get_close_matches
+
+from PIL import ImageColor
+
+from bagofcolors.colors.targets import ANY_HUE, Family
+
+VIVID = 140  # more chroma than sRGB has
+
+# Hue, lightness and chroma. Photos expose for the middle, so their white is dim and their black is grey.
+FAMILIES = {
+    "black": Family(ANY_HUE, (0, 15), (0, 5)),
+    "grey": Family(ANY_HUE, (38, 66), (0, 5)),
+    "white": Family(ANY_HUE, (85, 100), (0, 6)),
+    "red": Family((-10, 7), (32, 54), (54, VIVID)),
+    "orange": Family((18, 38), (55, 78), (55, VIVID)),
+    "yellow": Family((46, 62), (74, 100), (45, VIVID)),
+    "green": Family((78, 160), (25, 90), (20, VIVID)),
+    "blue": Family((198, 240), (30, 72), (26, VIVID)),
+    "purple": Family((262, 308), (20, 62), (24, VIVID)),
+    "pink": Family((-42, -10), (54, 88), (20, VIVID)),
+    "brown": Family((15, 36), (20, 46), (15, 45)),
+    "beige": Family((27, 55), (68, 94), (12, 26)),
+    "navy": Family((212, 242), (10, 26), (13, 50)),
+    "teal": Family((170, 192), (30, 56), (18, VIVID)),
+    "turquoise": Family((168, 190), (60, 92), (28, VIVID)),
+    "maroon": Family((-22, 2), (16, 32), (28, 56)),
+    "olive": Family((52, 78), (32, 56), (20, 60)),
+    "cream": Family((38, 60), (88, 100), (10, 25)),
+    "darkblue": Family((208, 242), (12, 34), (18, VIVID)),
+    "lightblue": Family((192, 220), (68, 88), (15, 45)),
+    "darkgrey": Family(ANY_HUE, (24, 40), (0, 5)),
+    "lightgrey": Family(ANY_HUE, (68, 84), (0, 5)),
+}
+
+# Names that CSS lacks, or gives to another colour.
+EXAMPLES = {
+    "amber": "#f5b014",
+    "apricot": "#f8b878",
+    "aubergine": "#45203f",
+    "babypink": "#f6c6d2",
+    "brick": "#a04030",
+    "bronze": "#a8742f",
+    "camel": "#bd9660",
+    "charcoal": "#38393c",
+    "cherry": "#b8102e",
+    "chocolate": "#4e2e1c",
+    "cobalt": "#1848b0",
+    "coffee": "#6b4c36",
+    "copper": "#b56c3a",
+    "denim": "#4a678c",
+    "emerald": "#109860",
+    "forestgreen": "#1f502c",
+    "gold": "#d8b030",
+    "indigo": "#382a80",
+    "khaki": "#b0a070",
+    "lavender": "#bca8e0",
+    "lemon": "#f8ee50",
+    "lilac": "#c8a4d8",
+    "lime": "#9cdc30",
+    "magenta": "#d82098",
+    "mauve": "#a87c9c",
+    "mint": "#a4e8c4",
+    "mustard": "#c9a227",
+    "ochre": "#c48a28",
+    "offwhite": "#f2efe6",
+    "peach": "#fcbf9c",
+    "plum": "#6c2c5c",
+    "rose": "#e07890",
+    "royalblue": "#2448c0",
+    "rust": "#a8481c",
+    "sage": "#96a884",
+    "sand": "#d8c294",
+    "scarlet": "#e82010",
+    "slate": "#66747f",
+    "taupe": "#8c7c6e",
+    "terracotta": "#c4643f",
+}
+
+SYNONYMS = {
+    "aqua": "turquoise",
+    "babyblue": "lightblue",
+    "burgundy": "maroon",
+    "cyan": "turquoise",
+    "fuchsia": "magenta",
+    "golden": "gold",
+    "limegreen": "lime",
+    "mintgreen": "mint",
+    "navyblue": "navy",
+    "olivegreen": "olive",
+    "skyblue": "lightblue",
+    "violet": "purple",
+    "wine": "maroon",
+}
+
+
+def _light(family: Family) -> Family:
+    top, (least, most) = min(family.lightness[1], 78), family.chroma
+    top = max(top, sum(family.lightness) / 2)
+    return replace(family, lightness=(top - 2, top + 16), chroma=(0.7 * least, min(most, 65)))
+
+
+def _dark(family: Family) -> Family:
+    bottom, (least, most) = family.lightness[0], family.chroma
+    return replace(family, lightness=(bottom - 14, bottom + 4), chroma=(0.7 * least, most))
+
+
+def _muted(family: Family) -> Family:
+    least, most = family.chroma
+    return replace(family, chroma=(0.5 * least, min(most, max(least, 6))))
+
+
+def _bright(family: Family) -> Family:
+    least, most = family.chroma
+    # Only a colour can be more colourful; bright white is the whitest.
+    if family.hue == ANY_HUE:
+        return _light(family)
+    return replace(family, chroma=(max(1.2 * least, min(most, 90) / 2), VIVID))
+
+
+def _pale(family: Family) -> Family:
+    light = _light(family)
+    bottom, top = light.lightness
+    least, most = family.chroma
+    return replace(light, lightness=(bottom + 6, top + 10), chroma=(0.45 * least, min(most, max(least, 30))))
+
+
+MODIFIERS: dict[str, Callable[[Family], Family]] = {
+    "light": _light,
+    "dark": _dark,
+    "deep": _dark,
+    "pale": _pale,
+    "pastel": _pale,
+    "bright": _bright,
+    "vivid": _bright,
+    "muted": _muted,
+    "dull": _muted,
+    "dusty": _muted,
+}
+
+
+def find_name(text: str) -> Family | None:
+    """Ours first, then a modifier before any name, then CSS's. Case, spaces and hyphens do not matter."""
+    name = _squeeze(text)
+    name = SYNONYMS.get(name, name)
+    if name in FAMILIES:
+        return FAMILIES[name]
+    if name in EXAMPLES:
+        return _around(EXAMPLES[name])
+    # CSS's deep pink and deep sky blue are vivid, not dark.
+    if name.startswith("deep") and name in _CSS:
+        return _around(_CSS[name])
+    for word, modify in MODIFIERS.items():
+        if name.startswith(word) and (family := find_name(name.removeprefix(word))):
+            return modify(family)
+    return _around(_CSS[name]) if name in _CSS else None
+
+
+def suggest_name(text: str) -> str | None:
+    """The known name that is spelled most like the text, if any is close."""
+    everyday = [*FAMILIES, *EXAMPLES, *SYNONYMS]
+    plain = [name for name in FAMILIES if not name.startswith(tuple(MODIFIERS))]
+    names = {name: name for name in [*everyday, *_CSS]}
+    names |= {word + name: f"{word} {name}" for word in MODIFIERS for name in plain}
+    close = get_close_matches(_squeeze(text), names, 1, 0.7)
+    return names[close[0]] if close else None
+
+
+def _squeeze(text: str) -> str:
+    return "".join(text.lower().replace("-", " ").replace("_", " ").split()).replace("gray", "grey")
+
+
+def _around(code: str) -> Family:
+    red, green, blue = ImageColor.getrgb(code)[:3]
+    return Family.around((red, green, blue))
+
+
+_CSS = {_squeeze(name): name for name in ImageColor.colormap}
