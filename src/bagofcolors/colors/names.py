@@ -1,7 +1,6 @@
 """Colour names as people use them, which is not as CSS does: its navy is a royal blue."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from difflib import get_close_matches
 
 from PIL import ImageColor
@@ -15,15 +14,15 @@ FAMILIES = {
     "black": Family(ANY_HUE, (0, 15), (0, 5)),
     "grey": Family(ANY_HUE, (38, 66), (0, 5)),
     "white": Family(ANY_HUE, (85, 100), (0, 6)),
-    "red": Family((-10, 7), (32, 54), (54, VIVID)),
-    "orange": Family((18, 38), (55, 78), (55, VIVID)),
-    "yellow": Family((46, 62), (74, 100), (45, VIVID)),
-    "green": Family((78, 160), (25, 90), (20, VIVID)),
-    "blue": Family((198, 240), (30, 72), (26, VIVID)),
-    "purple": Family((262, 308), (20, 62), (24, VIVID)),
-    "pink": Family((-42, -10), (54, 88), (20, VIVID)),
+    "red": Family((-10, 7), (32, 54), (54, VIVID), (255, 0, 0)),
+    "orange": Family((17, 38), (50, 78), (55, VIVID), (255, 165, 0)),
+    "yellow": Family((46, 62), (74, 100), (45, VIVID), (255, 255, 0)),
+    "green": Family((78, 160), (25, 90), (20, VIVID), (0, 128, 0)),
+    "blue": Family((198, 240), (30, 72), (26, VIVID), (0, 0, 255)),
+    "purple": Family((262, 308), (20, 62), (24, VIVID), (128, 0, 128)),
+    "pink": Family((-45, -14), (56, 88), (20, VIVID), (255, 192, 203)),
     "brown": Family((15, 36), (20, 46), (15, 45)),
-    "beige": Family((27, 55), (68, 94), (12, 26)),
+    "beige": Family((27, 58), (68, 95), (12, 26)),
     "navy": Family((212, 242), (10, 26), (13, 50)),
     "teal": Family((170, 192), (30, 56), (18, VIVID)),
     "turquoise": Family((168, 190), (60, 92), (28, VIVID)),
@@ -100,17 +99,17 @@ SYNONYMS = {
 def _light(family: Family) -> Family:
     top, (least, most) = min(family.lightness[1], 78), family.chroma
     top = max(top, sum(family.lightness) / 2)
-    return replace(family, lightness=(top - 2, top + 16), chroma=(0.7 * least, min(most, 65)))
+    return Family(family.hue, (top - 2, top + 16), (0.7 * least, min(most, 65)))
 
 
 def _dark(family: Family) -> Family:
-    bottom, (least, most) = family.lightness[0], family.chroma
-    return replace(family, lightness=(bottom - 14, bottom + 4), chroma=(0.7 * least, most))
+    (bottom, top), (least, most) = family.lightness, family.chroma
+    return Family(family.hue, (bottom - 12, bottom + (top - bottom) / 6), (0.7 * least, most))
 
 
 def _muted(family: Family) -> Family:
     least, most = family.chroma
-    return replace(family, chroma=(0.5 * least, min(most, max(least, 6))))
+    return Family(family.hue, family.lightness, (0.5 * least, min(most, max(least, 6))))
 
 
 def _bright(family: Family) -> Family:
@@ -118,14 +117,13 @@ def _bright(family: Family) -> Family:
     # Only a colour can be more colourful; bright white is the whitest.
     if family.hue == ANY_HUE:
         return _light(family)
-    return replace(family, chroma=(max(1.2 * least, min(most, 90) / 2), VIVID))
+    return Family(family.hue, family.lightness, (max(1.2 * least, min(most, 90) / 2), VIVID))
 
 
 def _pale(family: Family) -> Family:
-    light = _light(family)
-    bottom, top = light.lightness
+    bottom, top = _light(family).lightness
     least, most = family.chroma
-    return replace(light, lightness=(bottom + 6, top + 10), chroma=(0.45 * least, min(most, max(least, 30))))
+    return Family(family.hue, (bottom + 6, top + 10), (0.45 * least, min(most, max(least, 30))))
 
 
 MODIFIERS: dict[str, Callable[[Family], Family]] = {

@@ -1,77 +1,85 @@
 """A picture's main colours, with near shades merged."""
 
-from functools import lru_cache
-
 import numpy as np
 
-from bagofcolors.arrays import Array, Bytes, Flags, Floats, Integers
+from bagofcolors.arrays import Array, Bytes, Flags, Floats
 from bagofcolors.colors.space import even
 from bagofcolors.features import histogram
-from bagofcolors.features.lab import lab_to_rgb
+from bagofcolors.features.lab import lab_to_rgb, rgb_to_lab
 from bagofcolors.features.palette import Palette
 from bagofcolors.features.subject import subject_counts
 from bagofcolors.images.decode import Picture
 from bagofcolors.results import Swatch
 
-NEAR = 11.0  # in even Lab: shades this close to a swatch's centre are that swatch
+NEAR = 12.0  # in even Lab: shades this close to a swatch's centre are that swatch
 REACH = 2 * NEAR  # what is left over joins the nearest swatch, unless it is further than this
 LEAST_SHARE = 0.015  # less is the blur along an edge
 
 
 def main_colors(counts: Array, palette: Palette, most: int = 6) -> list[Swatch]:
     """From one picture's palette counts, the largest first."""
-    swatches = []
-    for members, share in _groups(counts, palette, most):
-        mean = np.average(palette.lab[members], axis=0, weights=counts[members])
-        swatches.append(_swatch(lab_to_rgb(mean), share))
-    return swatches
+    present = np.flatnonzero(counts)
+    lab, weights = palette.lab[present], counts[present].astype(np.float64)
+    return [
+        _swatch(lab_to_rgb(np.average(lab[members], axis=0, weights=weights[members])), share)
+        for members, share in _groups(lab, weights, most)
+    ]
 
 
 def picture_colors(picture: Picture, palette: Palette, subject: bool, most: int = 6) -> list[Swatch]:
-    """The same groups, each shown by one of the picture's own pixels."""
+    """From the pixels, so that each swatch is a colour that the picture has."""
+    pixels, weights = _weighted_pixels(picture, palette, subject)
+    # Bins of 16 levels a channel rather than the palette, which may take a purple for a blue.
+    bins = np.unique(np.ravel_multi_index(tuple(pixels.T >> 4), (16, 16, 16)), return_inverse=True)[1]
+    totals = np.bincount(bins, weights).astype(np.float64)
+    means = np.stack([np.bincount(bins, weights * channel) / totals for channel in pixels.T], axis=1)
+    return [
+        _swatch(_typical(pixels[members[bins]], weights[members[bins]]), share)
+        for members, share in _groups(rgb_to_lab(means), totals, most)
+    ]
+
+
+def _weighted_pixels(picture: Picture, palette: Palette, subject: bool) -> tuple[Bytes, Floats]:
+    """The pixels that count, and how much each does."""
     small = histogram.shrink(picture.pixels)
     alpha = None if picture.alpha is None else histogram.shrink(picture.alpha)
     if alpha is not None and alpha.sum() < 255:
         alpha = None  # as in the index: with nothing visible, it is the white page that it looks like
-    labels = histogram.label_pixels(small, palette)
-    seen = histogram.count_labels(labels, len(palette), alpha)
-    counts = subject_counts(labels, palette, alpha) if subject else seen
-    weights = (counts / np.maximum(seen, 1e-9))[labels] * (1 if alpha is None else alpha)
-    swatches = []
-    for members, share in _groups(counts, palette, most):
-        inside = np.isin(labels, members) & (weights > 0)
-        swatches.append(_swatch(_typical(small[inside], weights[inside]), share))
-    return swatches
+    weights = np.ones(small.shape[:2]) if alpha is None else alpha / 255
+    if subject:
+        labels = histogram.label_pixels(small, palette)
+        seen = histogram.count_labels(labels, len(palette), alpha)
+        weights *= (subject_counts(labels, palette, alpha) / np.maximum(seen, 1e-9))[labels]
+    return small[weights > 0], weights[weights > 0]
 
 
-def _groups(counts: Array, palette: Palette, most: int) -> list[tuple[Integers, float]]:
-    """Palette colours that look like one, and their share, the largest first."""
-    present = np.flatnonzero(counts)
-    if not len(present) or most < 1:
+def _groups(lab: Floats, weights: Floats, most: int) -> list[tuple[Flags, float]]:
+    """Which of the colours look like one, and their share, the largest first."""
+    if not len(lab) or most < 1:
         return []
-    shares = counts[present] / counts.sum(dtype=np.float64)
-    near = _near(palette)[present][:, present]
-    left, centres = shares.copy(), list[int]()
-    while len(centres) < most and left.any():
-        around = np.einsum("ij,j", near, left) * (left > 0)
-        # Its own share counts too, or the thin blend between two flat colours would swallow both.
-        centre = int(np.argmax(around * np.sqrt(left)))
-        if around[centre] >= LEAST_SHARE or not centres:
-            centres.append(centre)
-        elif around.max() < LEAST_SHARE:
-            break
-        left[near[centre]] = 0
-    places = even(palette.lab[present])
+    places, shares = even(lab), weights / weights.sum()
+    centres = _centres(places, shares, most)
     distances = np.linalg.norm(places[:, None] - places[centres], axis=2)
     owners = np.where(distances.min(axis=1) <= REACH, distances.argmin(axis=1), -1)
-    groups = [(present[owners == n], float(shares[owners == n].sum())) for n in range(len(centres))]
+    groups = [(owners == n, float(shares[owners == n].sum())) for n in range(len(centres))]
     return sorted(groups, key=lambda group: -group[1])
 
 
-@lru_cache(maxsize=4)
-def _near(palette: Palette) -> Flags:
-    places = even(palette.lab)
-    return np.asarray(sum((axis[:, None] - axis) ** 2 for axis in places.T) <= NEAR**2)
+def _centres(places: Floats, shares: Floats, most: int) -> list[int]:
+    """Again and again, the colour with the most around it that no earlier centre has."""
+    near = np.asarray(sum((axis[:, None] - axis) ** 2 for axis in places.T) <= NEAR**2)
+    left, centres = shares.copy(), list[int]()
+    while len(centres) < most:
+        around = np.einsum("ij,j", near, left)
+        if centres:
+            around[around < LEAST_SHARE] = 0
+        # Its own share counts too, or the thin blend between two flat colours would swallow both.
+        merits = around * np.sqrt(left)
+        if not merits.any():
+            break
+        centres.append(int(merits.argmax()))
+        left[near[centres[-1]]] = 0
+    return centres
 
 
 def _typical(pixels: Bytes, weights: Floats) -> Bytes:

@@ -32,8 +32,7 @@ class Shade:
 
     def affinity(self, palette: Palette) -> Floats:
         """For each palette colour, 0 to 1."""
-        red, green, blue = self.rgb
-        own = palette.table[red >> 2, green >> 2, blue >> 2]
+        own = _label(self.rgb, palette)
         squares = ((even(palette.lab) - even(rgb_to_lab(self.rgb))) ** 2).sum(axis=1)
         # The distance to its own palette colour is the palette's error, not the picture's.
         affinity = NEXT_BEST * np.exp(-0.5 * np.maximum(squares - squares[own], 0) / TOLERANCE**2)
@@ -48,6 +47,7 @@ class Family:
     hue: Span  # degrees, rising; a span across red starts below 0
     lightness: Span
     chroma: Span
+    example: Rgb | None = None  # answers in full, however coarse the palette is around it
 
     @classmethod
     def around(cls, rgb: Rgb) -> Self:
@@ -55,14 +55,17 @@ class Family:
         hue, lightness, chroma = map(float, hue_lightness_chroma(rgb))
         lightnesses = (lightness - 6, lightness + 6)
         if chroma < CHROMA_FLOOR:
-            return cls(ANY_HUE, lightnesses, (0, 1.5 * CHROMA_FLOOR))
-        return cls((hue - 8, hue + 8), lightnesses, (0.7 * chroma, 1.3 * chroma))
+            return cls(ANY_HUE, lightnesses, (0, 1.5 * CHROMA_FLOOR), rgb)
+        return cls((hue - 8, hue + 8), lightnesses, (0.7 * chroma, 1.3 * chroma), rgb)
 
     def affinity(self, palette: Palette) -> Floats:
         """For each palette colour, how much of what it counts belongs to the family; the best gets 1."""
         labels, weights, coordinates = _samples(palette)
         affinity = np.bincount(labels, weights * self._membership(*coordinates), len(palette))
-        return np.asarray(affinity / affinity.max())
+        affinity = affinity / affinity.max()
+        if self.example:
+            affinity[_label(self.example, palette)] = 1
+        return np.asarray(affinity)
 
     def _membership(self, hue: Floats, lightness: Floats, chroma: Floats) -> Floats:
         first, last = self.hue
@@ -78,6 +81,11 @@ class Family:
 
 
 Target = Shade | Family
+
+
+def _label(rgb: Rgb, palette: Palette) -> int:
+    red, green, blue = rgb
+    return int(palette.table[red >> 2, green >> 2, blue >> 2])
 
 
 def _beyond(values: Floats, span: Span) -> Floats:
