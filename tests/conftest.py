@@ -1,7 +1,11 @@
+import json
 import os
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
+
+from bagofcolors.cli.app import run
 
 DATA = Path(os.environ.get("BOC_TEST_DATA", Path(__file__).parents[2] / "shared" / "data"))
 
@@ -14,3 +18,23 @@ def data():
             pytest.fail(f"BOC_REQUIRE_DATA is set, but {DATA} is missing")
         pytest.skip(f"the real photos are not at {DATA}; set BOC_TEST_DATA")
     return DATA
+
+
+@pytest.fixture(autouse=True)
+def no_default_index(tmp_path, monkeypatch):
+    """No test may touch the index in the user's own data folder."""
+    monkeypatch.setenv("BOC_DB", str(tmp_path / "default.boc"))
+
+
+@pytest.fixture
+def boc(capsys):
+    """Run a command in this process. The result has `code`, `out`, `err` and, for --json, `records`."""
+
+    def call(*arguments):
+        capsys.readouterr()
+        code = run([str(argument) for argument in arguments])
+        out, err = capsys.readouterr()
+        records = [json.loads(line) for line in out.splitlines()] if "--json" in arguments else None
+        return SimpleNamespace(code=code, out=out, err=err, records=records)
+
+    return call

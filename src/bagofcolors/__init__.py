@@ -1,1 +1,52 @@
-"""Search your own pictures by photo, crop or colour, and find duplicates."""
+"""Search your own pictures by photo, crop or colour, and find duplicates.
+
+The names here are the public interface; every module below is private. They are imported on first
+use, so that `boc --help` loads neither NumPy nor Numba.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from bagofcolors.errors import BocError, BusyError, DamagedError, ImageError, MissingExtraError, UsageError
+from bagofcolors.options import Settings, Voting, Weighting
+from bagofcolors.results import Evaluation, Group, Hit, Info, Item, Match, Notice, Repeat, Report, Swatch
+from bagofcolors.version import __version__
+
+if TYPE_CHECKING:
+    from bagofcolors.evaluation.run import evaluate
+    from bagofcolors.features.distances import color_distance
+    from bagofcolors.features.extraction import local_signature
+    from bagofcolors.features.histogram import color_histogram
+    from bagofcolors.features.model import Model
+    from bagofcolors.features.palette import Palette, learn_palette
+    from bagofcolors.features.weighting import color_idf, color_signature
+    from bagofcolors.index import Index
+    from bagofcolors.photos import palette, train
+
+_HOMES = {
+    "Index": "index",
+    "Model": "features.model",
+    "Palette": "features.palette",
+    "color_distance": "features.distances",
+    "color_histogram": "features.histogram",
+    "color_idf": "features.weighting",
+    "color_signature": "features.weighting",
+    "evaluate": "evaluation.run",
+    "learn_palette": "features.palette",
+    "local_signature": "features.extraction",
+    "palette": "photos",
+    "train": "photos",
+}
+
+__all__ = [
+    "BocError", "BusyError", "DamagedError", "Evaluation", "Group", "Hit", "ImageError", "Index", "Info", "Item",
+    "Match", "MissingExtraError", "Model", "Notice", "Palette", "Repeat", "Report", "Settings", "Swatch",
+    "UsageError", "Voting", "Weighting", "__version__", "color_distance", "color_histogram", "color_idf",
+    "color_signature", "evaluate", "learn_palette", "local_signature", "palette", "train",
+]  # fmt: skip
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

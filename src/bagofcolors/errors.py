@@ -34,3 +34,7 @@ class DamagedError(BocError):
 
 class BusyError(BocError):
     """Another writer has the index."""
+
+
+class NoIndexError(BocError):
+    """There is no index in that folder."""

@@ -87,7 +87,7 @@ class Info:
     bytes: int  # on disk, without the model
     format_version: int
     model: str
-    features: str
+    features: Literal["all", "color"]
     roots: tuple[str, ...]
 
 

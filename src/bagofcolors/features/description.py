@@ -24,7 +24,7 @@ class Features(NamedTuple):
     signatures: Integers  # uint64
     places: Integers  # uint32
 
-    def take(self, rows: Integers) -> "Features":
+    def take(self, rows: Integers | slice) -> "Features":
         return Features(self.words[rows], self.signatures[rows], self.places[rows])
 
     def by_word(self) -> "Features":
@@ -61,3 +61,10 @@ def pack_places(keypoints: Floats, height: int, width: int) -> Integers:
     scales = np.rint(SCALE_STEPS * np.log2(sigma / np.sqrt(height * width) / SMALLEST_SCALE)).clip(0, 63)
     angles = np.rint(angle / (2 * np.pi) * ANGLES) % ANGLES
     return np.asarray(columns << 22 | rows << 12 | scales.astype(np.uint32) << 6 | angles.astype(np.uint32))
+
+
+def unpack_places(places: Integers, height: int, width: int) -> Floats:
+    """To rows of x, y, σ and angle; (0, 0) is the picture's top-left corner."""
+    x, y = ((places >> 22) + 0.5) / POSITIONS * width, ((places >> 12 & 1023) + 0.5) / POSITIONS * height
+    sigma = SMALLEST_SCALE * np.sqrt(height * width) * 2 ** ((places >> 6 & 63) / SCALE_STEPS)
+    return np.stack([x, y, sigma, (places & 63) * 2 * np.pi / ANGLES], axis=1).astype(np.float32)

@@ -6,8 +6,9 @@ import numpy as np
 from PIL import Image
 
 from bagofcolors.arrays import Array, Bytes, Floats, Integers
+from bagofcolors.errors import UsageError
 from bagofcolors.features import histogram
-from bagofcolors.features.description import GREY_SIDE, Description, Features, pack_places
+from bagofcolors.features.description import GREY_SIDE, Description, Features, pack_places, unpack_places
 from bagofcolors.features.embedding import Embedding, local_histograms
 from bagofcolors.features.model import Model
 from bagofcolors.features.palette import Palette
@@ -53,6 +54,20 @@ def describe(picture: Picture, model: Model, local: bool, assignments: int | Non
     return Description(
         width, height, picture.captured, picture.raw, np.asarray(grey), stretched, true, subject, features
     )
+
+
+def local_signature(image: ImageSource, model: Model | None = None) -> tuple[Floats, Integers, Integers]:
+    """An image's keypoints, with the visual word and the 64-bit signature of each.
+
+    Keypoints are rows of x, y, σ (pixels of the upright, full-size image) and angle (radians, from x
+    towards y), as an index keeps them: to about a thousandth of a side.
+    """
+    model = model or Model.load()
+    if not model.settings.words:
+        raise UsageError("That model is colour-only; train one with words.")
+    picture = read(image, model, True)
+    words, signatures, places = describe(picture, model, True, assignments=1).features
+    return unpack_places(places, picture.height, picture.width), words, signatures
 
 
 def find_patches(

@@ -14,10 +14,10 @@ import numpy as np
 
 from bagofcolors.errors import DamagedError
 from bagofcolors.indexing import tasks
-from bagofcolors.indexing.tasks import Described, File, Item, Problem
+from bagofcolors.indexing.tasks import Described, File, Given, Item, Problem
 from bagofcolors.results import Notice, Report
 from bagofcolors.store import merging, upkeep
-from bagofcolors.store.catalog import PASSED_OVER, Catalog, SegmentRecord
+from bagofcolors.store.catalog import PASSED_OVER, Catalog, ImageId, SegmentRecord
 from bagofcolors.store.folder import IndexFolder
 from bagofcolors.threads import Progress
 
@@ -37,21 +37,25 @@ class Pipeline:
         self._running: dict[Future[Any], Callable[[Any], None]] = {}
         self._waiting: dict[bytes, list[Item]] = {}  # by the content that a worker is describing
         self._merging: set[str] = set()
+        self._open_ids: set[ImageId] = set()
         self._done = 0
 
     def run(self, items: Iterable[Item], total: int | None) -> None:
         for batch in self._batches(items):
+            ids = [item.id for item in batch if isinstance(item, Given)]
+            if not self._open_ids.isdisjoint(ids):  # the later image must be the one that stays
+                self._drain(0, total)
+            self._open_ids.update(ids)
             self._submit(partial(self._identified, batch), tasks.identify, batch)
             self._drain(3 * self._workers, total)
         self._drain(0, total)
 
-    def finish(self) -> Report:
+    def finish(self) -> None:
         """Leave the index compact. Only now is dead content dropped: until now a moved file could claim it."""
         while self._start_merge(merging.at_rest, keep_dead=False):
             self._drain(0, None)
         self.report.removed += self.vanished.total()
         self.report.skipped.sort(key=lambda notice: (notice.path or "", str(notice.id)))
-        return self.report
 
     def abandon(self) -> None:
         for future in self._running:
@@ -62,6 +66,9 @@ class Pipeline:
         batch: list[Item] = []
         size = 0
         for number, item in enumerate(items):
+            if isinstance(item, Given) and any(isinstance(old, Given) and old.id == item.id for old in batch):
+                yield batch
+                batch, size = [], 0
             batch.append(item)
             size += item.found.size if isinstance(item, File) else item.size
             if len(batch) >= min(BATCH_ITEMS, number // (2 * self._workers)) or size >= BATCH_BYTES:
@@ -130,9 +137,14 @@ class Pipeline:
                 result.segment, self._folder.segment_path(result.segment).stat(), result.digests
             )
 
+    def _settle(self, item: Item) -> None:
+        self._done += 1
+        if isinstance(item, Given):
+            self._open_ids.discard(item.id)
+
     def _accept(self, item: Item, digest: bytes) -> None:
         catalog, report = self._catalog, self.report
-        self._done += 1
+        self._settle(item)
         if isinstance(item, File):
             before = catalog.digest_of_file(item.path)
             catalog.put_file(item.path, item.found, digest)
@@ -152,7 +164,7 @@ class Pipeline:
             report.added += 1
 
     def _refuse(self, item: Item, problem: Problem) -> None:
-        self._done += 1
+        self._settle(item)
         if problem.reason == PASSED_OVER:
             self.report.ignored += 1
         else:

@@ -31,6 +31,7 @@ class Refresh:
         )
         self._roots: dict[bytes, list[str]] = {}
         self._seen = 0
+        self.online: list[bytes] = []  # the roots that were walked
 
     @contextmanager
     def changes(
@@ -48,6 +49,7 @@ class Refresh:
                 skip = {self._index_folder, *self._roots, *catalog.removed()}
                 for root in sorted(self._roots):
                     if self._is_online(root) and root in wanted:
+                        self.online.append(root)
                         for changed in self._visit(root, skip):
                             queue.executemany("INSERT INTO files VALUES (?, ?, ?, ?, ?, ?, ?)", changed)
                             progress("Looking for photos", self._seen, None)
@@ -148,22 +150,34 @@ class Refresh:
         return sorted(changed)
 
 
-def remove(catalog: Catalog, path: str | os.PathLike[str]) -> int:
-    """Drop a file or all under a folder, and keep it out of later refreshes; return how many pictures went."""
-    roots, count, known = catalog.roots(), 0, False
-    for spelling in walk.spellings(path):
-        count += len(catalog.drop_under(spelling))
-        for root in roots:
-            if walk.is_under(root, spelling):
-                catalog.drop_root(root)
-                known = True
-        if os.path.lexists(spelling) or not any(map(_is_there, roots.keys() & _lineage(spelling))):
-            inside = not roots.keys().isdisjoint(_lineage(spelling)[1:])
-            catalog.keep_out(spelling, inside or known)
-            known |= inside and os.path.lexists(spelling)
-    if not count and not known:
-        raise BocError(f"The index has nothing at {os.fspath(path)}; `boc info` lists its folders.")
+def remove(catalog: Catalog, paths: Sequence[str | os.PathLike[str]]) -> int:
+    """Drop files, or all under folders, and keep them out of later refreshes; return how many pictures went."""
+    roots, count = set(catalog.roots()), 0
+    for path in paths:
+        for spelling in _known_spellings(catalog, roots, path):
+            dropped = catalog.drop_under(spelling)
+            count += len(dropped)
+            for root in roots:
+                if walk.is_under(root, spelling):
+                    catalog.drop_root(root)
+            # A path that was simply deleted may be used again; one on an unplugged drive will be back.
+            unplugged = not walk.has_content(os.path.dirname(spelling))
+            covered = not roots.isdisjoint(_lineage(spelling))
+            catalog.keep_out(spelling, covered and (os.path.lexists(spelling) or unplugged))
     return count
+
+
+def _known_spellings(catalog: Catalog, roots: set[bytes], path: str | os.PathLike[str]) -> list[bytes]:
+    known = [
+        spelling
+        for spelling in walk.spellings(path)
+        if catalog.count_under(spelling)
+        or any(walk.is_under(root, spelling) for root in roots)
+        or (os.path.lexists(spelling) and not roots.isdisjoint(_lineage(spelling)))
+    ]
+    if not known:
+        raise BocError(f"The index has nothing at {os.fspath(path)}; `boc info` lists its folders.")
+    return known
 
 
 def _is_there(root: bytes) -> bool:

@@ -114,10 +114,12 @@ def merge(workshop: Workshop, sources: list[tuple[str, Integers]]) -> Described:
 def content_digest(source: "ImageSource") -> bytes:
     """The hash of a file's bytes, or of the pixels of an image in memory and of what gives them meaning."""
     if isinstance(source, str | os.PathLike):
-        with open(os.path.expanduser(source), "rb") as file:
+        if os.path.exists(source) and not os.path.isfile(source):  # a pipe would block
+            raise OSError("not a file")
+        with open(source, "rb") as file:
             return hashlib.file_digest(file, "sha256").digest()[:DIGEST_BYTES]
-    if isinstance(source, bytes):
-        parts = [source]
+    if isinstance(source, bytes | bytearray | memoryview):
+        parts = [bytes(source)]
     elif isinstance(source, np.ndarray):
         parts = [repr((source.shape, source.dtype.str)).encode(), source.tobytes()]
     else:
@@ -134,6 +136,8 @@ def _digest(item: Item) -> bytes | Problem:
         if isinstance(item, Given):
             return content_digest(item.image)
         path = os.fsdecode(item.path)
+        if path.lower().endswith(".thm"):  # a video's sidecar, though a real JPEG
+            return Problem(PASSED_OVER, True)
         if not named_like_image(path):
             with open(path, "rb") as file:
                 if not looks_like_image(file.read(HEAD_BYTES)):

@@ -52,6 +52,9 @@ class Catalog:
     def meta(self, key: str) -> Any:
         return self._value("SELECT value FROM meta WHERE key = ?", (key,))
 
+    def size(self) -> int:
+        return int(self._value("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"))
+
     def _value(self, sql: str, parameters: Any = ()) -> Any:
         row = self.run(sql, parameters).fetchone()
         return row[0] if row else None

@@ -1,11 +1,13 @@
 """An index's folder: making it, opening it, and taking turns to read and write it."""
 
+import os
 import sqlite3
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 
@@ -33,6 +35,15 @@ class IndexFolder:
         self._loading = threading.Lock()
         self._snapshot: Snapshot | None = None
 
+    @classmethod
+    def at(cls, path: str | os.PathLike[str] | None) -> Self:
+        """With no path: `BOC_DB`, or one index in the user's data folder."""
+        if not (path := path or os.environ.get("BOC_DB")):
+            import platformdirs
+
+            path = platformdirs.user_data_path("bagofcolors", appauthor=False) / "index.boc"
+        return cls(Path(os.path.abspath(os.path.expanduser(path))))
+
     def exists(self) -> bool:
         if (self.path / CATALOG).exists():
             with self.catalog() as catalog:
@@ -57,6 +68,19 @@ class IndexFolder:
             if not database.version(catalog.connection):  # or another process was first
                 model.save(self.path / MODEL)
                 database.create(catalog.connection, {"model": model.id, "channels": CHANNELS[features]})
+
+    def require(self, model: Model | None, features: Channels | None) -> None:
+        """What the index was made with cannot change, so asking for something else is an error."""
+        if model and model.id != self.model_id:
+            raise BocError(
+                f"The index at {self.path} was made with model {self.model_id}, not {model.id}; "
+                "leave out --model, or give a new folder with --db."
+            )
+        if features and (features == "all") != self.local:
+            raise BocError(
+                f"The index at {self.path} was not made with --features {features}; "
+                "leave that out, or give a new folder with --db."
+            )
 
     def close(self) -> None:
         self._snapshot = None

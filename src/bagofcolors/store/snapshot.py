@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bagofcolors.arrays import Flags, Floats
-from bagofcolors.features.description import Description
+from bagofcolors.features.description import Description, Features
 from bagofcolors.features.model import Model
 from bagofcolors.store.segment import Segment
 
@@ -46,6 +46,9 @@ class Snapshot:
         for segment, row in places:
             masks[segment][row] = True
         return [part._replace(allowed=masks[part.id]) for part in self.parts.values() if masks[part.id].any()]
+
+    def idf_of(self, features: Features) -> Floats:
+        return self.idf.take(features.words, mode="clip")  # the words may come from a damaged file
 
     @cached_property
     def idf(self) -> Floats:

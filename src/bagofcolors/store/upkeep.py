@@ -97,13 +97,17 @@ def discard(path: os.PathLike[str]) -> None:
         os.unlink(path)
 
 
-def absorb(folder: IndexFolder, catalog: Catalog, other: IndexFolder) -> int:
-    """Copy in another index's images without reading a photo; return how many were new or replaced."""
+def require_same_model(folder: IndexFolder, other: IndexFolder) -> None:
     if other.model_id != folder.model_id:
         raise BocError(
             f"{other.path} was made with model {other.model_id} and {folder.path} with {folder.model_id}, so "
-            "their signatures do not compare; run `boc index` on its folders instead."
+            "their signatures do not compare; index the photos of one again with the other's model."
         )
+
+
+def absorb(folder: IndexFolder, catalog: Catalog, other: IndexFolder) -> int:
+    """Copy in another index's images without reading a photo; return how many were new or replaced."""
+    require_same_model(folder, other)
     if other.local != folder.local:
         raise BocError(
             f"Only one of {other.path} and {folder.path} is colour-only; run `boc index` on its folders instead."

@@ -1,0 +1,3 @@
+from bagofcolors.cli import main
+
+main()

@@ -1,0 +1,63 @@
+"""The list of commands, and how a failure becomes one sentence and an exit code."""
+
+import io
+import os
+import sys
+from typing import Annotated, NoReturn
+
+import typer
+
+from bagofcolors.cli import building, finding, learning
+from bagofcolors.cli.output import say, warn
+from bagofcolors.errors import BocError, UsageError
+from bagofcolors.version import __version__
+
+app = typer.Typer(
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for command in (building.index, finding.search, finding.duplicates, finding.palette):
+    app.command()(command)
+for command in (building.remove, building.merge, building.info, building.check):
+    app.command(rich_help_panel="Upkeep")(command)
+app.command(rich_help_panel="Models")(learning.train)
+app.command("eval", rich_help_panel="Models")(learning.evaluate)
+
+
+@app.callback(invoke_without_command=True)
+def boc(
+    context: typer.Context,
+    version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+) -> None:
+    """Search your own pictures by photo, crop or colour, and find duplicates.
+
+    Start with `boc index ~/Pictures`, then `boc search photo.jpg`.
+    """
+    if version:
+        say(f"bagofcolors {__version__}")
+        raise typer.Exit
+    if context.invoked_subcommand is None:
+        raise UsageError("Give a command, such as `boc index FOLDER`; `boc --help` lists them all.")
+
+
+def run(arguments: list[str]) -> int:
+    try:
+        return int(app(arguments, prog_name="boc", standalone_mode=False) or 0)
+    except BocError as error:
+        warn(f"Error: {error}")
+        return 2 if isinstance(error, UsageError) else 1
+    except typer.TyperException as error:
+        warn(f"Error: {' '.join(error.format_message().split()).rstrip('.')}; see --help.")
+        return error.exit_code
+    except OSError as error:
+        warn(f"Error: {error.strerror}{f': {os.fsdecode(error.filename)}' if error.filename else ''}.")
+        return 1
+
+
+def main() -> NoReturn:
+    if "train" not in sys.argv[1:2]:  # our own threads fill the cores; BLAS's would only spin beside them
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    sys.exit(run(sys.argv[1:]))

@@ -1,0 +1,126 @@
+"""Commands that make and look after an index."""
+
+import os
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit, Option
+
+import bagofcolors
+from bagofcolors.cli.flags import ClusterAddress, Db, Json, ModelFile
+from bagofcolors.cli.output import count, emit, name_of, progress_bar, say, size, warn
+from bagofcolors.errors import BocError, DamagedError, NoIndexError
+from bagofcolors.options import Channels
+
+
+def index(
+    paths: Annotated[list[str] | None, Argument(metavar="[PATH]...", help="Folders or files.")] = None,
+    db: Db = None,
+    features: Annotated[Channels | None, Option(help="For a new index: everything, or colour alone.")] = None,
+    model: ModelFile = None,
+    workers: Annotated[int | None, Option(min=1, metavar="N", help="Threads; by default one a core.")] = None,
+    exclude: Annotated[
+        list[str] | None, Option(metavar="GLOB", help="Leave out what matches; may be repeated.")
+    ] = None,
+    cluster: ClusterAddress = None,
+    as_json: Json = False,
+) -> None:
+    """Add photos, or with no path refresh the folders already added.
+
+    Example: boc index ~/Pictures --exclude "*/Screenshots"
+    """
+    create = bool(paths) and all(os.path.exists(os.path.expanduser(path)) for path in paths or ())
+    try:
+        opened = bagofcolors.Index.open(db, create=create, features=features, model=model, cluster=cluster)
+    except NoIndexError:
+        if missing := [path for path in paths or () if not os.path.exists(os.path.expanduser(path))]:
+            raise BocError(f"There is no file or folder {missing[0]}; check its spelling.") from None
+        raise
+    with opened, progress_bar() as progress:
+        report = opened.add(*paths or (), exclude=exclude or (), workers=workers, progress=progress)
+    for notice in report.warnings:
+        warn(f"Warning: {name_of(notice)}: {notice.reason}")
+    if as_json:
+        return emit(report)
+    for notice in report.skipped:
+        warn(f"Skipped {name_of(notice)}: {notice.reason}")
+    counts = {name: getattr(report, name) for name in ("added", "updated", "moved", "removed", "unchanged")}
+    parts = [
+        f"{number:,} {name}" for name, number in (counts | {"skipped": len(report.skipped)}).items() if number
+    ]
+    others = f"; passed over {count(report.ignored, 'other file')}" if report.ignored else ""
+    return say(f"{', '.join(parts) or 'No pictures found'}{others}.")
+
+
+def remove(
+    paths: Annotated[list[str], Argument(metavar="PATH...", help="Folders or files.")],
+    db: Db = None,
+    as_json: Json = False,
+) -> None:
+    """Forget photos until they are named to `boc index` again. The files are not touched.
+
+    Example: boc remove ~/Pictures/private
+    """
+    with bagofcolors.Index.open(db) as opened:
+        removed = opened.remove(paths)
+    emit({"removed": removed}) if as_json else say(f"Removed {count(removed, 'image')} from the index.")
+
+
+def merge(
+    others: Annotated[list[Path], Argument(metavar="OTHER_DB...", help="Indexes made with the same model.")],
+    db: Db = None,
+    as_json: Json = False,
+) -> None:
+    """Take in other indexes, without reading their photos.
+
+    Example: boc merge laptop.boc --db archive.boc
+    """
+    with bagofcolors.Index.open(others[0]) as first:
+        model, features = first.model, first.features
+    try:
+        opened = bagofcolors.Index.open(db)
+    except NoIndexError:
+        opened = bagofcolors.Index.open(db, create=True, model=model, features=features)
+    with opened:
+        added = opened.merge(*others)
+    emit({"added": added}) if as_json else say(f"Took in {count(added, 'image')}.")
+
+
+def info(db: Db = None, as_json: Json = False) -> None:
+    """Say what an index holds.
+
+    Example: boc info --json
+    """
+    with bagofcolors.Index.open(db) as opened:
+        facts = opened.info()
+    if as_json:
+        return emit(facts)
+    each = f" ({size(facts.bytes / facts.images)} an image)" if facts.images else ""
+    say(f"Index     {opened.path}")
+    say(f"Images    {facts.images:,}" + (f", {facts.offline:,} of them offline" if facts.offline else ""))
+    say(f"Size      {size(facts.bytes)}{each}")
+    say(f"Features  {facts.features}")
+    say(f"Model     {facts.model}")
+    say(f"Format    {facts.format_version}")
+    for number, root in enumerate(facts.roots):
+        say(f"{'' if number else 'Folders':10}{root}")
+    return None
+
+
+def check(db: Db = None, as_json: Json = False) -> None:
+    """Read the whole index, and say what is damaged and how to repair it.
+
+    Example: boc check
+    """
+    try:
+        with bagofcolors.Index.open(db) as opened:
+            problems = opened.check()
+    except DamagedError as error:
+        problems = [str(error)]
+    if as_json:
+        emit({"ok": not problems, "problems": problems})
+    elif not problems:
+        say("The index is sound.")
+    for problem in problems:
+        warn(problem)
+    raise Exit(1 if problems else 0)

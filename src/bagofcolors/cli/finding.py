@@ -1,0 +1,202 @@
+"""Commands that ask about pictures."""
+
+import os
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Exit, Option
+
+import bagofcolors
+from bagofcolors.cli import flags
+from bagofcolors.cli.output import count, emit, name_of, progress_bar, say, size, warn
+from bagofcolors.errors import ImageError, MissingExtraError, UsageError
+from bagofcolors.options import Voting, Weighting
+from bagofcolors.results import Hit, Item
+from bagofcolors.threads import in_order
+
+
+def search(
+    images: Annotated[
+        list[str] | None, Argument(metavar="[IMAGE]...", help="Photos or crops to look for.")
+    ] = None,
+    db: flags.Db = None,
+    k: Annotated[int, Option("-k", min=1, metavar="N", help="Hits for each query.")] = 10,
+    method: flags.MethodFlag = "auto",
+    metric: flags.MetricFlag = "l1",
+    region: Annotated[str | None, Option(metavar="X,Y,W,H", help="Look for this part of the query.")] = None,
+    under: Annotated[str | None, Option(metavar="FOLDER", help="Look only in this folder.")] = None,
+    colors: Annotated[str | None, Option(metavar="LIST", help="Search by weighted colours instead.")] = None,
+    subject: flags.Subject = False,
+    weighting: flags.WeightingText = None,
+    voting: flags.VotingText = None,
+    html: flags.Html = None,
+    cluster: flags.ClusterAddress = None,
+    as_json: flags.Json = False,
+) -> None:
+    """Find the same picture, object or scene, or pictures with given colours.
+
+    Example: boc search crop.jpg -k 5 --html hits.html
+
+    Example: boc search --colors "#c0392b:60,navy:40" --subject
+    """
+    if bool(images) == (colors is not None):
+        raise UsageError("Give either images to look for or --colors.")
+    if colors is None and subject:
+        raise UsageError("--subject goes with --colors; to look for part of an image use --region.")
+    if colors is not None and (region or weighting or voting or (method, metric) != ("auto", "l1")):
+        raise UsageError(
+            "--region, --method, --metric, --weighting and --voting go with an image, not with --colors."
+        )
+    box = flags.parse_region(region)
+    weights, votes = flags.parse_choices(Weighting, weighting), flags.parse_choices(Voting, voting)
+    queries = (
+        [colors]
+        if colors is not None
+        else [os.path.abspath(os.path.expanduser(image)) for image in images or ()]
+    )
+
+    def answer(query: str) -> list[Hit] | Exception:
+        if colors is not None:
+            return index.search_colors(colors, k, subject=subject, under=under)
+        try:
+            return index.search(
+                query,
+                k,
+                method=method,
+                metric=metric,
+                region=box,
+                under=under,
+                weighting=weights,
+                voting=votes,
+            )
+        except (ImageError, MissingExtraError, UsageError) as error:
+            if isinstance(error, UsageError) and len(queries) == 1:
+                raise
+            return error
+
+    answered = []
+    with bagofcolors.Index.open(db, cluster=cluster) as index:
+        for query, hits in zip(queries, in_order(answer, queries), strict=True):
+            if isinstance(hits, Exception):
+                warn(f"Error: {query}: {hits}")
+                if as_json:
+                    emit({"query": query, "hits": [], "error": str(hits)})
+                continue
+            answered.append((query, hits if html else []))
+            if as_json:
+                emit({"query": query, "hits": hits})
+            else:
+                _print_hits(
+                    query, hits, verifies=colors is None and method == "auto" and index.features == "all"
+                )
+        if html:
+            from bagofcolors.sheets import write_hits_sheet
+
+            write_hits_sheet(html, index, answered, by_colors=colors is not None, region=box)
+    raise Exit(0 if len(answered) == len(queries) else 1)
+
+
+def duplicates(
+    db: flags.Db = None,
+    against: Annotated[
+        Path | None, Option(metavar="OTHER_DB", help="List what this other index repeats.")
+    ] = None,
+    html: flags.Html = None,
+    as_json: flags.Json = False,
+) -> None:
+    """List identical files and edited copies, the best copy first. Nothing is deleted.
+
+    Example: boc duplicates --html copies.html
+
+    Example: boc duplicates --db test.boc --against train.boc
+    """
+    sets: list[tuple[str, tuple[Item, ...]]]
+    with bagofcolors.Index.open(db) as index:
+        with progress_bar() as progress:
+            if against:
+                repeats = index.duplicates_against(against, progress=progress)
+                records = [asdict(repeat) for repeat in repeats]
+                sets = [(f"Repeated {count(len(r.matches), 'time')}", (r, *r.matches)) for r in repeats]
+            else:
+                groups = index.duplicates(progress=progress)
+                records = [{"paths": group.paths} | asdict(group) for group in groups]
+                sets = [
+                    (
+                        f"{len(g.members)} {'identical files' if g.kind == 'identical' else 'copies'}",
+                        g.members,
+                    )
+                    for g in groups
+                ]
+        if html:
+            from bagofcolors.sheets import write_groups_sheet
+
+            write_groups_sheet(html, index, sets)
+    if as_json:
+        for record in records:
+            emit(record)
+        return
+    for title, members in sets:
+        say(title, bold=True)
+        for member in members:
+            say(f"  {f'{member.width}×{member.height}':>11}  {size(member.bytes):>10}  {name_of(member)}")
+    found = (
+        f"{count(len(sets), 'image')} repeated in {against}." if against else f"{count(len(sets), 'group')}."
+    )
+    say(found if sets else "No duplicates.")
+
+
+def palette(
+    images: Annotated[list[str], Argument(metavar="IMAGE...")],
+    subject: flags.Subject = False,
+    as_json: flags.Json = False,
+) -> None:
+    """Show each picture's main colours and their shares.
+
+    Example: boc palette dress.jpg --subject
+    """
+    failed = False
+    for path in (os.path.abspath(os.path.expanduser(image)) for image in images):
+        try:
+            swatches = bagofcolors.palette(path, subject=subject)
+        except (ImageError, MissingExtraError) as error:
+            failed = True
+            warn(f"Error: {path}: {error}")
+            if as_json:
+                emit({"path": path, "colors": [], "error": str(error)})
+            continue
+        if as_json:
+            emit({"path": path, "colors": swatches})
+            continue
+        say(path, bold=True)
+        for swatch in swatches:
+            red, green, blue = bytes.fromhex(swatch.hex[1:])
+            typer.echo(f"  {swatch.hex} {swatch.share:4.0%} {typer.style('    ', bg=(red, green, blue))}")
+    raise Exit(int(failed))
+
+
+def _print_hits(query: str, hits: list[Hit], verifies: bool) -> None:
+    say(query, bold=True)
+    if verifies and not any(hit.verified for hit in hits):
+        say("  There is no confirmed match" + ("; these only look alike:" if hits else "."), fg="yellow")
+    elif not hits:
+        say("  No hits.")
+    for rank, hit in enumerate(hits, 1):
+        mark = ("confirmed  " if hit.verified else " " * 11) if any(hit.verified for hit in hits) else ""
+        say(
+            f"  {rank:>3}  {hit.score:6.3f}  {mark}{name_of(hit)}{_where(hit)}",
+            fg="green" if hit.verified else None,
+        )
+
+
+def _where(hit: Hit) -> str:
+    """The box around the match, if it is only a part of the hit; in the form that --region takes."""
+    notes = [] if hit.online else ["offline"]
+    if hit.corners:
+        xs, ys = zip(*hit.corners, strict=True)
+        left, top = max(min(xs), 0), max(min(ys), 0)
+        width, height = min(max(xs), hit.width) - left, min(max(ys), hit.height) - top
+        if width * height < 0.8 * hit.width * hit.height:
+            notes.append(f"at {left:.0f},{top:.0f},{width:.0f},{height:.0f}")
+    return f"  ({'; '.join(notes)})" if notes else ""

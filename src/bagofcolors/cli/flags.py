@@ -1,0 +1,71 @@
+"""Flags that several commands share."""
+
+from pathlib import Path
+from typing import Annotated, TypeVar
+
+from typer import Option
+
+from bagofcolors.errors import UsageError
+from bagofcolors.options import Method, Metric, Voting, Weighting
+
+Db = Annotated[
+    Path | None,
+    Option("--db", envvar="BOC_DB", metavar="DIR", help="The index; by default one in your data folder."),
+]
+Json = Annotated[bool, Option("--json", help="Print JSON Lines, and nothing else, on standard output.")]
+Html = Annotated[Path | None, Option("--html", metavar="FILE", help="Also write a contact sheet.")]
+ModelFile = Annotated[Path | None, Option("--model", metavar="FILE", help="A model made by `boc train`.")]
+Subject = Annotated[bool, Option("--subject", help="Discount the backdrop.")]
+ClusterAddress = Annotated[
+    str | None, Option("--cluster", metavar="ADDRESS", help="Work on this Dask scheduler's workers.")
+]
+MethodFlag = Annotated[
+    Method, Option("--method", help="Both kinds of evidence, verified; or one of the paper's rankings.")
+]
+MetricFlag = Annotated[Metric, Option("--metric", help="The distance between colour signatures.")]
+WeightingText = Annotated[
+    str | None,
+    Option(
+        "--weighting",
+        metavar="K=V,...",
+        help="Of colour counts; the default is power=0.5,clip=yes,idf=first,norm=l1.",
+    ),
+]
+VotingText = Annotated[
+    str | None,
+    Option(
+        "--voting",
+        metavar="K=V,...",
+        help="Of keypoints; the default is hamming=24,assignments=3,burstiness=yes,geometry=yes.",
+    ),
+]
+Choices = TypeVar("Choices", Weighting, Voting)
+_TRUTH = {"yes": True, "true": True, "1": True, "no": False, "false": False, "0": False}
+
+
+def parse_choices(kind: type[Choices], text: str | None) -> Choices | None:
+    """From "name=value,name=value"; names left out keep their defaults."""
+    if text is None:
+        return None
+    defaults, chosen = vars(kind()), {}
+    for part in text.lower().split(","):
+        name, _, value = (word.strip() for word in part.partition("="))
+        try:
+            form = type(defaults[name])
+            chosen[name] = _TRUTH[value] if form is bool else form(value)
+        except (KeyError, ValueError):
+            example = ",".join(f"{key}={default}" for key, default in defaults.items()).lower()
+            raise UsageError(
+                f"--{kind.__name__.lower()} does not take {part!r}; write it like {example}."
+            ) from None
+    return kind(**chosen)
+
+
+def parse_region(text: str | None) -> tuple[float, float, float, float] | None:
+    if text is None:
+        return None
+    try:
+        x, y, width, height = map(float, text.replace(",", " ").split())
+    except ValueError:
+        raise UsageError(f"--region takes four numbers of pixels, X,Y,W,H, not {text!r}.") from None
+    return x, y, width, height

@@ -1,0 +1,1 @@
+"""Finding copies: candidates from the index, confirmed in pairs, then grouped."""

@@ -1,0 +1,80 @@
+"""Links to groups. A group grows from its best picture, and only through pictures that are all of it."""
+
+import os
+from collections import defaultdict
+from collections.abc import Sequence
+
+from bagofcolors.duplicates.framing import Framing
+from bagofcolors.duplicates.links import Collection, Link
+from bagofcolors.features.description import Description
+from bagofcolors.ranking.confirm import TINY_SIDE
+from bagofcolors.store.catalog import Entry
+
+
+def group(collection: Collection, entries: Sequence[list[Entry]], links: list[Link]) -> list[list[int]]:
+    """Lists of image numbers, the best copy first. Images that have no edited copy are left out."""
+    images = {number: collection.image(number) for link in links for number in link[:2]}
+    cropped, padded = set(), set()
+    for first, second, relation, _ in links:
+        for number, role in ((first, relation), (second, relation.reversed())):
+            if role in (Framing.CROP, Framing.PADDED):
+                (cropped if role is Framing.CROP else padded).add(number)
+
+    def rank(number: int) -> tuple[object, ...]:
+        image, entry = images[number], entries[number][0]
+        flaws = number in cropped, not image.raw, number in padded
+        return *flaws, -image.width * image.height, -entry.size, entry.path or b"", str(entry.id)
+
+    def clash(one: int, other: int) -> bool:
+        first, second = images[one], images[other]
+        if first.captured and second.captured and first.captured != second.captured:
+            return True
+        return is_raw_pair(first, entries[one], second, entries[other])
+
+    ranks = {number: position for position, number in enumerate(sorted(images, key=rank))}
+    neighbours: dict[int, dict[int, Framing]] = defaultdict(dict)
+    for first, second, relation, _ in _without_bridges(links, collection, ranks):
+        neighbours[first].setdefault(second, relation.reversed())
+        neighbours[second].setdefault(first, relation)
+    taken: set[int] = set()
+    groups = []
+    for head in (number for number in ranks if number not in taken):
+        taken.add(head)
+        members, whole = [head], {head}
+        for member in members:
+            for other in sorted(neighbours[member].keys() - taken, key=ranks.__getitem__):
+                role = neighbours[member][other]
+                # What merely contains a crop need not be the head's picture at all.
+                if (member in whole or role is not Framing.UNCROPPED) and not any(
+                    clash(other, m) for m in members
+                ):
+                    taken.add(other)
+                    members.append(other)
+                    if member in whole and role is not Framing.CROP:
+                        whole.add(other)
+        if len(members) > 1:
+            groups.append(sorted(members, key=ranks.__getitem__))
+    return groups
+
+
+def _without_bridges(links: list[Link], collection: Collection, ranks: dict[int, int]) -> list[Link]:
+    """A thumbnail cannot tell two close shots apart, so it keeps only its best link to a better picture."""
+    kept, attached = [], set()
+    for link in sorted(links, key=lambda link: (-link.agreement, link.first, link.second)):
+        worse = max(link.first, link.second, key=ranks.__getitem__)
+        image = collection.image(worse)
+        if max(image.width, image.height) >= TINY_SIDE or worse not in attached:
+            attached.add(worse)
+            kept.append(link)
+    return kept
+
+
+def is_raw_pair(
+    first: Description, names: list[Entry], second: Description, other_names: list[Entry]
+) -> bool:
+    """A RAW file and the picture that the camera saved beside it are kept on purpose."""
+    return first.raw != second.raw and not _stems(names).isdisjoint(_stems(other_names))
+
+
+def _stems(entries: list[Entry]) -> set[bytes]:
+    return {os.path.splitext(entry.path)[0].lower() for entry in entries if entry.path}

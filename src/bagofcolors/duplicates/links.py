@@ -1,0 +1,99 @@
+"""Confirmed pairs of copies between two collections, which may be the same one."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from bagofcolors.arrays import Integers
+from bagofcolors.duplicates import candidates
+from bagofcolors.duplicates.framing import Framing, framing
+from bagofcolors.features.description import Description
+from bagofcolors.ranking.confirm import Prober, Verdict, has_keypoints, judge_whole
+from bagofcolors.store.snapshot import Place, Snapshot
+from bagofcolors.threads import Progress, in_order
+
+FAILURES = 4  # candidates are judged in order until so many have failed
+IMAGES_A_TASK = 32
+
+
+class Collection(NamedTuple):
+    snapshot: Snapshot
+    places: list[Place]  # in the order of their content hashes, so that nothing depends on the segments
+
+    def image(self, number: int) -> Description:
+        return self.snapshot.description(self.places[number])
+
+
+class Link(NamedTuple):
+    first: int
+    second: int
+    framing: Framing
+    agreement: float
+
+
+def find_links(ours: Collection, theirs: Collection, progress: Progress) -> list[Link]:
+    links = {}
+    local = ours.snapshot.local and theirs.snapshot.local
+    if local:
+        links = {link[:2]: link for link in _by_keypoints(ours, theirs, progress)}
+    if local and ours is not theirs:  # a crop finds its source more surely than the source finds it
+        for first, second, relation, agreement in _by_keypoints(theirs, ours, progress):
+            links.setdefault((second, first), Link(second, first, relation.reversed(), agreement))
+    prints = _fingerprints(ours)
+    for first, second in candidates.by_fingerprint(
+        prints, prints if ours is theirs else _fingerprints(theirs)
+    ):
+        if (first, second) in links or (ours is theirs and (first == second or (second, first) in links)):
+            continue
+        one, other = ours.image(first), theirs.image(second)
+        if local and has_keypoints(one) and has_keypoints(other):
+            prober = Prober(one)
+            verdict = max((prober.judge(other, mirrored) for mirrored in (False, True)), key=lambda v: v.copy)
+        else:
+            verdict = judge_whole(one, other)
+        if link := _link(first, second, one, other, verdict):
+            links[first, second] = link
+    return list(links.values())
+
+
+def _by_keypoints(ours: Collection, theirs: Collection, progress: Progress) -> Iterator[Link]:
+    numbers = {place: number for number, place in enumerate(theirs.places)}
+    parts = theirs.snapshot.only(theirs.places)
+
+    def search(start: int) -> list[Link]:
+        found = []
+        for first in range(start, min(start + IMAGES_A_TASK, len(ours.places))):
+            prober, patience = Prober(ours.image(first)), FAILURES
+            for place, mirrored in candidates.by_keypoints(prober.image, theirs.snapshot, parts):
+                if ours is theirs and numbers[place] == first:
+                    continue
+                other = theirs.snapshot.description(place)
+                if link := _link(first, numbers[place], prober.image, other, prober.judge(other, mirrored)):
+                    found.append(link)
+                elif not (patience := patience - 1):
+                    break
+        return found
+
+    starts = range(0, len(ours.places), IMAGES_A_TASK)
+    for start, found in zip(starts, in_order(search, starts), strict=True):
+        progress("Comparing", min(start + IMAGES_A_TASK, len(ours.places)), len(ours.places))
+        yield from found
+
+
+def _link(first: int, second: int, one: Description, other: Description, verdict: Verdict) -> Link | None:
+    burst = one.captured and other.captured and one.captured != other.captured
+    relation = framing(one, other, verdict.transform) if verdict.copy and not burst else None
+    return Link(first, second, relation, verdict.agreement) if relation else None
+
+
+def _fingerprints(collection: Collection) -> Integers:
+    parts = collection.snapshot.parts
+    chunks = [np.empty((0, 8), np.uint64)]
+    for start in range(0, len(collection.places), 4096):
+        grey = [
+            parts[segment].segment.arrays["image.grey"][row]
+            for segment, row in collection.places[start : start + 4096]
+        ]
+        chunks.append(candidates.fingerprints(np.array(grey)))
+    return np.concatenate(chunks)

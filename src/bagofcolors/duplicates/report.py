@@ -1,0 +1,71 @@
+"""Groups within one index, and repeats between two, as callers see them."""
+
+from collections import defaultdict
+
+from bagofcolors.duplicates.groups import group, is_raw_pair
+from bagofcolors.duplicates.links import Collection, find_links
+from bagofcolors.results import Group, Item, Kind, Match, Repeat
+from bagofcolors.store.catalog import Catalog, Entry
+from bagofcolors.store.entries import ItemFields, distinct, item_fields
+from bagofcolors.store.snapshot import Snapshot
+from bagofcolors.threads import Progress
+
+
+class Holdings:
+    """An index's online images, with the entries of each content."""
+
+    def __init__(self, catalog: Catalog, snapshot: Snapshot) -> None:
+        by_digest = defaultdict(list)
+        for entry in catalog.all_entries():
+            if entry.online:
+                by_digest[entry.digest].append(entry)
+        places = {snapshot.digest(place): place for place in snapshot.places()}
+        self.digests = sorted(by_digest)
+        self.entries: list[list[Entry]] = [distinct(by_digest[digest]) for digest in self.digests]
+        self.collection = Collection(snapshot, [places[digest] for digest in self.digests])
+
+    def fields(self, number: int, entry: Entry) -> ItemFields:
+        return item_fields(entry, self.collection.snapshot, self.collection.places[number])
+
+
+def find_groups(ours: Holdings, progress: Progress) -> list[Group]:
+    edited = group(ours.collection, ours.entries, find_links(ours.collection, ours.collection, progress))
+    grouped = {number for numbers in edited for number in numbers}
+    identical = [[n] for n, entries in enumerate(ours.entries) if len(entries) > 1 and n not in grouped]
+    groups = [
+        Group(
+            "edited" if len(numbers) > 1 else "identical",
+            tuple(Item(*ours.fields(number, entry)) for number in numbers for entry in ours.entries[number]),
+        )
+        for numbers in edited + identical
+    ]
+    return sorted(groups, key=lambda found: _name(found.members[0]))
+
+
+def find_repeats(ours: Holdings, theirs: Holdings, progress: Progress) -> list[Repeat]:
+    numbers = {digest: number for number, digest in enumerate(theirs.digests)}
+    twins: dict[int, dict[int, Kind]] = defaultdict(dict)
+    for number, digest in enumerate(ours.digests):
+        if digest in numbers:
+            twins[number][numbers[digest]] = "identical"
+    for link in find_links(ours.collection, theirs.collection, progress):
+        twins[link.first].setdefault(link.second, "edited")
+    repeats = []
+    for number, others in twins.items():
+        for entry in ours.entries[number]:
+            matches = [
+                Match(*theirs.fields(other, twin), kind)
+                for other, kind in others.items()
+                for twin in theirs.entries[other]
+                if not is_raw_pair(
+                    ours.collection.image(number), [entry], theirs.collection.image(other), [twin]
+                )
+            ]
+            matches.sort(key=lambda match: (match.kind != "identical", _name(match)))
+            if matches:
+                repeats.append(Repeat(*ours.fields(number, entry), tuple(matches)))
+    return sorted(repeats, key=_name)
+
+
+def _name(item: Item) -> tuple[str, str]:
+    return item.path or "", str(item.id)

@@ -1,0 +1,1 @@
+"""Measuring accuracy on photo sets with known answers."""

@@ -1,0 +1,273 @@
+"""The one object through which a collection is built and searched."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+from bagofcolors import options
+from bagofcolors.errors import NoIndexError, UsageError
+from bagofcolors.features.model import Model
+from bagofcolors.images import walk
+from bagofcolors.indexing import refresh, writer
+from bagofcolors.indexing.pipeline import Pipeline
+from bagofcolors.options import Channels, Method, Metric, Voting, Weighting
+from bagofcolors.results import Group, Hit, Info, Item, Repeat, Report, Swatch
+from bagofcolors.store import upkeep
+from bagofcolors.store.catalog import Catalog, ImageId
+from bagofcolors.store.database import FORMAT_VERSION
+from bagofcolors.store.entries import distinct, item_fields, place_of_key
+from bagofcolors.store.folder import IndexFolder
+from bagofcolors.threads import Progress, silent
+
+if TYPE_CHECKING:
+    from bagofcolors.cluster import Cluster
+    from bagofcolors.images.decode import ImageSource, Region
+    from bagofcolors.queries import Queries
+
+AnyPath = str | os.PathLike[str]
+
+
+class Index:
+    """A folder of signatures. Any number of threads and processes may search it while one writes.
+
+    What needs compiled kernels is imported inside the methods, so that a refresh starts at once.
+    """
+
+    def __init__(
+        self, folder: IndexFolder, model: Model | None = None, cluster: "Cluster | None" = None
+    ) -> None:
+        """Use `Index.open`."""
+        self._folder, self._given_model, self._cluster = folder, model, cluster
+
+    @classmethod
+    def open(
+        cls,
+        path: AnyPath | None = None,
+        *,
+        create: bool = False,
+        features: Channels | None = None,
+        model: Model | AnyPath | None = None,
+        cluster: Any = None,
+    ) -> Self:
+        """Open the index at `path`, or the user's default one.
+
+        A new index has all `features` and the default `model` unless told otherwise; for an existing
+        one they must be what it was made with. `cluster`, a Dask client or a scheduler's address, moves
+        indexing and scoring to that cluster's workers.
+        """
+        if features is not None:
+            options.require_choice("features", features, Channels)
+        folder = IndexFolder.at(path)
+        model = model if model is None or isinstance(model, Model) else Model.load(model)
+        index = cls(folder, model)
+        try:
+            if not create and not folder.exists():
+                raise NoIndexError(f"There is no index at {folder.path}; make one with `boc index FOLDER`.")
+            if cluster is not None:
+                from bagofcolors.cluster import Cluster
+
+                index._cluster = Cluster(cluster)
+            if not folder.exists():
+                new = model or Model.load()
+                folder.create(new, features or ("all" if new.settings.words else "color"))
+            folder.require(model, features)
+        except BaseException:
+            index.close()
+            raise
+        return index
+
+    @property
+    def path(self) -> Path:
+        return self._folder.path
+
+    @property
+    def model(self) -> Model:
+        return self._folder.model
+
+    @property
+    def features(self) -> Channels:
+        return "all" if self._folder.local else "color"
+
+    def close(self) -> None:
+        self._folder.close()
+        if self._cluster:
+            self._cluster.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_exception: object) -> None:
+        self.close()
+
+    def add(
+        self,
+        *paths: AnyPath | Iterable[AnyPath],
+        exclude: str | Sequence[str] = (),
+        workers: int | None = None,
+        progress: Progress = silent,
+    ) -> Report:
+        """Bring the index up to date with these files and folders; with none, with all that it knows.
+
+        `exclude` holds globs. They replace those of the paths given, and with no path add to every root's.
+        """
+        named = [walk.absolute(path) for path in _flatten(paths)]
+        globs = [exclude] if isinstance(exclude, str) else list(exclude)
+        with self._writing(workers, progress) as (catalog, pipeline):
+            scan = refresh.Refresh(catalog, walk.absolute(self.path), pipeline.report, pipeline.vanished)
+            if named or not paths:  # an empty list of paths is not a request for all
+                with scan.changes(named, globs, progress) as (files, count):
+                    if self._cluster:
+                        self._cluster.require_paths(scan.online)
+                    pipeline.run(files, count)
+                scan.forget_empty_roots()
+        return pipeline.report
+
+    def add_images(
+        self,
+        images: Iterable[tuple[ImageId, "ImageSource"]],
+        *,
+        workers: int | None = None,
+        progress: Progress = silent,
+    ) -> Report:
+        """Add pairs of your own id and an image. The same id replaces its entry; a refresh never drops it."""
+        with self._writing(workers, progress) as (_, pipeline):
+            pipeline.run(writer.given_images(images.items() if isinstance(images, Mapping) else images), None)
+        return pipeline.report
+
+    def remove(self, *paths: AnyPath | Iterable[AnyPath], ids: Iterable[ImageId] = ()) -> int:
+        """Forget files, folders or ids, and return how many images went. A path stays out until it is added again."""
+        with self._writing() as (catalog, _), catalog.transaction():
+            files = refresh.remove(catalog, _flatten(paths))
+            return files + sum(catalog.drop_image(image) for image in writer.image_ids(ids))
+
+    def merge(self, *others: "Index | AnyPath") -> int:
+        """Take in indexes made with the same model, and return how many images that added or replaced."""
+        taken = 0
+        with self._writing() as (catalog, _):
+            for other in others:
+                with _opened(other) as source:
+                    taken += upkeep.absorb(self._folder, catalog, source._folder)
+        return taken
+
+    def search(
+        self,
+        image: "ImageSource | Item",
+        k: int = 10,
+        *,
+        method: Method = "auto",
+        metric: Metric = "l1",
+        region: "Region | None" = None,
+        under: AnyPath | None = None,
+        within: Iterable[ImageId] | None = None,
+        weighting: Weighting | None = None,
+        voting: Voting | None = None,
+    ) -> list[Hit]:
+        """The `k` best matches of a path, bytes, a PIL image, an RGB array, or an item of this index.
+
+        `region` is x, y, width and height in the upright, full-size query. Only files `under` a folder,
+        or only images `within` some ids, are considered if either is given.
+        """
+        return self._queries(k, under, within).by_image(
+            image, method, metric, region, weighting, voting or Voting()
+        )
+
+    def search_colors(
+        self,
+        colors: str | Mapping[str, float],
+        k: int = 10,
+        *,
+        subject: bool = False,
+        under: AnyPath | None = None,
+        within: Iterable[ImageId] | None = None,
+    ) -> list[Hit]:
+        """Search by weighted colours, such as "#c0392b:60,navy:40". `subject` discounts the backdrop."""
+        return self._queries(k, under, within).by_colors(colors, subject)
+
+    def duplicates(self, *, progress: Progress = silent) -> list[Group]:
+        """Groups of identical files and edited copies."""
+        from bagofcolors.duplicates.report import Holdings, find_groups
+
+        with self._folder.reading() as view:
+            ours = Holdings(*view)
+        return find_groups(ours, progress)
+
+    def duplicates_against(self, other: "Index | AnyPath", *, progress: Progress = silent) -> list[Repeat]:
+        """The images of this index that the other one repeats."""
+        from bagofcolors.duplicates.report import Holdings, find_repeats
+
+        with _opened(other) as index, self._folder.reading() as view, index._folder.reading() as other_view:
+            if self._folder.local and index._folder.local:
+                upkeep.require_same_model(self._folder, index._folder)
+            ours, theirs = Holdings(*view), Holdings(*other_view)
+        return find_repeats(ours, theirs, progress)
+
+    def items(self, offset: int = 0, limit: int | None = None, *, key: str | None = None) -> list[Item]:
+        """The indexed images by path and then by id; or only those whose content has that `key`."""
+        with self._folder.reading() as (catalog, snapshot):
+            if key is None:
+                entries = list(catalog.all_entries(offset, -1 if limit is None else limit))
+            else:
+                place = place_of_key(catalog, key)
+                entries = distinct(catalog.entries(snapshot.digest(place)))[offset:][:limit] if place else []
+            places = (catalog.place_of(entry.digest) for entry in entries)
+            return [
+                Item(*item_fields(e, snapshot, place))
+                for e, place in zip(entries, places, strict=True)
+                if place
+            ]
+
+    def palette(self, item: Item, *, subject: bool = False) -> list[Swatch]:
+        """An indexed image's main colours, from what is stored; none if it has been removed since."""
+        from bagofcolors.colors.swatches import main_colors
+
+        with self._folder.reading() as (catalog, snapshot):
+            if not (place := place_of_key(catalog, item.key)):
+                return []
+            image = snapshot.description(place)
+            return main_colors(image.subject_counts if subject else image.true_counts, snapshot.model.palette)
+
+    def info(self) -> Info:
+        with self._folder.reading() as (catalog, snapshot):
+            images, offline = catalog.count_entries()
+            size = sum(record.size for record in catalog.segments()) + catalog.size()
+            roots = tuple(map(os.fsdecode, catalog.roots()))
+            return Info(images, offline, size, FORMAT_VERSION, snapshot.model.id, self.features, roots)
+
+    def check(self) -> list[str]:
+        """Read the whole index, and return a sentence for each damaged part."""
+        return upkeep.check(self._folder)
+
+    def _writing(
+        self, workers: int | None = None, progress: Progress = silent
+    ) -> AbstractContextManager[tuple[Catalog, Pipeline]]:
+        pool = self._cluster.workers(self._folder) if self._cluster else writer.local_workers(workers)
+        return writer.writing(self._folder, self._given_model, pool, progress)
+
+    def _queries(self, k: int, under: AnyPath | None, within: Iterable[ImageId] | None) -> "Queries":
+        from bagofcolors.queries import Queries
+        from bagofcolors.ranking.shortlist import score_on_threads
+
+        if k < 1:
+            raise UsageError(f"k must be at least 1, not {k}.")
+        scorer = self._cluster.scorer(self._folder) if self._cluster else score_on_threads
+        folders = None if under is None else walk.spellings(under)
+        return Queries(
+            self._folder, scorer, k, folders, None if within is None else set(writer.image_ids(within))
+        )
+
+
+def _flatten(paths: Iterable[AnyPath | Iterable[AnyPath]]) -> list[AnyPath]:
+    return [
+        one for path in paths for one in ([path] if isinstance(path, str | bytes | os.PathLike) else path)
+    ]
+
+
+@contextmanager
+def _opened(index: Index | AnyPath) -> Iterator[Index]:
+    if isinstance(index, Index):
+        yield index
+    else:
+        with Index.open(index) as opened:
+            yield opened

@@ -1,0 +1,235 @@
+"""Geometric verification: the one plane transform that most matching keypoints agree on.
+
+A single match fixes a turn, a scale and a shift, so hypotheses are enumerated, not drawn at random
+(Philbin et al., 2007), and then refined (Chum, Matas and Kittler, 2003). Both pictures are measured in
+*units*: the origin is the centre, and the picture's area is 1.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from bagofcolors.arrays import Floats, Integers
+from bagofcolors.features.description import ANGLES, POSITIONS, SCALE_STEPS, Features
+from bagofcolors.jit import count_bits, kernel, read_only
+
+HAMMING = 24
+MOST_MATCHES = 512
+HYPOTHESES = 48
+TOLERANCE = 0.012  # units: about 7 pixels at the working size
+PRECISION = 0.0025  # what the keypoints of a true copy keep to
+TURN_TOLERANCE = 5  # of ANGLES
+ZOOM_TOLERANCE = 6  # of SCALE_STEPS
+SIMILARITY, AFFINE, PERSPECTIVE = 4, 6, 8  # degrees of freedom
+CELL_BITS = 7  # keypoints in one cell of a 128×128 grid count once
+
+
+class Alignment(NamedTuple):
+    transform: Floats  # (3, 3), from the query's units to the other picture's
+    freedom: int
+    inliers: int  # distinct places on both sides
+    exact: int  # of those, how many lie within PRECISION
+    central: int  # and how many in the query's middle quarter
+    spread: float  # the share of a picture that the inliers span: of the query or of the other, the larger
+    mirrored: bool
+
+
+def half_sides(width: float, height: float) -> tuple[float, float]:
+    """Half a picture's width and height, in units."""
+    return 0.5 * (width / height) ** 0.5, 0.5 * (height / width) ** 0.5
+
+
+def align(
+    query: Features,
+    query_size: tuple[int, int],
+    other: Features,
+    size: tuple[int, int],
+    mirrored: bool = False,
+) -> Alignment:
+    """Both sets of features are sorted by word. With `mirrored`, `query` is of the mirrored picture."""
+    pairs = _match(*map(read_only, (*query, *other)))
+    transform = np.eye(3)
+    outcome = _align(pairs, np.array([*half_sides(*query_size), *half_sides(*size)]), transform)
+    if mirrored:
+        transform[:, 0] *= -1
+    return Alignment(transform, *outcome, mirrored)
+
+
+def corners(transform: Floats, size: tuple[int, int]) -> Floats:
+    """Where a picture's corners land, in units, clockwise from the top left."""
+    x, y = half_sides(*size)
+    points = np.array([[-x, -y, 1], [x, -y, 1], [x, y, 1], [-x, y, 1]]) @ transform.T
+    return np.asarray(points[:, :2] / np.maximum(points[:, 2:], 0.05))  # one past the horizon lands far out
+
+
+@kernel
+def _match(
+    words: Integers,
+    bits: Integers,
+    places: Integers,
+    their_words: Integers,
+    their_bits: Integers,
+    theirs: Integers,
+) -> Integers:
+    """Rows of the two places of each match, those with the fewest differing bits first."""
+    found = np.empty((8 * MOST_MATCHES, 3), np.int64)
+    starts = np.zeros(HAMMING + 2, np.int64)
+    count = first = 0
+    for n in range(len(words)):
+        while first < len(their_words) and their_words[first] < words[n]:
+            first += 1
+        least, best, other = HAMMING + 1, 0, first
+        while other < len(their_words) and their_words[other] == words[n]:
+            distance = count_bits(bits[n] ^ their_bits[other])
+            if distance < least:
+                least, best = distance, other
+            other += 1
+        if least <= HAMMING and count < len(found):
+            found[count, 0], found[count, 1], found[count, 2] = places[n], theirs[best], least
+            starts[least + 1] += 1
+            count += 1
+    for distance in range(HAMMING + 1):
+        starts[distance + 1] += starts[distance]
+    pairs = np.empty((min(count, MOST_MATCHES), 2), np.int64)
+    for n in range(count):
+        rank = starts[found[n, 2]]
+        starts[found[n, 2]] += 1
+        if rank < len(pairs):
+            pairs[rank, 0], pairs[rank, 1] = found[n, 0], found[n, 1]
+    return pairs
+
+
+@kernel
+def _align(pairs: Integers, halves: Floats, best: Floats) -> tuple[int, int, int, int, float]:
+    count = len(pairs)
+    points, poses = np.empty((count, 4)), np.empty((count, 2), np.int64)
+    for n in range(count):
+        for side in range(2):
+            place = pairs[n, side]
+            points[n, 2 * side] = (((place >> 22) + 0.5) * 2 / POSITIONS - 1) * halves[2 * side]
+            points[n, 2 * side + 1] = (((place >> 12 & 1023) + 0.5) * 2 / POSITIONS - 1) * halves[
+                2 * side + 1
+            ]
+        poses[n, 0] = (pairs[n, 1] - pairs[n, 0]) % ANGLES
+        poses[n, 1] = (pairs[n, 1] >> 6 & 63) - (pairs[n, 0] >> 6 & 63)
+    # An error is a squared distance over the scale, so that it means the same in both pictures.
+    errors, best_errors, weights = np.empty(count), np.full(count, 1.0), np.empty(count)
+    agree, trial = np.empty(count, np.bool_), np.empty((3, 3))
+    best_merit, best_freedom = 0.0, 0
+    for seed in range(min(count, HYPOTHESES)):
+        if best_errors[seed] < TOLERANCE**2:
+            continue
+        scale, turn = 2.0 ** (poses[seed, 1] / SCALE_STEPS), poses[seed, 0] * 2 * np.pi / ANGLES
+        cos, sin, support = scale * np.cos(turn), scale * np.sin(turn), 0
+        for n in range(count):
+            turned = abs((poses[n, 0] - poses[seed, 0] + ANGLES // 2) % ANGLES - ANGLES // 2)
+            agree[n] = (turned <= TURN_TOLERANCE) & (abs(poses[n, 1] - poses[seed, 1]) <= ZOOM_TOLERANCE)
+            x, y = points[n, 0] - points[seed, 0], points[n, 1] - points[seed, 1]
+            dx = cos * x - sin * y - points[n, 2] + points[seed, 2]
+            dy = sin * x + cos * y - points[n, 3] + points[seed, 3]
+            # One keypoint's turn and scale are rough, so the leeway grows with the distance from it.
+            leeway = TOLERANCE**2 * scale + 0.06 * scale**2 * (x * x + y * y)
+            weights[n] = agree[n] & (dx * dx + dy * dy < leeway)
+            support += int(weights[n])
+        if support < max(3, 0.5 * best_merit):
+            continue
+        for freedom in range(SIMILARITY, PERSPECTIVE + 1, 2):
+            if support < 2 * freedom - 6:
+                break
+            merit = 0.0
+            for softness in (2.0, 1.0, 0.5, 2.0):  # tighten to shed outliers, then loosen for the next model
+                if not _fit(points, weights, freedom, trial):
+                    merit = 0.0
+                    break
+                merit, support = _reweigh(points, agree, trial, scale, softness * TOLERANCE, errors, weights)
+            merit = merit * (1 - 0.015 * freedom) - 0.5 * (freedom - SIMILARITY)  # a freer model must earn it
+            if merit > best_merit:
+                best_merit, best_freedom = merit, freedom
+                for n in range(9):
+                    best[n // 3, n % 3] = trial[n // 3, n % 3]
+                for n in range(count):
+                    best_errors[n] = errors[n]
+    inliers, exact, central, spread = _summarise(pairs, points, best_errors)
+    return best_freedom, inliers, exact, central, spread
+
+
+@kernel
+def _reweigh(
+    points: Floats, agree: Integers, h: Floats, scale: float, softness: float, errors: Floats, weights: Floats
+) -> tuple[float, int]:
+    """Set each match's error and weight under `h`; return a soft count of inliers, and of those weighed."""
+    merit, support = 0.0, 0
+    # A fit that contradicts its own keypoints' scale has collapsed onto a line or a point.
+    area = (h[0, 0] * h[1, 1] - h[0, 1] * h[1, 0]) / scale**2
+    sound = 0.15 < area < 7
+    for n in range(len(points)):
+        x, y = points[n, 0], points[n, 1]
+        depth = h[2, 0] * x + h[2, 1] * y + 1
+        dx = (h[0, 0] * x + h[0, 1] * y + h[0, 2]) / depth - points[n, 2]
+        dy = (h[1, 0] * x + h[1, 1] * y + h[1, 2]) / depth - points[n, 3]
+        error = errors[n] = (dx * dx + dy * dy) / scale if sound and agree[n] and depth > 0.1 else 1.0
+        weights[n] = 1 / (1 + error / softness**2) ** 2 if error < 9 * softness**2 else 0.0
+        support += weights[n] > 0
+        merit += max(0.0, 1 - np.sqrt(error) / TOLERANCE)
+    return merit, support
+
+
+@kernel
+def _fit(points: Floats, weights: Floats, freedom: int, h: Floats) -> bool:
+    """Weighted least squares for a transform with that many degrees of freedom; False if it is not fixed."""
+    normal, row = np.zeros((8, 9)), np.zeros(9)
+    for n in range(len(points)):
+        if weights[n] == 0:
+            continue
+        x, y = points[n, 0], points[n, 1]
+        for axis in range(2):
+            target, on_x, on_y = points[n, 2 + axis], 1.0 - axis, float(axis)
+            row[0], row[1], row[2], row[3] = on_x, on_y, on_x * x + on_y * y, on_y * x - on_x * y
+            row[4], row[5] = on_x * x - on_y * y, on_x * y + on_y * x  # stretch and shear
+            row[6], row[7], row[8] = -x * target, -y * target, target
+            for i in range(freedom):
+                factor = weights[n] * row[i]
+                for j in range(9):
+                    normal[i, j] += factor * row[j]
+    for i in range(freedom):  # Gauss–Jordan; the matrix is positive, so it needs no pivoting
+        if normal[i, i] < 1e-9:
+            return False
+        for other in range(freedom):
+            factor = normal[other, i] / normal[i, i] if other != i else 0.0
+            for j in range(9):
+                normal[other, j] -= factor * normal[i, j]
+    for i in range(8):
+        row[i] = normal[i, 8] / normal[i, i] if i < freedom else 0.0
+    h[0, 0], h[0, 1], h[0, 2] = row[2] + row[4], row[5] - row[3], row[0]
+    h[1, 0], h[1, 1], h[1, 2] = row[5] + row[3], row[2] - row[4], row[1]
+    h[2, 0], h[2, 1], h[2, 2] = row[6], row[7], 1.0
+    return True
+
+
+@kernel
+def _summarise(pairs: Integers, points: Floats, errors: Floats) -> tuple[int, int, int, float]:
+    taken = np.zeros((2, 1 << 2 * CELL_BITS), np.bool_)
+    moments = np.zeros((2, 5))
+    inliers = exact = central = 0
+    drop, mask = 10 - CELL_BITS, (1 << CELL_BITS) - 1
+    for n in range(len(pairs)):
+        ours = pairs[n, 0] >> 22 + drop << CELL_BITS | pairs[n, 0] >> 12 + drop & mask
+        theirs = pairs[n, 1] >> 22 + drop << CELL_BITS | pairs[n, 1] >> 12 + drop & mask
+        if errors[n] >= TOLERANCE**2 or taken[0, ours] or taken[1, theirs]:
+            continue
+        taken[0, ours] = taken[1, theirs] = True
+        inliers += 1
+        exact += errors[n] < PRECISION**2
+        column, row = pairs[n, 0] >> 22, pairs[n, 0] >> 12 & 1023
+        central += max(abs(column - POSITIONS // 2), abs(row - POSITIONS // 2)) < POSITIONS // 4
+        for side in range(2):
+            x, y = points[n, 2 * side], points[n, 2 * side + 1]
+            for i, value in enumerate((x, y, x * x, y * y, x * y)):
+                moments[side, i] += value
+    spread = 0.0
+    for side in range(2 if inliers else 0):
+        x, y = moments[side, 0] / inliers, moments[side, 1] / inliers
+        xx, yy = moments[side, 2] / inliers - x * x, moments[side, 3] / inliers - y * y
+        xy = moments[side, 4] / inliers - x * y
+        spread = max(spread, 12 * np.sqrt(max(xx * yy - xy * xy, 0.0)))  # the area of an even rectangle
+    return inliers, exact, central, spread

@@ -1,0 +1,175 @@
+"""From whole segments to a short list: the only step whose cost grows with the collection.
+
+Any share of the segments can be scored anywhere. Cutting the union of the shares' short lists gives
+the same list as scoring them all at once, since scores are each row's own and ties go by content hash.
+"""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from bagofcolors.arrays import Array, Floats, Integers
+from bagofcolors.features.description import Features
+from bagofcolors.options import Voting
+from bagofcolors.ranking.color_scan import scan_codes
+from bagofcolors.ranking.votes import vote
+from bagofcolors.store.snapshot import Part, Place
+from bagofcolors.threads import cores
+
+CHUNK_ROWS = 2048
+WORTH_A_THREAD = 2000  # rows
+
+
+class ColorQuestion(NamedTuple):
+    measure: Callable[[Array], Floats]  # from rows of counts to their scores
+    array: str = "color.counts"
+    signature: Floats | None = None  # given if the measure ranks as L1 on the stored codes does
+
+
+class LocalQuestion(NamedTuple):
+    features: Features
+    idf: Floats
+    voting: Voting
+
+
+class Question(NamedTuple):
+    """Each channel's `count` best rows are wanted, with every channel's score for each."""
+
+    count: int
+    channels: tuple[ColorQuestion | LocalQuestion, ...]
+    always: Place | None = None  # listed whatever its scores: the query itself, if it is indexed
+    least: float = -np.inf  # local scores below this are not wanted
+
+
+class Shortlist(NamedTuple):
+    segments: Integers
+    rows: Integers
+    keys: Integers  # the start of the content hash
+    scores: Floats  # (rows, channels)
+
+    def places(self) -> list[Place]:
+        return list(zip(self.segments.tolist(), self.rows.tolist(), strict=True))
+
+    def take(self, chosen: Integers) -> "Shortlist":
+        return Shortlist(*(column[chosen] for column in self))
+
+    def order(self, scores: Floats) -> Integers:
+        return np.lexsort((self.keys, -scores))
+
+
+Scorer = Callable[[Sequence[Part], Question], Shortlist]
+
+
+def score_parts(parts: Sequence[Part], question: Question) -> Shortlist:
+    """On this thread."""
+    candidates = [_candidates(parts, channel, question) for channel in question.channels]
+    lists = []
+    for number, part in enumerate(parts):
+        always = question.always
+        own = [always[1]] if always and always[0] == part.id and part.allowed[always[1]] else []
+        rows = np.unique(
+            np.concatenate([np.array(own, np.int64), *(found[number][0] for found in candidates)])
+        )
+        if len(rows):
+            scores = [found[number][1](rows) for found in candidates]
+            lists.append(
+                Shortlist(np.full(len(rows), part.id), rows, _keys(part)[rows], np.stack(scores, axis=1))
+            )
+    return combine(lists, question)
+
+
+def score_on_threads(parts: Sequence[Part], question: Question) -> Shortlist:
+    shares: list[list[Part]] = [[] for _ in range(cores())]
+    for part in sorted(parts, key=lambda part: -len(part.allowed)):
+        min(shares, key=_rows).append(part)
+    own = [part for share in shares[1:] if _rows(share) < WORTH_A_THREAD for part in share] + shares[0]
+    others = [
+        _pool().submit(score_parts, share, question) for share in shares[1:] if _rows(share) >= WORTH_A_THREAD
+    ]
+    first = score_parts(own, question)
+    return combine([first, *(other.result() for other in others)], question) if others else first
+
+
+def combine(lists: Sequence[Shortlist], question: Question) -> Shortlist:
+    """The rows that are among the best of some channel."""
+    nothing = np.empty(0, np.int64)
+    empty = Shortlist(
+        nothing, nothing, nothing.astype(np.uint64), np.empty((0, len(question.channels)), np.float32)
+    )
+    union = Shortlist(*map(np.concatenate, zip(empty, *lists, strict=True)))
+    wanted = np.zeros(len(union.rows), np.bool_)
+    for scores in union.scores.T:
+        wanted[union.order(scores)[: question.count]] = True
+    if question.always:
+        wanted |= (union.segments == question.always[0]) & (union.rows == question.always[1])
+    return union.take(np.flatnonzero(wanted))
+
+
+def _candidates(
+    parts: Sequence[Part], channel: ColorQuestion | LocalQuestion, question: Question
+) -> list[tuple[Integers, Callable[[Integers], Floats]]]:
+    """For each part: rows that include the channel's best, and a way to score any of its rows."""
+    count = question.count
+    if isinstance(channel, LocalQuestion):
+        scores = [
+            vote(
+                channel.features,
+                channel.idf,
+                part.segment.inverted,
+                part.segment.arrays["local.counts"],
+                channel.voting,
+            )
+            for part in parts
+        ]
+        return [
+            (_best(part, own, count, question.least), own.take)
+            for part, own in zip(parts, scores, strict=True)
+        ]
+
+    def scoring(part: Part) -> Callable[[Integers], Floats]:
+        counts = part.segment.arrays[channel.array]
+        return lambda rows: np.concatenate(
+            [
+                channel.measure(counts[rows[start : start + CHUNK_ROWS]])
+                for start in range(0, len(rows), CHUNK_ROWS)
+            ]
+        )
+
+    if channel.signature is not None:
+        tables = [
+            (part.segment.arrays["color.codes"], part.segment.arrays["color.sums"], part.allowed)
+            for part in parts
+        ]
+        return list(zip(scan_codes(channel.signature, tables, count), map(scoring, parts), strict=True))
+    found = []
+    for part in parts:
+        own = np.zeros(len(part.allowed), np.float32)
+        if part.allowed.any():
+            own[part.allowed] = scoring(part)(np.flatnonzero(part.allowed))
+        found.append((_best(part, own, count), scoring(part)))
+    return found
+
+
+def _best(part: Part, scores: Floats, count: int, least: float = -np.inf) -> Integers:
+    rows = np.flatnonzero(part.allowed & (scores >= least))
+    if len(rows) > count:
+        rows = rows[scores[rows] >= np.partition(scores[rows], -count)[-count]]
+    if len(rows) > count:
+        rows = rows[np.lexsort((_keys(part)[rows], -scores[rows]))[:count]]
+    return rows
+
+
+def _keys(part: Part) -> Integers:
+    return part.segment.arrays["image.digests"].view(np.uint64)[:, 0]
+
+
+def _rows(parts: Sequence[Part]) -> int:
+    return sum(len(part.allowed) for part in parts)
+
+
+@cache
+def _pool() -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(cores(), "boc-search")
