@@ -60,6 +60,7 @@ class Settings:
 
     colors: int = 256
     palette: PaletteKind = "lab"  # learned in Lab or in RGB, or a regular grid in Lab
+    gamut: float = 0.1  # share of random colours added in learning, for rare vivid ones; the paper's is 0
     stretch: bool = True  # stretch brightness first, which forgives exposure
     weighting: Weighting = field(default_factory=Weighting)  # the one that searches fastest
     words: int = 16384  # 0 makes a colour-only model
@@ -72,6 +73,7 @@ class Settings:
     def __post_init__(self) -> None:
         require_range("colors", self.colors, 8, 4096)
         require_choice("palette", self.palette, PaletteKind)
+        require_range("gamut", self.gamut, 0, 1)
         require_range("words", self.words, 0, 1 << 22)
         require_range("color_bits", self.color_bits, 0, min(64, self.colors))
         require_choice("descriptor", self.descriptor, Descriptor)

@@ -26,6 +26,7 @@ def train(
     palette: Annotated[
         PaletteKind, Option(help="Learned in Lab or RGB, or a regular grid.")
     ] = DEFAULT.palette,
+    gamut: Annotated[float, Option(help="Share of random colours added to the photos'.")] = DEFAULT.gamut,
     stretch: Annotated[bool, Option(help="Stretch brightness before counting colours.")] = DEFAULT.stretch,
     descriptor: Annotated[Descriptor, Option(help="Grey SIFT, or colour SIFT.")] = DEFAULT.descriptor,
     keypoints: Annotated[int, Option(metavar="N", help="Kept for each image.")] = DEFAULT.keypoints,
@@ -40,6 +41,7 @@ def train(
     settings = Settings(
         colors=colors,
         palette=palette,
+        gamut=gamut,
         stretch=stretch,
         weighting=flags.parse_choices(Weighting, weighting) or DEFAULT.weighting,
         words=words,

@@ -87,9 +87,9 @@ def find_patches(
         channels = np.ascontiguousarray(np.einsum("ck,yxk->cyx", _OPPONENT, pixels), np.float32)
     keypoints, descriptors = sift(grey, settings.keypoints, settings.contrast, channels)
     places = pack_places(keypoints, size[1], size[0])
-    keypoints[:, :3] = (keypoints[:, :3] + np.float32([0.5, 0.5, 0])) * (image.width / size[0]) - np.float32(
-        [0.5, 0.5, 0]
-    )
+    back = image.width / size[0]  # to the picture's own pixels
+    keypoints[:, :2] = (keypoints[:, :2] + 0.5) * back - 0.5
+    keypoints[:, 2] *= back
     labels = histogram.label_pixels(picture.pixels, palette, gains)
     return Patches(places, descriptors, local_histograms(labels, keypoints, len(palette)))
 

@@ -56,6 +56,8 @@ def train_colors(photos: Photos, settings: Settings, seed: int) -> Model:
 
     samples = list(photos.map("Sampling colours", 4 * (BLOCK * BLOCKS_ACROSS) ** 2, sample))
     _require_photos(len(samples), np.inf, settings)
+    vivid = round(settings.gamut * len(samples) * BLOCKS_ACROSS**2)
+    samples.append(np.random.default_rng(seed).integers(0, 256, (vivid, 3), np.uint8))
     palette = cluster_colors(np.concatenate(samples), settings.colors, settings.palette, seed)
     idf = color_idf(np.array(list(photos.map("Counting colours", histogram.PIXELS, count))))
     return Model(
