@@ -1,0 +1,115 @@
+import re
+from dataclasses import replace
+from html.parser import HTMLParser
+
+import numpy as np
+import pytest
+
+from bagofcolors import Index, thumbnails
+from bagofcolors.sheets import write_groups_sheet, write_hits_sheet
+from tests.drawn import save_scenes, scene
+
+MARKUP = '<img src=x onerror="alert(1)">.png'
+
+
+class Sheet(HTMLParser):
+    def __init__(self, path):
+        super().__init__()
+        self.elements, self.text = [], ""
+        self.feed(path.read_text("utf-8"))
+
+    def handle_starttag(self, tag, attributes):
+        self.elements.append((tag, dict(attributes)))
+
+    def handle_data(self, data):
+        self.text += data
+
+    def all(self, wanted, attribute):
+        return [attributes.get(attribute) for tag, attributes in self.elements if tag == wanted]
+
+    def outlines(self):
+        points = dict.fromkeys(self.all("polygon", "points"))
+        return [np.array(re.split("[ ,]", text), float).reshape(4, 2) for text in points]
+
+
+@pytest.fixture(autouse=True)
+def cache(tmp_path, monkeypatch):
+    monkeypatch.setattr(thumbnails, "cache_folder", lambda: tmp_path / "cache")
+
+
+@pytest.fixture(scope="module")
+def photos(tmp_path_factory):
+    paths = save_scenes(tmp_path_factory.mktemp("photos"), range(4), size=(480, 360))
+    paths[0].with_name(MARKUP).write_bytes(paths[3].read_bytes())
+    return paths
+
+
+@pytest.fixture(scope="module")
+def index(photos, tmp_path_factory):
+    with Index.open(tmp_path_factory.mktemp("index"), create=True) as index:
+        index.add(photos[0].parent)
+        index.add_images([("<b>sku</b>", scene(50))])
+        yield index
+
+
+@pytest.fixture
+def sheet(boc, index, tmp_path):
+    def make(*arguments):
+        assert boc(*arguments, "--db", index.path, "--html", tmp_path / "sheet.html").code == 0
+        return Sheet(tmp_path / "sheet.html")
+
+    return make
+
+
+def test_the_region_and_its_match_are_outlined(sheet, tmp_path):
+    scene(1, (480, 360)).crop((100, 60, 480, 360)).save(tmp_path / "crop.png")
+    page = sheet("search", tmp_path / "crop.png", "--region", "20,20,240,200")
+    region, match = page.outlines()
+    assert region.tolist() == [[20, 20], [260, 20], [260, 220], [20, 220]]
+    assert np.allclose(match, region + np.array([100, 60]), atol=10)
+    assert "1 confirmed match" in page.text
+
+
+def test_it_stands_alone_and_names_are_text(sheet, photos):
+    page = sheet("search", photos[0].with_name(MARKUP))
+    assert MARKUP in page.text
+    assert "id <b>sku</b>" in page.text
+    assert len(page.all("img", "src")) == 6
+    assert all(source.startswith("data:image/jpeg") for source in page.all("img", "src"))
+    assert not any(tag in ("script", "link") or "onerror" in attributes for tag, attributes in page.elements)
+
+
+def test_no_confirmed_match_is_said_only_if_one_was_sought(sheet, tmp_path):
+    (stranger,) = save_scenes(tmp_path, [99])
+    assert "no confirmed match" in sheet("search", stranger).text
+    assert "confirmed" not in sheet("search", stranger, "--method", "color").text
+
+
+def test_colors(sheet):
+    page = sheet("search", "--colors", "#c0392b:60,navy:40")
+    assert "width: 60.00%; background: #c0392b" in page.all("div", "style")
+    assert "confirmed" not in page.text
+
+
+def test_duplicates(sheet):
+    page = sheet("duplicates")
+    assert "2 identical files" in page.text
+    assert len(page.all("img", "src")) == 2
+
+
+def test_placeholders_and_odd_names(index, tmp_path):
+    named = index.items()[-1]
+    gone = replace(named, path=str(tmp_path / "a\udcff\x1b.png"), id=None, key="0" * 32)
+    write_groups_sheet(
+        tmp_path / "sheet.html", index, [("Three", (named, gone, replace(gone, online=False)))]
+    )
+    page = Sheet(tmp_path / "sheet.html")
+    for words in ("Indexed by id", "File changed or missing", "Offline", r"a\xff\x1b.png"):
+        assert words in page.text
+
+
+def test_nothing_to_show(index, tmp_path):
+    write_groups_sheet(tmp_path / "groups.html", index, [])
+    assert "No duplicates." in Sheet(tmp_path / "groups.html").text
+    write_hits_sheet(tmp_path / "hits.html", index, [(str(tmp_path / "gone.png"), [])])
+    assert "There is no confirmed match." in Sheet(tmp_path / "hits.html").text
