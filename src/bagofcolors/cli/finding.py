@@ -94,7 +94,9 @@ def search(
         if html:
             from bagofcolors.sheets import write_hits_sheet
 
-            write_hits_sheet(html, index, answered, by_colors=colors is not None, region=box)
+            write_hits_sheet(
+                html, index, answered, by_colors=colors is not None, region=box, verifies=method == "auto"
+            )
     raise Exit(0 if len(answered) == len(queries) else 1)
 
 
