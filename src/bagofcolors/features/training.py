@@ -45,20 +45,26 @@ def train(photos: Photos, settings: Settings, seed: int) -> Model:
     return add_local(model, settings, vocabulary, patches, assign_all(vocabulary, patches.descriptors), seed)
 
 
-def train_colors(photos: Photos, settings: Settings, seed: int) -> Model:
-    """A colour-only model: the palette and its idf."""
+def sample_colors(photos: Photos, seed: int) -> Bytes:
+    """The (n, 3) colours of every photo's blocks. Any palette can be learned from the same ones."""
 
     def sample(number: int, picture: Picture) -> Bytes:
         return block_colors(picture.pixels, np.random.default_rng([seed, number]))
 
+    samples = photos.map("Sampling colours", 4 * (BLOCK * BLOCKS_ACROSS) ** 2, sample)
+    return np.concatenate([np.empty((0, 3), np.uint8), *samples])
+
+
+def train_colors(photos: Photos, settings: Settings, seed: int, samples: Bytes | None = None) -> Model:
+    """A colour-only model: the palette and its idf. `samples` saves calling `sample_colors` again."""
+
     def count(_number: int, picture: Picture) -> Array:
         return histogram.color_histogram(picture.pixels, palette, settings.stretch) > 0
 
-    samples = list(photos.map("Sampling colours", 4 * (BLOCK * BLOCKS_ACROSS) ** 2, sample))
-    _require_photos(len(samples), np.inf, settings)
-    vivid = round(settings.gamut * len(samples) * BLOCKS_ACROSS**2)
-    samples.append(np.random.default_rng(seed).integers(0, 256, (vivid, 3), np.uint8))
-    palette = cluster_colors(np.concatenate(samples), settings.colors, settings.palette, seed)
+    samples = sample_colors(photos, seed) if samples is None else samples
+    _require_photos(len(samples) // BLOCKS_ACROSS**2, np.inf, settings)
+    vivid = np.random.default_rng(seed).integers(0, 256, (round(settings.gamut * len(samples)), 3), np.uint8)
+    palette = cluster_colors(np.concatenate([samples, vivid]), settings.colors, settings.palette, seed)
     idf = color_idf(np.array(list(photos.map("Counting colours", histogram.PIXELS, count))))
     return Model(
         replace(settings, words=0), {"palette": palette.lab, "table": palette.table, "color_idf": idf}
