@@ -46,8 +46,10 @@ def sparse_projection(colors: int, random: np.random.Generator) -> Bytes:
     """A random (colors, colors) 0/1 matrix whose every row and every column sums to 8."""
     # Consecutive rows take consecutive runs of a shuffled palette, so the first ones share no colour.
     slots = np.concatenate([random.permutation(colors)] * ONES_PER_ROW).reshape(ONES_PER_ROW, colors)
-    if colors % ONES_PER_ROW == 0:  # no row straddles two passes, so each pass can have its own order
-        slots = random.permuted(slots, axis=1)
+    slots = random.permuted(slots, axis=1)
+    for number in range(1, ONES_PER_ROW):  # a row that straddles two passes must not take a colour twice
+        taken = slots[number - 1, colors - number * colors % ONES_PER_ROW :]
+        slots[number] = slots[number, np.argsort(np.isin(slots[number], taken), kind="stable")]
     matrix = np.zeros((colors, colors), np.uint8)
     np.put_along_axis(matrix, slots.reshape(colors, ONES_PER_ROW), 1, axis=1)
     return matrix
