@@ -8,6 +8,7 @@ from bagofcolors.features.palette import Palette
 from bagofcolors.options import Metric, require_choice
 
 _TINY = 1e-30
+_MOST_STEPS = 10**8  # with a large palette, POT's own limit could stop it short of the best plan
 
 
 def color_distance(
@@ -19,6 +20,9 @@ def color_distance(
     the query's share that is matched; `emd` the mean Lab distance moved, for which give the palette.
     """
     require_choice("metric", metric, Metric)
+    query, others = np.asarray(query, np.float32), np.atleast_2d(np.asarray(others, np.float32))
+    if others.shape[1:] != query.shape:
+        raise UsageError(f"Signatures of shapes {query.shape} and {others.shape} do not share a palette.")
     if metric == "l1":
         distances = np.abs(others - query).sum(axis=1)
     elif metric == "l2":
@@ -28,8 +32,8 @@ def color_distance(
     elif metric == "js":
         distances = (_entropy((others + query) / 2) - (_entropy(others) + _entropy(query)) / 2).clip(0)
     elif metric == "intersection":
-        distances = (query - np.minimum(others, query)).sum(axis=1) / query.sum()
-    elif palette is None:
+        distances = (query - np.minimum(others, query)).sum(axis=1) / (query.sum() + _TINY)
+    elif palette is None or len(palette) != len(query):
         raise UsageError("The earth mover's distance needs the palette that the signatures count.")
     else:
         distances = np.array([_earth_movers(query, other, palette) for other in others])
@@ -49,4 +53,4 @@ def _earth_movers(first: Floats, second: Floats, palette: Palette) -> float:
     if not giving.any() or not taking.any():
         return 0.0
     costs = palette.distances[np.ix_(giving, taking)].astype(np.float64)
-    return float(ot.emd2(surplus[giving], -surplus[taking], costs))
+    return float(ot.emd2(surplus[giving], -surplus[taking], costs, numItermax=_MOST_STEPS))

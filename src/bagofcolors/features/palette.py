@@ -10,7 +10,7 @@ from bagofcolors.arrays import Bytes, Floats, Integers
 from bagofcolors.errors import UsageError
 from bagofcolors.features.kmeans import kmeans, nearest
 from bagofcolors.features.lab import lab_to_rgb, rgb_to_lab
-from bagofcolors.options import PaletteKind
+from bagofcolors.options import PaletteKind, Settings
 
 BLOCK = 16
 BLOCKS_ACROSS = 16
@@ -42,6 +42,7 @@ def learn_palette(
     images: Iterable[Bytes], colors: int = 256, kind: PaletteKind = "lab", seed: int = 0
 ) -> Palette:
     """Learn a palette from (height, width, 3) uint8 RGB images."""
+    Settings(colors=colors, palette=kind, color_bits=0)  # refuses what training would refuse
     random = np.random.default_rng(seed)
     samples = [np.empty((0, 3), np.uint8), *(block_colors(image, random) for image in images)]
     return cluster_colors(np.concatenate(samples), colors, kind, seed)
@@ -51,6 +52,7 @@ def block_colors(image: Bytes, random: np.random.Generator) -> Bytes:
     """The most frequent colour of each of 256 blocks; a random pixel where none occurs five times."""
     from PIL import Image
 
+    require_rgb(image)
     side = BLOCK * BLOCKS_ACROSS
     pixels = np.asarray(Image.fromarray(image).resize((side, side), Image.Resampling.BILINEAR))
     blocks = (
@@ -65,6 +67,13 @@ def block_colors(image: Bytes, random: np.random.Generator) -> Bytes:
     )
     chosen = codes[np.arange(len(codes)), picks]
     return np.asarray((chosen[:, None] >> np.array([16, 8, 0])) & 255, np.uint8)
+
+
+def require_rgb(image: Bytes) -> None:
+    if image.dtype != np.uint8 or image.ndim != 3 or image.shape[2] != 3 or not image.size:
+        raise UsageError(
+            f"An image must be a (height, width, 3) uint8 array, not {image.shape} {image.dtype}."
+        )
 
 
 def cluster_colors(samples: Bytes, colors: int, kind: PaletteKind, seed: int) -> Palette:

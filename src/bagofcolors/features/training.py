@@ -84,7 +84,7 @@ def sample_patches(photos: Photos, palette: Palette, settings: Settings, seed: i
         return [column[chosen] for column in patches]
 
     room, filled = share * len(photos), 0
-    columns = (
+    columns: tuple[Array, ...] = (
         np.empty(room, np.uint32),
         np.empty((room, length), np.uint8),
         np.empty((room, settings.colors), np.uint8),
@@ -104,7 +104,7 @@ def assign_all(vocabulary: Vocabulary, descriptors: Bytes) -> Integers:
 def add_local(
     colors: Model, settings: Settings, vocabulary: Vocabulary, patches: Patches, words: Integers, seed: int
 ) -> Model:
-    """Complete a colour-only model with a vocabulary, and an embedding learned from patches and their words."""
+    """Complete a colour-only model with a vocabulary, and an embedding learned from assigned patches."""
     embedding = learn_embedding(
         patches.descriptors, patches.histograms, words, settings.words, settings.color_bits, seed
     )

@@ -17,7 +17,7 @@ def color_signature(counts: Array, weighting: Weighting | None = None, idf: Floa
     weighting = weighting or Weighting()
     if weighting.idf != "none" and idf is None:
         raise UsageError("This weighting needs idf: pass color_idf(counts of a collection).")
-    values = np.asarray(counts, np.float32)
+    values: Floats = np.asarray(counts, np.float32)
     if idf is not None and weighting.idf == "first":
         values = values * idf
     values = _normalise(values**weighting.power, weighting.norm)
