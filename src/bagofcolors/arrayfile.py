@@ -27,6 +27,7 @@ MAGIC = b"BOCARRS\n"
 PREFIX = struct.Struct("<8sII")
 CHECKSUM = struct.Struct("<I")
 PARTIAL_SUFFIX = ".partial"
+CHUNK = 1 << 20
 
 Layout = Mapping[str, tuple[DTypeLike, tuple[int, ...]]]
 
@@ -41,6 +42,7 @@ class ArrayFile:
             if len(prefix) < PREFIX.size or not prefix.startswith(MAGIC):
                 raise DamagedError(f"{path} does not begin as it should")
             self._map = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+            self.modified = os.fstat(file.fileno()).st_mtime_ns
         _, length, checksum = PREFIX.unpack(prefix)
         text = self._map[PREFIX.size : PREFIX.size + length]
         if not text or zlib.crc32(text) != checksum:
@@ -56,14 +58,26 @@ class ArrayFile:
         }
 
     def verify(self) -> None:
-        with self.path.open("rb") as file:
-            if _checksum(file, len(self._map) - CHECKSUM.size) != file.read():
-                raise DamagedError(f"{self.path} fails its checksum")
+        end = len(self._map) - CHECKSUM.size
+        try:
+            with self.path.open("rb") as file:  # not the mapping, where a bad sector would be a signal
+                sound = _checksum(file, end) == file.read()
+        except FileNotFoundError:  # a merge has replaced it since it was opened
+            sound = CHECKSUM.pack(zlib.crc32(memoryview(self._map)[:end])) == self._map[end:]
+        if not sound:
+            raise DamagedError(f"{self.path} fails its checksum")
 
     def release(self) -> None:
         """Stop counting the pages read so far as this process's memory; the arrays stay valid."""
         if hasattr(mmap, "MADV_DONTNEED"):
             self._map.madvise(mmap.MADV_DONTNEED)
+
+
+def is_one(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return file.read(len(MAGIC)) == MAGIC
 
 
 @contextmanager
@@ -114,6 +128,6 @@ def _place(arrays: Mapping[str, tuple[str, list[int]]], header_length: int) -> t
 
 def _checksum(file: BinaryIO, length: int) -> bytes:
     checksum = 0
-    for start in range(0, length, 1 << 20):
-        checksum = zlib.crc32(file.read(min(1 << 20, length - start)), checksum)
+    for start in range(0, length, CHUNK):
+        checksum = zlib.crc32(file.read(min(CHUNK, length - start)), checksum)
     return CHECKSUM.pack(checksum)

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -10,12 +10,13 @@ from bagofcolors import options
 from bagofcolors.errors import NoIndexError, UsageError
 from bagofcolors.features.model import Model
 from bagofcolors.images import walk
-from bagofcolors.indexing import refresh, writer
+from bagofcolors.indexing import given, removal, roots, writer
 from bagofcolors.indexing.pipeline import Pipeline
+from bagofcolors.indexing.refresh import Refresh
 from bagofcolors.options import Channels, Method, Metric, Voting, Weighting
 from bagofcolors.results import Group, Hit, Info, Item, Repeat, Report, Swatch
-from bagofcolors.store import upkeep
-from bagofcolors.store.catalog import Catalog, ImageId
+from bagofcolors.store import absorbing, checking
+from bagofcolors.store.catalog import ImageId
 from bagofcolors.store.database import FORMAT_VERSION
 from bagofcolors.store.entries import distinct, item_fields, place_of_key
 from bagofcolors.store.folder import IndexFolder
@@ -114,15 +115,16 @@ class Index:
         """
         named = [walk.absolute(path) for path in _flatten(paths)]
         globs = [exclude] if isinstance(exclude, str) else list(exclude)
-        with self._writing(workers, progress) as (catalog, pipeline):
-            scan = refresh.Refresh(catalog, walk.absolute(self.path), pipeline.report, pipeline.vanished)
+        with self._adding(workers, progress) as pipeline:
+            catalog, ledger = pipeline.catalog, pipeline.ledger
             if named or not paths:  # an empty list of paths is not a request for all
-                with scan.changes(named, globs, progress) as (files, count):
-                    if self._cluster:
-                        self._cluster.require_paths(scan.online)
-                    pipeline.run(files, count)
-                scan.forget_empty_roots()
-        return pipeline.report
+                online = roots.choose(catalog, ledger, named, globs)
+                if self._cluster:
+                    self._cluster.require_paths(online)
+                with Refresh(catalog, ledger, walk.absolute(self.path), progress).changes(online) as changes:
+                    pipeline.run(*changes)
+                roots.review(catalog, ledger)
+        return ledger.report
 
     def add_images(
         self,
@@ -132,24 +134,27 @@ class Index:
         progress: Progress = silent,
     ) -> Report:
         """Add pairs of your own id and an image. The same id replaces its entry; a refresh never drops it."""
-        with self._writing(workers, progress) as (_, pipeline):
-            pipeline.run(writer.given_images(images.items() if isinstance(images, Mapping) else images), None)
-        return pipeline.report
+        supply = given.Supply(images.items() if isinstance(images, Mapping) else images)
+        with self._adding(workers, progress) as pipeline:
+            pipeline.run(supply, None)
+        if supply.failure:
+            raise supply.failure
+        return pipeline.ledger.report
 
     def remove(self, *paths: AnyPath | Iterable[AnyPath], ids: Iterable[ImageId] = ()) -> int:
-        """Forget files, folders or ids, and return how many images went. A path stays out until it is added again."""
-        with self._writing() as (catalog, _), catalog.transaction():
-            files = refresh.remove(catalog, _flatten(paths))
-            return files + sum(catalog.drop_image(image) for image in writer.image_ids(ids))
+        """Forget files, folders or ids, and return how many images went. A path stays out until added."""
+        named, images = _flatten(paths), given.image_ids(ids)
+        with self._writing() as pipeline, (catalog := pipeline.catalog).transaction():
+            return removal.remove(catalog, named) + sum(map(catalog.drop_image, images))
 
     def merge(self, *others: "Index | AnyPath") -> int:
         """Take in indexes made with the same model, and return how many images that added or replaced."""
-        taken = 0
-        with self._writing() as (catalog, _):
-            for other in others:
-                with _opened(other) as source:
-                    taken += upkeep.absorb(self._folder, catalog, source._folder)
-        return taken
+        with ExitStack() as stack:
+            sources = [stack.enter_context(_opened(other))._folder for other in others]
+            for source in sources:  # all first, so that a refusal changes nothing
+                absorbing.require_alike(self._folder, source)
+            with self._writing() as pipeline:
+                return sum(absorbing.absorb(self._folder, pipeline.catalog, source) for source in sources)
 
     def search(
         self,
@@ -199,7 +204,7 @@ class Index:
 
         with _opened(other) as index, self._folder.reading() as view, index._folder.reading() as other_view:
             if self._folder.local and index._folder.local:
-                upkeep.require_same_model(self._folder, index._folder)
+                absorbing.require_same_model(self._folder, index._folder)
             ours, theirs = Holdings(*view), Holdings(*other_view)
         return find_repeats(ours, theirs, progress)
 
@@ -232,18 +237,27 @@ class Index:
         with self._folder.reading() as (catalog, snapshot):
             images, offline = catalog.count_entries()
             size = sum(record.size for record in catalog.segments()) + catalog.size()
-            roots = tuple(map(os.fsdecode, catalog.roots()))
-            return Info(images, offline, size, FORMAT_VERSION, snapshot.model.id, self.features, roots)
+            paths = tuple(map(os.fsdecode, catalog.roots()))
+            return Info(images, offline, size, FORMAT_VERSION, snapshot.model.id, self.features, paths)
 
     def check(self) -> list[str]:
         """Read the whole index, and return a sentence for each damaged part."""
-        return upkeep.check(self._folder)
+        return checking.check(self._folder)
 
     def _writing(
         self, workers: int | None = None, progress: Progress = silent
-    ) -> AbstractContextManager[tuple[Catalog, Pipeline]]:
+    ) -> AbstractContextManager[Pipeline]:
         pool = self._cluster.workers(self._folder) if self._cluster else writer.local_workers(workers)
-        return writer.writing(self._folder, self._given_model, pool, progress)
+        return writer.writing(self._folder, pool, progress)
+
+    @contextmanager
+    def _adding(self, workers: int | None, progress: Progress) -> Iterator[Pipeline]:
+        """Only adding repairs, since only its report can say what was lost."""
+        with self._writing(workers, progress) as pipeline:
+            pipeline.ledger.report.warnings += writer.repair(
+                self._folder, pipeline.catalog, self._given_model
+            )
+            yield pipeline
 
     def _queries(self, k: int, under: AnyPath | None, within: Iterable[ImageId] | None) -> "Queries":
         from bagofcolors.queries import Queries
@@ -254,7 +268,7 @@ class Index:
         scorer = self._cluster.scorer(self._folder) if self._cluster else score_on_threads
         folders = None if under is None else walk.spellings(under)
         return Queries(
-            self._folder, scorer, k, folders, None if within is None else set(writer.image_ids(within))
+            self._folder, scorer, k, folders, None if within is None else set(given.image_ids(within))
         )
 
 

@@ -29,11 +29,14 @@ def index(
 
     Example: boc index ~/Pictures --exclude "*/Screenshots"
     """
-    create = bool(paths) and all(os.path.exists(os.path.expanduser(path)) for path in paths or ())
+    # A mistyped path must not leave an empty index behind.
+    missing = [path for path in paths or () if not os.path.exists(os.path.expanduser(path))]
     try:
-        opened = bagofcolors.Index.open(db, create=create, features=features, model=model, cluster=cluster)
+        opened = bagofcolors.Index.open(
+            db, create=bool(paths) and not missing, features=features, model=model, cluster=cluster
+        )
     except NoIndexError:
-        if missing := [path for path in paths or () if not os.path.exists(os.path.expanduser(path))]:
+        if missing:
             raise BocError(f"There is no file or folder {missing[0]}; check its spelling.") from None
         raise
     with opened, progress_bar() as progress:

@@ -1,9 +1,11 @@
 """The workers' share of indexing. A task touches no catalog, and running one twice does no harm."""
 
 import hashlib
+import importlib.util
 import os
 import time
 from dataclasses import dataclass
+from errno import EINVAL
 from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -18,6 +20,7 @@ from bagofcolors.store import merging
 from bagofcolors.store.catalog import PASSED_OVER, ImageId
 from bagofcolors.store.folder import SEGMENTS, load_model
 from bagofcolors.store.segment import DIGEST_BYTES, Segment, new_name
+from bagofcolors.version import __version__
 
 if TYPE_CHECKING:
     from bagofcolors.images.decode import ImageSource
@@ -57,11 +60,23 @@ class Problem(NamedTuple):
     lasting: bool  # it lies in the content, so reading the same file again is no use
 
 
+class Written(NamedTuple):
+    """A new segment."""
+
+    name: str
+    digests: list[bytes]  # of its rows
+
+
 class Described(NamedTuple):
-    segment: str | None
-    digests: list[bytes]  # of the segment's rows
+    written: Written | None
     problems: dict[bytes, Problem]
     warnings: dict[bytes, str]
+
+
+def decoders() -> str:
+    """What decides which files can be read here: our version, and the extras that are installed."""
+    extras = {"raw": "rawpy", "jxl": "imagecodecs"}
+    return " ".join([__version__, *(name for name in extras if importlib.util.find_spec(extras[name]))])
 
 
 def identify(items: list[Item]) -> list[bytes | Problem]:
@@ -70,45 +85,46 @@ def identify(items: list[Item]) -> list[bytes | Problem]:
 
 
 def describe(workshop: Workshop, items: dict[bytes, Item]) -> Described:
-    """Extract features and write them as a segment. Items that the result does not name were not reached."""
+    """Write the items' features as a segment. Those that the result does not name were not reached."""
     from bagofcolors.features import extraction
 
     model = cached_model(workshop.folder, workshop.model_id)
     deadline = time.monotonic() + TASK_SECONDS
-    result, descriptions = Described(None, [], {}, {}), []
+    result, descriptions = Described(None, {}, {}), {}
     for digest, item in items.items():
         try:
             source = os.fsdecode(item.path) if isinstance(item, File) else item.image
             picture = extraction.read(source, model, workshop.local)
         except (ImageError, MissingExtraError) as error:
-            # A failure that comes with an errno is the disk's, and may pass.
-            lasting = getattr(error.__cause__, "errno", None) is None
-            result.problems[digest] = _changed(item) or Problem(str(error), lasting)
+            # A lack of memory, or a failure that comes with an errno, is the machine's and may pass.
+            cause = error.__cause__
+            passing = isinstance(cause, MemoryError) or getattr(cause, "errno", None) not in (None, EINVAL)
+            result.problems[digest] = _changed(item) or Problem(str(error), not passing)
         else:
             if problem := _changed(item):
                 result.problems[digest] = problem
             else:
-                descriptions.append(extraction.describe(picture, model, workshop.local))
-                result.digests.append(digest)
+                descriptions[digest] = extraction.describe(picture, model, workshop.local)
                 if picture.warning:
                     result.warnings[digest] = picture.warning
         if time.monotonic() > deadline:
             break
     if not descriptions:
         return result
-    name = new_name()
-    Segment.of(result.digests, descriptions, model, workshop.local).save(workshop.folder / SEGMENTS / name)
-    return result._replace(segment=name)
+    written = Written(new_name(), list(descriptions))
+    segment = Segment.of(written.digests, list(descriptions.values()), model, workshop.local)
+    segment.save(workshop.folder / SEGMENTS / written.name)
+    return result._replace(written=written)
 
 
-def merge(workshop: Workshop, sources: list[tuple[str, Integers]]) -> Described:
+def merge(folder: Path, sources: list[tuple[str, Integers]]) -> Written | None:
     """Write the given rows of the named segments as one."""
-    opened = [(Segment.open(workshop.folder / SEGMENTS / name), rows) for name, rows in sources if len(rows)]
+    opened = [(Segment.open(folder / SEGMENTS / name), rows) for name, rows in sources if len(rows)]
     if not opened:
-        return Described(None, [], {}, {})
+        return None
     name = new_name()
-    merging.merge(opened, workshop.folder / SEGMENTS / name)
-    return Described(name, [segment.digest(row) for segment, rows in opened for row in rows], {}, {})
+    merging.merge(opened, folder / SEGMENTS / name)
+    return Written(name, [segment.digest(row) for segment, rows in opened for row in rows.tolist()])
 
 
 def content_digest(source: "ImageSource") -> bytes:

@@ -12,11 +12,17 @@ from bagofcolors.store import database
 
 ImageId = str | int
 PASSED_OVER = ""  # the `problem` of a file that neither is a picture nor is named like one
+# The fields of a Found, whether the file is online, and its problem.
+Known = tuple[int, int, int, int, int, bool, bool, str | None]
 
 _FILES = "files JOIN folders ON folders.id = folder"
 _FOLDERS_UNDER = "SELECT id FROM folders WHERE path = :path OR (path >= :low AND path < :high)"
 _FOLDER_ID = "(SELECT id FROM folders WHERE path = :folder)"
 _UNDER = f"(folder IN ({_FOLDERS_UNDER}) OR (folder = {_FOLDER_ID} AND name = :name))"
+_FILE = f"folder = {_FOLDER_ID} AND name = :name"
+_STATUS = "size, modified, changed, device, inode, link"
+_HAS_ENTRY = """(EXISTS (SELECT 1 FROM files WHERE digest = {0})
+    OR EXISTS (SELECT 1 FROM images WHERE digest = {0}))"""
 _ENTRIES = f"""SELECT path, name, NULL AS id, size, online, device, inode, link, digest FROM {_FILES}
     UNION ALL SELECT NULL, NULL, id, size, 1, NULL, NULL, 0, digest FROM images"""
 
@@ -71,17 +77,15 @@ class Catalog:
 
     def place_of(self, digest: bytes) -> tuple[int, int] | None:
         """The segment and row of that content, live or not."""
-        place: tuple[int, int] | None
         place = self.run("SELECT segment, row FROM contents WHERE digest = ?", (digest,)).fetchone()
-        return place
+        return (place[0], place[1]) if place else None
 
     def add_segment(self, name: str, status: os.stat_result, digests: Sequence[bytes]) -> None:
         """Record a written segment as the place of these contents, new or moved."""
         record = name, len(digests), status.st_size, status.st_mtime_ns
         segment = self.run("INSERT INTO segments VALUES (NULL, ?, ?, ?, ?)", record).lastrowid
         self.connection.executemany(
-            """INSERT INTO contents VALUES (:digest, :segment, :row,
-                EXISTS (SELECT 1 FROM files WHERE digest = :digest) OR EXISTS (SELECT 1 FROM images WHERE digest = :digest))
+            f"""INSERT INTO contents VALUES (:digest, :segment, :row, {_HAS_ENTRY.format(":digest")})
             ON CONFLICT DO UPDATE SET segment = :segment, row = :row""",
             ({"digest": digest, "segment": segment, "row": row} for row, digest in enumerate(digests)),
         )
@@ -103,16 +107,30 @@ class Catalog:
     def stamp_segment(self, segment: int, modified: int) -> None:
         self.run("UPDATE segments SET modified = ? WHERE id = ?", (modified, segment))
 
-    def is_consistent(self) -> bool:
-        """Every row has a content, live just if an entry has it; every entry has one, or awaits repair."""
-        return bool(
-            self._value("""SELECT (SELECT count(*) FROM contents) = (SELECT total(rows) FROM segments)
-                AND NOT EXISTS (SELECT 1 FROM contents WHERE live != (
-                    EXISTS (SELECT 1 FROM files WHERE digest = contents.digest)
-                    OR EXISTS (SELECT 1 FROM images WHERE digest = contents.digest)))
-                AND NOT EXISTS (SELECT digest FROM files WHERE problem IS NULL AND changed >= 0
-                    UNION SELECT digest FROM images EXCEPT SELECT digest FROM contents)""")
-        )
+    def fault(self) -> str | None:
+        """Read it all, and say what is wrong with it, if anything."""
+        try:
+            verdict = self._value("PRAGMA integrity_check(1)")
+        except UnicodeDecodeError:  # SQLite's complaint quotes the damaged bytes
+            verdict = "unreadable schema"
+        if verdict != "ok":
+            return f"is damaged ({' '.join(verdict.split())})"
+        # Every row has a content, live just if an entry has it; every entry has one, or awaits repair.
+        consistent = self._value(f"""SELECT
+            (SELECT count(*) FROM contents) = (SELECT total(rows) FROM segments)
+            AND NOT EXISTS (SELECT 1 FROM contents LEFT JOIN segments ON id = segment
+                WHERE (row BETWEEN 0 AND rows - 1) IS NOT TRUE
+                OR live IS NOT {_HAS_ENTRY.format("contents.digest")})
+            AND NOT EXISTS (SELECT digest FROM files WHERE problem IS NULL AND changed >= 0
+                UNION SELECT digest FROM images EXCEPT SELECT digest FROM contents)
+            AND NOT EXISTS (SELECT folder FROM files EXCEPT SELECT id FROM folders)
+            AND NOT EXISTS (SELECT 1 FROM files WHERE (digest IS NULL) != (typeof(problem) = 'text'))""")
+        return None if consistent else "contradicts itself"
+
+    def count_unread(self) -> int:
+        """Files whose segment was dropped as damaged."""
+        sql = "SELECT count(*) FROM files WHERE changed < 0 AND digest NOT IN (SELECT digest FROM contents)"
+        return int(self._value(sql))
 
     # Entries
 
@@ -149,28 +167,37 @@ class Catalog:
         return digest
 
     def put_image(self, image: ImageId, size: int, digest: bytes) -> None:
-        sql = "INSERT INTO images VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET size = excluded.size, digest = excluded.digest"
-        self.run(sql, (image, size, digest))
+        self.run(
+            """INSERT INTO images VALUES (?, ?, ?)
+            ON CONFLICT DO UPDATE SET size = excluded.size, digest = excluded.digest""",
+            (image, size, digest),
+        )
+
+    def images(self) -> Iterator[tuple[ImageId, int, bytes]]:
+        """Each id with its size and digest."""
+        return self.run("SELECT id, size, digest FROM images")
 
     def drop_image(self, image: ImageId) -> int:
         return self.run("DELETE FROM images WHERE id = ?", (image,)).rowcount
 
     # Files
 
-    def files_in(
-        self, folder: bytes, name: bytes | None = None
-    ) -> dict[bytes, tuple[int, int, int, int, str | None]]:
-        """By name: size, both times, whether it is online, and its problem."""
-        sql = f"SELECT name, size, modified, changed, online, problem FROM files WHERE folder = {_FOLDER_ID}"
-        rows = self.run(sql + (" AND name = :name" if name else ""), {"folder": folder, "name": name})
-        return {row[0]: row[1:] for row in rows}
+    def files_in(self, folder: bytes, name: bytes | None = None) -> dict[bytes, Known]:
+        """By name; with a `name`, that file alone."""
+        condition = _FILE if name else f"folder = {_FOLDER_ID}"
+        sql = f"SELECT name, {_STATUS}, online, problem FROM files WHERE {condition}"
+        return {row[0]: row[1:] for row in self.run(sql, {"folder": folder, "name": name})}
 
     def digest_of_file(self, path: bytes) -> bytes | None:
-        digest: bytes | None
-        digest = self._value(
-            f"SELECT digest FROM files WHERE folder = {_FOLDER_ID} AND name = :name", _under(path)
-        )
+        digest: bytes | None = self._value(f"SELECT digest FROM files WHERE {_FILE}", _under(path))
         return digest
+
+    def bring_back(self, path: bytes, found: Found) -> None:
+        """Its content is as it was."""
+        self.run(
+            f"UPDATE files SET (online, device, inode, link) = (1, :device, :inode, :link) WHERE {_FILE}",
+            _under(path) | found._asdict(),
+        )
 
     def put_file(
         self, path: bytes, found: Found, digest: bytes | None, problem: str | None = None, online: bool = True
@@ -178,8 +205,9 @@ class Catalog:
         folder, name = os.path.split(path)
         self.run("INSERT OR IGNORE INTO folders (path) VALUES (?)", (folder,))
         self.run(
-            """INSERT INTO files VALUES ((SELECT id FROM folders WHERE path = ?), ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
-            ON CONFLICT DO UPDATE SET (size, modified, changed, device, inode, link, online, digest, problem) = (
+            f"""INSERT INTO files
+            VALUES ((SELECT id FROM folders WHERE path = ?), ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+            ON CONFLICT DO UPDATE SET ({_STATUS}, online, digest, problem) = (
                 excluded.size, excluded.modified, excluded.changed, excluded.device, excluded.inode,
                 excluded.link, excluded.online, excluded.digest, excluded.problem)""",
             (folder, name, *found, online, digest, problem),
@@ -187,22 +215,18 @@ class Catalog:
 
     def pictures(self) -> Iterator[tuple[bytes, Found, bytes, bool]]:
         """Each picture file's path, status, digest and whether it is online."""
-        columns = "path, name, digest, online, size, modified, changed, device, inode, link"
-        for folder, name, digest, online, *status in self.run(
-            f"SELECT {columns} FROM {_FILES} WHERE problem IS NULL"
-        ):
+        sql = f"SELECT path, name, digest, online, {_STATUS} FROM {_FILES} WHERE problem IS NULL"
+        for folder, name, digest, online, *status in self.run(sql):
             yield os.path.join(folder, name), Found(*status), digest, online
 
-    def drop_file(self, path: bytes) -> list[bytes]:
-        """Return its digest, in a list that is empty if it was no picture."""
-        return self._drop(f"folder = {_FOLDER_ID} AND name = :name", path)
+    def drop_file(self, path: bytes) -> bytes | None:
+        """Return its digest, if it was a picture."""
+        digest = self.digest_of_file(path)
+        self.run(f"DELETE FROM files WHERE {_FILE}", _under(path))
+        return digest
 
-    def drop_under(self, path: bytes) -> list[bytes]:
-        return self._drop(_UNDER, path)
-
-    def _drop(self, condition: str, path: bytes) -> list[bytes]:
-        dropped = self.run(f"DELETE FROM files WHERE {condition} RETURNING digest", _under(path))
-        return [digest for (digest,) in dropped if digest]
+    def drop_under(self, path: bytes) -> None:
+        self.run(f"DELETE FROM files WHERE {_UNDER}", _under(path))
 
     def drop_offline_twin(self, digest: bytes) -> bool:
         """Forget one offline file with this content, if there is any."""
@@ -218,12 +242,8 @@ class Catalog:
         return int(self._value(f"SELECT count(digest) FROM files WHERE {_UNDER}", _under(path)))
 
     def folders_under(self, path: bytes) -> list[bytes]:
-        return [
-            folder
-            for (folder,) in self.run(
-                f"SELECT path FROM folders WHERE id IN ({_FOLDERS_UNDER})", _under(path)
-            )
-        ]
+        sql = f"SELECT path FROM folders WHERE id IN ({_FOLDERS_UNDER})"
+        return [folder for (folder,) in self.run(sql, _under(path))]
 
     def drop_empty_folders(self) -> None:
         self.run("DELETE FROM folders WHERE NOT EXISTS (SELECT 1 FROM files WHERE folder = folders.id)")

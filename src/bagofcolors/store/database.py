@@ -6,26 +6,36 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+FILE = "catalog.sqlite"
 FORMAT_VERSION = 1
+_PASSING = ("BUSY", "CANTOPEN", "FULL", "IOERR", "LOCKED", "NOMEM", "PERM", "PROTOCOL", "READONLY")
 
 _TABLES = [
     "CREATE TABLE meta (key TEXT PRIMARY KEY, value) WITHOUT ROWID",
     # `modified` is the file's time when its checksum was last known to hold.
     """CREATE TABLE segments (
-        id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT NOT NULL, rows INTEGER, size INTEGER, modified INTEGER)""",
+        id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT NOT NULL, rows INTEGER, size INTEGER,
+        modified INTEGER)""",
     # A row that nothing refers to is not `live`. It can come back until a merge drops it.
-    "CREATE TABLE contents (digest BLOB PRIMARY KEY, segment INTEGER, row INTEGER, live INTEGER) WITHOUT ROWID",
+    """CREATE TABLE contents (
+        digest BLOB PRIMARY KEY, segment INTEGER, row INTEGER, live INTEGER) WITHOUT ROWID""",
     "CREATE INDEX tombstones ON contents (segment, row) WHERE NOT live",
     "CREATE TABLE roots (path BLOB PRIMARY KEY, exclude TEXT) WITHOUT ROWID",
     "CREATE TABLE removed (path BLOB PRIMARY KEY) WITHOUT ROWID",
     "CREATE TABLE folders (id INTEGER PRIMARY KEY, path BLOB UNIQUE)",
     # A file that is no picture has a `problem` instead of a digest, so that it is not read again.
     """CREATE TABLE files (
-        folder INTEGER, name BLOB, size INTEGER, modified INTEGER, changed INTEGER, device INTEGER, inode INTEGER,
-        link INTEGER, online INTEGER, digest BLOB, problem TEXT, PRIMARY KEY (folder, name)) WITHOUT ROWID""",
+        folder INTEGER, name BLOB, size INTEGER, modified INTEGER, changed INTEGER, device INTEGER,
+        inode INTEGER, link INTEGER, online INTEGER, digest BLOB, problem TEXT,
+        PRIMARY KEY (folder, name)) WITHOUT ROWID""",
     "CREATE INDEX files_by_digest ON files (digest, online)",
     "CREATE TABLE images (id PRIMARY KEY, size INTEGER, digest BLOB NOT NULL) WITHOUT ROWID",
     "CREATE INDEX images_by_digest ON images (digest)",
+    # Second copies, by which SQLite's integrity check notices a changed byte.
+    "CREATE INDEX meta_again ON meta (value)",
+    "CREATE INDEX segments_again ON segments (name, rows, size)",
+    "CREATE INDEX roots_again ON roots (exclude)",
+    "CREATE INDEX removed_again ON removed (path DESC)",
 ]
 _REVIVE = "UPDATE contents SET live = 1 WHERE digest = NEW.digest AND NOT live;"
 _BURY = """UPDATE contents SET live = 0 WHERE digest = OLD.digest
@@ -38,11 +48,35 @@ _TRIGGERS = [
 ]
 
 
-def connect(path: Path) -> sqlite3.Connection:
-    # On a read-only disk nothing can write, and SQLite could not make the files of its log.
-    frozen = not os.access(path.parent, os.W_OK) and not os.path.exists(f"{path}-wal")
-    address = path.as_uri() + ("?immutable=1" if frozen else "")
+def connect(path: Path) -> tuple[sqlite3.Connection, bool]:
+    """A connection, and whether it may be kept for later.
+
+    SQLite shares its log through a file beside the catalog. Where it cannot make that file, the
+    connection either misses later commits or locks others out, so it must be short-lived.
+    """
+    if not os.access(path.parent, os.W_OK) and not os.path.exists(f"{path}-wal"):
+        return _open(path, "?immutable=1"), False
+    connection = _open(path)
+    try:
+        version(connection)
+    except sqlite3.Error as error:
+        connection.close()
+        if not error.sqlite_errorname.startswith("SQLITE_IOERR_SHM"):
+            raise
+        connection = _open(path)  # on a full disk
+        connection.execute("PRAGMA locking_mode = EXCLUSIVE")
+        return connection, False
+    return connection, True
+
+
+def _open(path: Path, options: str = "") -> sqlite3.Connection:
+    address = path.as_uri() + options
     return sqlite3.connect(address, timeout=30, isolation_level=None, check_same_thread=False, uri=True)
+
+
+def is_passing(error: sqlite3.Error) -> bool:
+    """Whether the fault lies in the circumstances, and not in the file."""
+    return getattr(error, "sqlite_errorname", "").removeprefix("SQLITE_").startswith(_PASSING)
 
 
 def version(connection: sqlite3.Connection) -> int:

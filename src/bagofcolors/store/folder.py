@@ -11,18 +11,19 @@ from typing import Self
 
 import numpy as np
 
+from bagofcolors import arrayfile
 from bagofcolors.errors import BocError, BusyError, DamagedError, UsageError
 from bagofcolors.features.model import Model
 from bagofcolors.options import Channels
 from bagofcolors.store import database
 from bagofcolors.store.catalog import Catalog, SegmentRecord
-from bagofcolors.store.segment import Segment
+from bagofcolors.store.failures import catalog_damage, explaining
+from bagofcolors.store.segment import SUFFIX, Segment, segment_damage
 from bagofcolors.store.snapshot import Part, Snapshot
 
-CATALOG = "catalog.sqlite"
 MODEL = "model"
 SEGMENTS = "segments"
-WRITER_PATIENCE = 10  # seconds
+WRITER_PATIENCE = 10.0  # seconds
 CHANNELS = {"all": "color,local", "color": "color"}
 
 
@@ -45,24 +46,30 @@ class IndexFolder:
         return cls(Path(os.path.abspath(os.path.expanduser(path))))
 
     def exists(self) -> bool:
-        if (self.path / CATALOG).exists():
+        with explaining(self.path):
+            # Looked at first: another process may be making the index, and its catalog comes before these.
+            has_segments = any((self.path / SEGMENTS).glob(f"*{SUFFIX}"))
+            has_catalog = (self.path / database.FILE).exists()
+        if has_catalog:
             with self.catalog() as catalog:
                 version = database.version(catalog.connection)
             if version > database.FORMAT_VERSION:
                 raise BocError(
-                    f"The index at {self.path} has format version {version}, and this bagofcolors reads up to "
-                    f"{database.FORMAT_VERSION}; upgrade bagofcolors."
+                    f"The index at {self.path} has format version {version}, and this bagofcolors reads "
+                    f"up to {database.FORMAT_VERSION}; upgrade bagofcolors."
                 )
             if version:
                 return True
-        if any((self.path / SEGMENTS).glob("*.segment")):
-            raise self.catalog_damage("is missing or empty")
+        if has_segments:
+            raise catalog_damage(self.path, "is missing or empty")
         return False
 
     def create(self, model: Model, features: Channels) -> None:
         if features == "all" and not model.settings.words:
             raise UsageError("That model has no vocabulary; use it with --features color.")
-        with self._explaining():
+        with explaining(self.path):
+            if (self.path / MODEL).exists() and not arrayfile.is_one(self.path / MODEL):
+                raise BocError(f"An index would overwrite {self.path / MODEL}; give a new folder with --db.")
             (self.path / SEGMENTS).mkdir(parents=True, exist_ok=True)
         with self.writing() as catalog:
             if not database.version(catalog.connection):  # or another process was first
@@ -71,12 +78,13 @@ class IndexFolder:
 
     def require(self, model: Model | None, features: Channels | None) -> None:
         """What the index was made with cannot change, so asking for something else is an error."""
-        if model and model.id != self.model_id:
+        model_id, local = self._made_with
+        if model and model.id != model_id:
             raise BocError(
-                f"The index at {self.path} was made with model {self.model_id}, not {model.id}; "
+                f"The index at {self.path} was made with model {model_id}, not {model.id}; "
                 "leave out --model, or give a new folder with --db."
             )
-        if features and (features == "all") != self.local:
+        if features and (features == "all") != local:
             raise BocError(
                 f"The index at {self.path} was not made with --features {features}; "
                 "leave that out, or give a new folder with --db."
@@ -87,19 +95,25 @@ class IndexFolder:
         while self._idle:
             self._idle.pop().close()
 
-    @cached_property
+    @property
     def model_id(self) -> str:
-        with self.catalog() as catalog:
-            return str(catalog.meta("model"))
+        return self._made_with[0]
 
-    @cached_property
+    @property
     def local(self) -> bool:
-        with self.catalog() as catalog:
-            return "local" in catalog.meta("channels").split(",")
+        return self._made_with[1]
 
     @cached_property
     def model(self) -> Model:
         return load_model(self.path, self.model_id)
+
+    @cached_property
+    def _made_with(self) -> tuple[str, bool]:
+        with self.catalog() as catalog:
+            model_id, channels = catalog.meta("model"), catalog.meta("channels")
+        if not isinstance(model_id, str) or channels not in CHANNELS.values():
+            raise catalog_damage(self.path, "does not say what the index was made with")
+        return model_id, channels == CHANNELS["all"]
 
     def segment_path(self, name: str) -> Path:
         return self.path / SEGMENTS / name
@@ -107,37 +121,41 @@ class IndexFolder:
     def open_segment(self, record: SegmentRecord, verify: bool = False) -> Segment:
         """A file that was touched since it was written is read whole, to check it, before it is trusted."""
         path = self.segment_path(record.name)
-        try:
-            segment = Segment.open(path)
-            if segment.file and (verify or path.stat().st_mtime_ns != record.modified):
-                segment.file.verify()
-        except (DamagedError, FileNotFoundError) as error:
-            cause = error if isinstance(error, DamagedError) else f"{path} is missing"
-            raise DamagedError(
-                f"The segment {cause}; `boc index` repairs it by reading its photos again."
-            ) from error
+        segment = Segment.open(path)
+        if verify or (segment.file and segment.file.modified != record.modified):
+            segment.verify()
         if len(segment) != record.rows:
-            raise DamagedError(f"The segment {path} is not the one in the catalog; `boc index` repairs it.")
+            raise segment_damage(f"{path} is not the one in the catalog")
         return segment
 
     @contextmanager
     def catalog(self) -> Iterator[Catalog]:
-        with self._explaining():
+        with explaining(self.path):
             try:
-                connection = self._idle.pop()
+                connection, reusable = self._idle.pop(), True
             except IndexError:
-                connection = database.connect(self.path / CATALOG)
+                connection, reusable = database.connect(self.path / database.FILE)
+            catalog = Catalog(connection)
             try:
-                yield Catalog(connection)
+                yield catalog
+            except (LookupError, TypeError, ValueError, AttributeError) as error:
+                # SQLite has no checksums, so a changed byte shows up as a value that makes no sense.
+                connection.rollback()
+                if not isinstance(error, BocError) and (fault := catalog.fault()):
+                    raise catalog_damage(self.path, fault) from error
+                raise
             finally:
                 connection.rollback()
-                self._idle.append(connection)
+                if reusable:
+                    self._idle.append(connection)
+                else:
+                    connection.close()
 
     @contextmanager
     def reading(self) -> Iterator[tuple[Catalog, Snapshot]]:
         """The catalog and the segments as of the latest commit, whatever a writer does meanwhile."""
         with self.catalog() as catalog:
-            failed_at = None
+            failed_at = []
             while True:
                 catalog.run("BEGIN")
                 generation = catalog.meta("generation")
@@ -145,9 +163,9 @@ class IndexFolder:
                     snapshot = self._snapshot_at(catalog, generation)
                     break
                 except DamagedError:
-                    if generation == failed_at:
+                    if generation in failed_at:
                         raise
-                    failed_at = generation  # a merge may just have replaced the segment
+                    failed_at.append(generation)  # a merge may just have replaced the segment
                     catalog.connection.rollback()
             yield catalog, snapshot
 
@@ -156,25 +174,15 @@ class IndexFolder:
         """The catalog, for the one writer. The system frees the lock if the process dies."""
         import filelock
 
-        try:
-            with (
-                self._explaining(),
-                filelock.FileLock(self.path / "writer.lock", WRITER_PATIENCE),
-                self.catalog() as catalog,
-            ):
-                yield catalog
-        except BocError as error:
-            if isinstance(error.__cause__, filelock.Timeout):
+        with explaining(self.path):
+            try:
+                turn = filelock.FileLock(self.path / "writer.lock").acquire(WRITER_PATIENCE)
+            except filelock.Timeout:
                 raise BusyError(
                     f"Another process is writing to {self.path}; try again when it is done."
                 ) from None
-            raise
-
-    def catalog_damage(self, cause: str) -> DamagedError:
-        return DamagedError(
-            f"The catalog {self.path / CATALOG} {cause}; restore the index from a backup, or delete "
-            f"{self.path} and run `boc index` on your folders again."
-        )
+            with turn, self.catalog() as catalog:
+                yield catalog
 
     def _snapshot_at(self, catalog: Catalog, generation: int) -> Snapshot:
         with self._loading:
@@ -183,11 +191,8 @@ class IndexFolder:
                 return old
             parts = {}
             for record in catalog.segments():
-                segment = (
-                    old.parts[record.id].segment
-                    if old and record.id in old.parts
-                    else self.open_segment(record)
-                )
+                known = old.parts.get(record.id) if old else None
+                segment = known.segment if known else self.open_segment(record)
                 live = np.ones(record.rows, np.bool_)
                 live[catalog.dead_rows(record.id)] = False
                 parts[record.id] = Part(record.id, segment, live)
@@ -196,22 +201,6 @@ class IndexFolder:
                 self._snapshot = snapshot
             return snapshot
 
-    @contextmanager
-    def _explaining(self) -> Iterator[None]:
-        """Turn the disk's and SQLite's failures into a sentence."""
-        try:
-            yield
-        except (OSError, sqlite3.DatabaseError) as error:
-            name = getattr(error, "sqlite_errorname", "")
-            if name.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR")):
-                raise self.catalog_damage(f"is damaged ({error})") from error
-            if isinstance(error, sqlite3.DatabaseError) and not isinstance(error, sqlite3.OperationalError):
-                raise
-            raise BocError(
-                f"Cannot use the index at {self.path} ({getattr(error, 'strerror', None) or error}); check the "
-                "disk's space and permissions and run the command again, since all committed work is kept."
-            ) from error
-
 
 def load_model(folder: Path, model_id: str) -> Model:
     """An index's own copy of its model."""
@@ -219,9 +208,10 @@ def load_model(folder: Path, model_id: str) -> Model:
         model = Model.load(folder / MODEL)
         if model.id == model_id:
             return model
-    except BocError:
-        pass
+    except BocError as error:
+        if isinstance(error.__cause__, PermissionError):
+            raise
     raise DamagedError(
-        f"The model {folder / MODEL} is missing, damaged or not {model_id}, which made this index; `boc index` "
-        "restores it (with --model FILE if it was not the default one)."
+        f"The model {folder / MODEL} is missing, damaged or not {model_id}, which made this index; "
+        "`boc index` restores it (with --model FILE if it was not the default one)."
     )

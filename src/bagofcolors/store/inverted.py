@@ -43,8 +43,8 @@ def scatter(
     owners: Integers,
 ) -> None:
     """Post the features of `rows` whose word is first_word + n at cursors[n], and advance it."""
-    columns = map(read_only, (*features, row_starts.astype(np.int64)))
-    _scatter(*columns, rows, new_rows, first_word, cursors, signatures, owners)
+    words, bits, places, bounds = map(read_only, (*features, row_starts.astype(np.int64)))
+    _scatter(words, bits, places, bounds, rows, new_rows, first_word, cursors, signatures, owners)
 
 
 @kernel

@@ -56,8 +56,7 @@ def at_rest(extents: Sequence[Extent]) -> list[str]:
 def merge(sources: Sequence[tuple[Segment, Integers]], path: Path) -> None:
     """Write the given rows of each segment, in order, as one."""
     for segment, _ in sources:
-        if segment.file:
-            segment.file.verify()  # or the damage would get a fresh checksum
+        segment.verify()  # or the damage would get a fresh checksum
     first, rows = sources[0][0], sum(len(kept) for _, kept in sources)
     by_row = [name for name in first.arrays if name not in FEATURE_ARRAYS + LIST_ARRAYS]
     shapes = {name: (rows, *first.arrays[name].shape[1:]) for name in by_row}

@@ -1,7 +1,9 @@
 """A segment: the descriptions of some images, as arrays that never change."""
 
+import os
 import uuid
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
@@ -10,6 +12,7 @@ import numpy as np
 
 from bagofcolors import arrayfile
 from bagofcolors.arrays import Array, Integers
+from bagofcolors.errors import DamagedError
 from bagofcolors.features.codes import color_codes
 from bagofcolors.features.description import Description, Features
 from bagofcolors.features.model import Model
@@ -27,6 +30,10 @@ def new_name() -> str:
     return uuid.uuid4().hex + SUFFIX
 
 
+def segment_damage(cause: object) -> DamagedError:
+    return DamagedError(f"The segment {cause}; `boc index` repairs it by reading its photos again.")
+
+
 class Segment:
     """Arrays named `channel.name`; all but the `local` channel's have a row an image."""
 
@@ -39,7 +46,12 @@ class Segment:
 
     @classmethod
     def open(cls, path: Path) -> Self:
-        file = arrayfile.ArrayFile(path)
+        try:
+            file = arrayfile.ArrayFile(path)
+        except FileNotFoundError as error:
+            raise segment_damage(f"{path} is missing") from error
+        except DamagedError as error:
+            raise segment_damage(error) from error
         return cls(file.arrays, file.meta["words"], file)
 
     @classmethod
@@ -47,7 +59,7 @@ class Segment:
         """In memory, from at least one description."""
         counts = np.array([image.counts for image in images])
         codes, sums = color_codes(model.weigh(counts))
-        arrays = {
+        arrays: dict[str, Array] = {
             "image.digests": np.frombuffer(b"".join(digests), np.uint8).reshape(-1, DIGEST_BYTES),
             "image.sizes": np.array([(image.width, image.height) for image in images], np.uint32),
             "image.captured": np.array([image.captured for image in images], np.int64),
@@ -67,6 +79,16 @@ class Segment:
 
     def save(self, path: Path) -> None:
         arrayfile.write(path, {"words": self.words}, self.arrays)
+
+    def verify(self) -> None:
+        """Read it whole. A damaged file is touched, so that from now on every opening checks it too."""
+        if self.file:
+            try:
+                self.file.verify()
+            except DamagedError as error:
+                with suppress(OSError):
+                    os.utime(self.file.path)
+                raise segment_damage(error) from error
 
     def __len__(self) -> int:
         return len(self.arrays["image.digests"])

@@ -56,8 +56,9 @@ class Snapshot:
         settings = self.model.settings
         counts = np.zeros(settings.words, np.int64)
         for part in self.parts.values():
-            counts += np.diff(part.segment.inverted.starts.astype(np.int64))
-            for row in np.flatnonzero(~part.allowed):
+            starts = part.segment.inverted.starts
+            counts += np.subtract(starts[1:], starts[:-1], dtype=np.int64)
+            for row in np.flatnonzero(~part.allowed).tolist():
                 np.subtract.at(counts, part.segment.features(row, row + 1).words % settings.words, 1)
         expected = self.model.arrays["word_shares"].repeat(2) * (PRIOR_IMAGES * settings.keypoints)
         smoothed = counts.clip(0) + expected

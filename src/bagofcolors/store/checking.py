@@ -1,0 +1,53 @@
+"""Reading a whole index, to say what is wrong with it."""
+
+from collections.abc import Iterator
+
+from bagofcolors.errors import DamagedError
+from bagofcolors.store.catalog import Catalog
+from bagofcolors.store.failures import catalog_damage
+from bagofcolors.store.folder import IndexFolder, load_model
+
+
+def check(folder: IndexFolder) -> list[str]:
+    """A sentence for each fault, with its remedy."""
+    problems = []
+    try:
+        load_model(folder.path, folder.model_id)
+    except DamagedError as error:
+        problems.append(str(error))
+    try:
+        return problems + _lasting_faults(folder)
+    except DamagedError as error:
+        return [*problems, str(error)]
+
+
+def _lasting_faults(folder: IndexFolder) -> list[str]:
+    """A segment may be missing only because a writer has just replaced it, so look again if one was busy."""
+    found: list[str] = []
+    while True:
+        before = found
+        with folder.catalog() as catalog:
+            catalog.run("BEGIN")
+            generation = catalog.meta("generation")
+            found = list(_faults(folder, catalog))
+        with folder.catalog() as catalog:
+            if found == before or not found or generation == catalog.meta("generation"):
+                return found
+
+
+def _faults(folder: IndexFolder, catalog: Catalog) -> Iterator[str]:
+    if fault := catalog.fault():
+        raise catalog_damage(folder.path, fault)
+    for record in catalog.segments():
+        try:
+            segment = folder.open_segment(record, verify=True)
+        except DamagedError as error:
+            yield str(error)
+            continue
+        if any(catalog.place_of(segment.digest(row)) != (record.id, row) for row in range(record.rows)):
+            raise catalog_damage(folder.path, f"does not agree with the segment {record.name}")
+    if count := catalog.count_unread():
+        yield (
+            f"{count:,} file(s) were in a damaged segment and cannot be found until `boc index`, with no "
+            "path, has read them again."
+        )
