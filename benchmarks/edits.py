@@ -70,6 +70,19 @@ def caption(image: Image.Image, random: np.random.Generator) -> Edited:
     return Edited(jpeg(image))
 
 
+def reframe(image: Image.Image, random: np.random.Generator) -> Edited:
+    """Cropped, enlarged to the old size again, and saved roughly."""
+    part = Image.open(io.BytesIO(crop(image, random, random.uniform(0.4, 0.9)).data))
+    return Edited(jpeg(part.resize(image.size, Image.Resampling.BICUBIC), 60))
+
+
+def straighten(image: Image.Image, random: np.random.Generator) -> Edited:
+    """Turned by a few degrees, within the old frame or cropped clear of the empty corners."""
+    turned = image.rotate(random.uniform(1, 8) * random.choice([-1, 1]), Image.Resampling.BICUBIC)
+    margin = int(random.integers(2)) * min(image.size) // 9
+    return Edited(jpeg(ImageOps.crop(turned, margin), 80))
+
+
 def watermark(image: Image.Image) -> Image.Image:
     """The same logo and words in the corner of any picture."""
     image, unit = image.copy(), min(image.size) / 12
@@ -96,7 +109,9 @@ COPY_EDITS = {
     "resized": lambda image, random: Edited(jpeg(scaled(image, random.uniform(0.3, 0.8)))),
     "recompressed": lambda image, random: Edited(jpeg(image, int(random.integers(15, 50)))),
     "cropped": lambda image, random: crop(image, random, random.uniform(0.3, 0.9)),
+    "cropped and enlarged": reframe,
     "turned": turn,
+    "straightened": straighten,
     "mirrored": lambda image, _: Edited(jpeg(ImageOps.mirror(image))),
     "recoloured": recolor,
     "captioned": caption,

@@ -18,7 +18,7 @@ from numba.extending import intrinsic
 
 from bagofcolors.arrays import Array
 
-Function = TypeVar("Function", bound=Callable[..., Any])
+Result = TypeVar("Result")
 
 DESCRIPTOR_BLOCK = 128
 COLOR_BLOCK = 32
@@ -27,7 +27,7 @@ SIGNATURE_BLOCK = 32
 _I1, _I8, _I16, _I32, _I64 = (ir.IntType(bits) for bits in (1, 8, 16, 32, 64))
 
 
-def kernel(function: Function) -> Function:
+def kernel(function: Callable[..., Result]) -> Callable[..., Result]:
     """Compile on first use, keep the result on disk, and run without the GIL."""
     compiled = numba.njit(function, nogil=True, fastmath=True, error_model="numpy")
     try:
@@ -36,7 +36,7 @@ def kernel(function: Function) -> Function:
         warnings.warn(
             "No cache folder is writable, so every run compiles; set NUMBA_CACHE_DIR.", stacklevel=1
         )
-    return cast(Function, compiled)
+    return cast(Callable[..., Result], compiled)
 
 
 def _operation(result: Any) -> Callable[[Callable[..., Any]], Any]:

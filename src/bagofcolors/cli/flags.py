@@ -1,7 +1,7 @@
 """Flags that several commands share."""
 
 from pathlib import Path
-from typing import Annotated, TypeVar
+from typing import Annotated, Any, TypeVar
 
 from typer import Option
 
@@ -47,7 +47,7 @@ def parse_choices(kind: type[Choices], text: str | None) -> Choices | None:
     """From "name=value,name=value"; names left out keep their defaults."""
     if text is None:
         return None
-    defaults, chosen = vars(kind()), {}
+    defaults, chosen = vars(kind()), dict[str, Any]()
     for part in text.lower().split(","):
         name, _, value = (word.strip() for word in part.partition("="))
         try:

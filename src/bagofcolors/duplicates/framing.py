@@ -9,8 +9,8 @@ from bagofcolors.features.description import GREY_SIDE, Description
 from bagofcolors.ranking.geometry import corners, half_sides
 
 OVERHANG = 0.012  # units by which a picture may stick out of another and still be inside it
-SEAM_RATIO = 2.0
-LEAST_SHARE = 0.6  # of a picture with a caption or a frame; with less, it is a collage
+FAINT_SEAM, PLAIN_SEAM = 1.2, 3.0  # a tenth of true crops reach the first, a hundredth the second
+LEAST_SHARE = 0.6  # a picture with a plain seam that fills less of another was pasted into it
 
 
 class Framing(Enum):
@@ -38,7 +38,7 @@ def framing(first: Description, second: Description, transform: Floats) -> Frami
         inner = _inner_framing(second, first, inverse)
         return inner and inner.reversed()
     if _is_turned_in_place(transform):  # within the old frame, which cuts its corners off
-        return Framing.CROP if _corner_detail(first) < _corner_detail(second) else Framing.UNCROPPED
+        return Framing.CROP if _rim_contrast(first) > _rim_contrast(second) else Framing.UNCROPPED
     return None
 
 
@@ -55,32 +55,54 @@ def _is_turned_in_place(transform: Floats) -> bool:
     return bool(np.abs(transform[:2, 2]).max() < OVERHANG / 2 and 0.01 < turn < np.pi / 2 + 0.01)
 
 
+def may_be_piece(inner: Description, outer: Description, transform: Floats) -> bool:
+    """Whether what looks like a crop could be a piece of a collage: it has a seam, or fills a corner."""
+    points = np.abs(corners(transform, (inner.width, inner.height)))
+    in_corner = (np.abs(points - half_sides(outer.width, outer.height)).max(axis=1) < OVERHANG).any()
+    return bool(in_corner) or _seam(outer, _away(inner, outer, transform)) > FAINT_SEAM
+
+
 def _inner_framing(inner: Description, outer: Description, transform: Floats) -> Framing | None:
     """A crop's outline runs through its source unseen. Around a pasted picture there is a seam."""
+    away = _away(inner, outer, transform)
+    added = outer.grey[away > 1].astype(np.int64)
+    if not len(added):
+        return Framing.CROP
+    seam = _seam(outer, away)
+    filled = (np.abs(added - np.median(added)) <= 1).mean() > 0.7
+    lettered = (np.minimum(added, 255 - added) < 12).mean() > 0.3  # on black or white
+    if (filled and _is_turned_in_place(transform)) or ((filled or lettered) and seam > FAINT_SEAM):
+        return Framing.UNPADDED
+    return None if seam > PLAIN_SEAM and (away < 0).mean() < LEAST_SHARE else Framing.CROP
+
+
+def _away(inner: Description, outer: Description, transform: Floats) -> Floats:
+    """How many cells outside the inner picture's outline each cell of the outer one is."""
     cells = (np.arange(GREY_SIDE) + 0.5) / GREY_SIDE * 2 - 1
     x, y = np.multiply.outer(half_sides(outer.width, outer.height), cells)
     points = (
         np.stack([*np.meshgrid(x, y), np.ones((GREY_SIDE, GREY_SIDE))], axis=-1) @ np.linalg.inv(transform).T
     )
     zoom = np.sqrt(abs(np.linalg.det(transform[:2, :2])))
-    # How many cells outside the inner picture's outline each cell of the outer one is.
-    away = (np.abs(points[..., :2]) - half_sides(inner.width, inner.height)).max(axis=-1) * zoom * GREY_SIDE
-    slope = np.hypot(*np.gradient(outer.grey.astype(np.float32)))
-    seam, beside, outside = (
-        slope[np.abs(away) < 0.75],
-        slope[(np.abs(away) > 1.5) & (np.abs(away) < 4)],
-        slope[away > 2],
+    return np.asarray(
+        (np.abs(points[..., :2]) - half_sides(inner.width, inner.height)).max(axis=-1) * zoom * GREY_SIDE
     )
-    if (away > 0.5).mean() < 0.02 or not len(seam) or not len(beside):
-        return Framing.CROP
-    if len(outside) and np.percentile(outside, 90) < 1 and _is_turned_in_place(transform):
-        return Framing.UNPADDED
-    if np.median(seam[away[np.abs(away) < 0.75] > -0.75]) < SEAM_RATIO * (np.median(beside) + 2):
-        return Framing.CROP
-    plain = not len(outside) or np.percentile(outside, 75) < 1
-    return Framing.UNPADDED if plain or zoom**2 >= LEAST_SHARE else None
 
 
-def _corner_detail(image: Description) -> float:
-    """Least where the corners are filled with one colour."""
-    return float(np.ptp(image.grey[:: GREY_SIDE - 1, :: GREY_SIDE - 1]))
+def _seam(outer: Description, away: Floats) -> float:
+    """The steps in brightness across the outline, as a multiple of the steps just inside it."""
+    across, inside = [], []
+    for grey, distance in ((outer.grey, away), (outer.grey.T, away.T)):
+        for flip in (1, -1):
+            values, cells = grey[::flip].astype(np.float32), distance[::flip]
+            steps = np.abs(values[2:] - values[:-2])
+            crossing = ((cells[1:-1] > -0.5) & (cells[:-2] <= -0.5) & (cells[2:] > 0.4))[2:]
+            across += steps[2:][crossing].tolist()
+            inside += steps[:-2][crossing].tolist()
+    return float(np.median(across) / (np.median(inside) + 2)) if across else 0.0
+
+
+def _rim_contrast(image: Description) -> float:
+    """Greater where a turn has left wedges of fill along the frame."""
+    grey = image.grey.astype(np.float32)
+    return float(sum(np.abs(side[0] - side[2]).mean() for side in (grey, grey[::-1], grey.T, grey.T[::-1])))

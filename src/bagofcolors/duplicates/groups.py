@@ -4,21 +4,23 @@ import os
 from collections import defaultdict
 from collections.abc import Sequence
 
-from bagofcolors.duplicates.framing import Framing
+import numpy as np
+
+from bagofcolors.arrays import Floats
+from bagofcolors.duplicates.framing import OVERHANG, Framing, may_be_piece
 from bagofcolors.duplicates.links import Collection, Link
 from bagofcolors.features.description import Description
 from bagofcolors.ranking.confirm import TINY_SIDE
+from bagofcolors.ranking.geometry import corners
 from bagofcolors.store.catalog import Entry
 
 
 def group(collection: Collection, entries: Sequence[list[Entry]], links: list[Link]) -> list[list[int]]:
     """Lists of image numbers, the best copy first. Images that have no edited copy are left out."""
-    images = {number: collection.image(number) for link in links for number in link[:2]}
-    cropped, padded = set(), set()
-    for first, second, relation, _ in links:
-        for number, role in ((first, relation), (second, relation.reversed())):
-            if role in (Framing.CROP, Framing.PADDED):
-                (cropped if role is Framing.CROP else padded).add(number)
+    images = {number: collection.image(number) for link in links for number in (link.first, link.second)}
+    links = _without_collages([*links, *(link.reversed() for link in links)], images)
+    cropped = {link.first for link in links if link.framing is Framing.CROP}
+    padded = {link.first for link in links if link.framing is Framing.PADDED}
 
     def rank(number: int) -> tuple[object, ...]:
         image, entry = images[number], entries[number][0]
@@ -33,9 +35,9 @@ def group(collection: Collection, entries: Sequence[list[Entry]], links: list[Li
 
     ranks = {number: position for position, number in enumerate(sorted(images, key=rank))}
     neighbours: dict[int, dict[int, Framing]] = defaultdict(dict)
-    for first, second, relation, _ in _without_bridges(links, collection, ranks):
-        neighbours[first].setdefault(second, relation.reversed())
-        neighbours[second].setdefault(first, relation)
+    for link in _without_bridges(links, images, ranks):
+        neighbours[link.first].setdefault(link.second, link.framing.reversed())
+        neighbours[link.second].setdefault(link.first, link.framing)
     taken: set[int] = set()
     groups = []
     for head in (number for number in ranks if number not in taken):
@@ -57,12 +59,28 @@ def group(collection: Collection, entries: Sequence[list[Entry]], links: list[Li
     return groups
 
 
-def _without_bridges(links: list[Link], collection: Collection, ranks: dict[int, int]) -> list[Link]:
+def _without_collages(links: list[Link], images: dict[int, Description]) -> list[Link]:
+    """Pieces of one picture that share nothing with each other are pictures of their own."""
+    pieces: dict[int, dict[int, Floats]] = defaultdict(dict)
+    for piece, whole, role, _, transform in links:
+        if role in (Framing.CROP, Framing.UNPADDED) and may_be_piece(images[piece], images[whole], transform):
+            pieces[whole][piece] = corners(transform, (images[piece].width, images[piece].height))
+    pasted = set()
+    for whole, outlines in pieces.items():
+        low, high = np.min(list(outlines.values()), axis=1), np.max(list(outlines.values()), axis=1)
+        apart = (np.minimum(high[:, None], high) - np.maximum(low[:, None], low) < 2 * OVERHANG).any(
+            axis=(1, 2)
+        )
+        pasted |= {frozenset((whole, piece)) for piece, alone in zip(outlines, apart, strict=True) if alone}
+    return [link for link in links if frozenset((link.first, link.second)) not in pasted]
+
+
+def _without_bridges(links: list[Link], images: dict[int, Description], ranks: dict[int, int]) -> list[Link]:
     """A thumbnail cannot tell two close shots apart, so it keeps only its best link to a better picture."""
     kept, attached = [], set()
     for link in sorted(links, key=lambda link: (-link.agreement, link.first, link.second)):
         worse = max(link.first, link.second, key=ranks.__getitem__)
-        image = collection.image(worse)
+        image = images[worse]
         if max(image.width, image.height) >= TINY_SIDE or worse not in attached:
             attached.add(worse)
             kept.append(link)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bagofcolors.arrays import Integers
+from bagofcolors.arrays import Floats, Integers
 from bagofcolors.duplicates import candidates
 from bagofcolors.duplicates.framing import Framing, framing
 from bagofcolors.features.description import Description
@@ -30,6 +30,12 @@ class Link(NamedTuple):
     second: int
     framing: Framing
     agreement: float
+    transform: Floats  # from the first's units to the second's
+
+    def reversed(self) -> "Link":
+        return Link(
+            self.second, self.first, self.framing.reversed(), self.agreement, np.linalg.inv(self.transform)
+        )
 
 
 def find_links(ours: Collection, theirs: Collection, progress: Progress) -> list[Link]:
@@ -38,8 +44,8 @@ def find_links(ours: Collection, theirs: Collection, progress: Progress) -> list
     if local:
         links = {link[:2]: link for link in _by_keypoints(ours, theirs, progress)}
     if local and ours is not theirs:  # a crop finds its source more surely than the source finds it
-        for first, second, relation, agreement in _by_keypoints(theirs, ours, progress):
-            links.setdefault((second, first), Link(second, first, relation.reversed(), agreement))
+        for link in _by_keypoints(theirs, ours, progress):
+            links.setdefault((link.second, link.first), link.reversed())
     prints = _fingerprints(ours)
     for first, second in candidates.by_fingerprint(
         prints, prints if ours is theirs else _fingerprints(theirs)
@@ -84,12 +90,12 @@ def _by_keypoints(ours: Collection, theirs: Collection, progress: Progress) -> I
 def _link(first: int, second: int, one: Description, other: Description, verdict: Verdict) -> Link | None:
     burst = one.captured and other.captured and one.captured != other.captured
     relation = framing(one, other, verdict.transform) if verdict.copy and not burst else None
-    return Link(first, second, relation, verdict.agreement) if relation else None
+    return Link(first, second, relation, verdict.agreement, verdict.transform) if relation else None
 
 
 def _fingerprints(collection: Collection) -> Integers:
     parts = collection.snapshot.parts
-    chunks = [np.empty((0, 8), np.uint64)]
+    chunks: list[Integers] = [np.empty((0, 8), np.uint64)]
     for start in range(0, len(collection.places), 4096):
         grey = [
             parts[segment].segment.arrays["image.grey"][row]

@@ -14,6 +14,8 @@ ENOUGH_INLIERS = 8  # between unrelated photos, chance gives 6 about once in a h
 FEW_INLIERS = 4  # enough when the grey pictures plainly agree
 FEWEST_EDGES = 12  # with fewer the overlap is blank, and blank pages are not copies of each other
 TINY_SIDE = 100  # pixels; in a smaller picture keypoints are too few and too rough to judge by
+WHOLE_AGREEMENT = 0.94  # of the grey pictures, when they are the only evidence
+COPY_AGREEMENT = 0.85
 # The eight ways to turn and mirror a whole picture.
 ORIENTATIONS = [
     np.array(m) * [sx, sy] for m in ([[1, 0], [0, 1]], [[0, 1], [1, 0]]) for sx in (1, -1) for sy in (1, -1)
@@ -80,14 +82,8 @@ def judge_whole(first: Description, second: Description) -> Verdict:
         / half_sides(first.width, first.height)
     )
     laid = overlay(first, second, transform)
-    # The coarser a picture, the less of the grey picture's detail it can have.
-    pixels = min(first.width * first.height, second.width * second.height)
-    copy = laid.edges >= 4 * FEWEST_EDGES and _agrees(laid, WHOLE_AGREEMENT - 60 / max(pixels, 600))
+    copy = laid.edges >= 4 * FEWEST_EDGES and _agrees(laid, WHOLE_AGREEMENT)
     return Verdict(copy, copy, 0, laid.agreement, transform)
-
-
-WHOLE_AGREEMENT = 0.96
-COPY_AGREEMENT = 0.85
 
 
 def _agrees(laid: Overlay, level: float) -> bool:
@@ -114,8 +110,28 @@ def _is_copy(first: Description, second: Description, alignment: Alignment, laid
     sheared = abs(a * b + c * d) > 0.01 * abs(a * d - b * c)
     if alignment.freedom > AFFINE or (alignment.freedom == AFFINE and sheared):
         return False
-    if alignment.exact < 0.4 * alignment.inliers or laid.cover < 0.7:
+    if laid.cover < 0.7 or alignment.exact < 0.3 * alignment.inliers:
         return False
-    if laid.edges < FEWEST_EDGES:  # such as fine print, which is an even grey at 32×32
-        return alignment.exact >= max(50, 0.9 * alignment.inliers) and alignment.spread > 0.3
-    return _agrees(laid, COPY_AGREEMENT)
+    if _signs_of_a_new_shot(first, second, alignment, laid) > 2:
+        return False
+    # Exact matches all over the picture, its middle included, can stand in for the grey pictures:
+    # fine print is an even grey at 32×32, and a change of hue redraws the edges between colours.
+    plain = alignment.exact >= max(50, 0.8 * alignment.inliers) and alignment.spread > 0.3
+    if plain and alignment.central >= 0.2 * alignment.inliers:
+        return laid.edges < FEWEST_EDGES or _agrees(laid, COPY_AGREEMENT - 0.15)
+    return laid.edges >= FEWEST_EDGES and _agrees(laid, COPY_AGREEMENT)
+
+
+def _signs_of_a_new_shot(first: Description, second: Description, alignment: Alignment, laid: Overlay) -> int:
+    """Zooming in on a far scene is, geometrically, a crop. But an edit changes one or two things, and a
+    second exposure nearly all of them."""
+    (a, b), (c, d) = alignment.transform[:2, :2]
+    zoom = np.sqrt(abs(a * d - b * c))
+    pixel_zoom = zoom * np.sqrt(second.width * second.height / (first.width * first.height))
+    # The narrower view has more pixels than the wider one has for the same part.
+    magnified = (zoom < 0.99 and pixel_zoom < 0.99) or (zoom > 1.01 and pixel_zoom > 1.01)
+    tilt = abs((np.degrees(np.arctan2(c, a)) + 45) % 90 - 45)
+    tilted = tilt > 0.04 + 2 / alignment.inliers  # more than the fit's own error
+    shaken = tilted and tilt < 0.75  # less than anyone straightens by
+    imprecise = alignment.exact < 0.9 * alignment.inliers
+    return sum(map(bool, (magnified, tilted, shaken, imprecise, laid.tone > 1.5)))

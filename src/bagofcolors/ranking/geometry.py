@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bagofcolors.arrays import Floats, Integers
+from bagofcolors.arrays import Flags, Floats, Integers
 from bagofcolors.features.description import ANGLES, POSITIONS, SCALE_STEPS, Features
 from bagofcolors.jit import count_bits, kernel, read_only
 
@@ -155,7 +155,7 @@ def _align(pairs: Integers, halves: Floats, best: Floats) -> tuple[int, int, int
 
 @kernel
 def _reweigh(
-    points: Floats, agree: Integers, h: Floats, scale: float, softness: float, errors: Floats, weights: Floats
+    points: Floats, agree: Flags, h: Floats, scale: float, softness: float, errors: Floats, weights: Floats
 ) -> tuple[float, int]:
     """Set each match's error and weight under `h`; return a soft count of inliers, and of those weighed."""
     merit, support = 0.0, 0

@@ -10,6 +10,8 @@ from bagofcolors.jit import kernel, read_only
 from bagofcolors.ranking.geometry import half_sides
 
 NOISE = 3.0  # grey levels between neighbouring cells that say nothing
+_SOFTEN = np.exp(-0.5 * np.subtract.outer(np.arange(GREY_SIDE), np.arange(GREY_SIDE)) ** 2)
+_SOFTEN /= _SOFTEN.sum(axis=1, keepdims=True)
 
 
 class Overlay(NamedTuple):
@@ -17,15 +19,22 @@ class Overlay(NamedTuple):
     middle: float  # the same, in the middle of the overlap, where a backdrop is not
     edges: float  # how many cells had an edge to compare
     cover: float  # the overlap's share of the picture that it fills more
+    tone: float  # how much lighter or darker one is, in grey levels
 
 
 def overlay(first: Description, second: Description, transform: Floats) -> Overlay:
     """`transform` takes the first picture's units to the second's."""
     to_second = _to_cells(second) @ transform @ np.linalg.inv(_to_cells(first))
-    # Compare on the coarser of the two grids.
-    if abs(np.linalg.det(transform[:2, :2])) < 1:
-        return Overlay(*_compare(read_only(second.grey), read_only(first.grey), np.linalg.inv(to_second)))
-    return Overlay(*_compare(read_only(first.grey), read_only(second.grey), to_second))
+    ours, theirs = first.grey, second.grey
+    if min(first.width, first.height, second.width, second.height) < 1.25 * GREY_SIDE:
+        ours, theirs = _soften(ours), _soften(theirs)  # a picture so small has no detail in single cells
+    if abs(np.linalg.det(transform[:2, :2])) < 1:  # compare on the coarser of the two grids
+        return Overlay(*_compare(read_only(theirs), read_only(ours), np.linalg.inv(to_second)))
+    return Overlay(*_compare(read_only(ours), read_only(theirs), to_second))
+
+
+def _soften(grey: Bytes) -> Bytes:
+    return np.asarray(np.rint(_SOFTEN @ grey @ _SOFTEN.T), np.uint8)
 
 
 def _to_cells(image: Description) -> Floats:
@@ -51,12 +60,12 @@ def _sample(grey: Bytes, h: Floats, x: float, y: float) -> float:
 
 
 @kernel
-def _compare(coarse: Bytes, fine: Bytes, h: Floats) -> tuple[float, float, float, float]:
+def _compare(coarse: Bytes, fine: Bytes, h: Floats) -> tuple[float, float, float, float, float]:
     side = GREY_SIDE
     zoom = abs(h[0, 0] * h[1, 1] - h[0, 1] * h[1, 0]) / max(h[2, 2] ** 2, 1e-9)
     reach = 0.4 * np.sqrt(max(0.0, 1 - 1 / max(zoom, 1e-9)))  # blurs the finer picture to match
     laid = np.empty((side, side))
-    inside, centre_x, centre_y = 0, 0.0, 0.0
+    inside, centre_x, centre_y, lighter = 0, 0.0, 0.0, 0.0
     for y in range(side):
         for x in range(side):
             total = 0.0
@@ -65,6 +74,7 @@ def _compare(coarse: Bytes, fine: Bytes, h: Floats) -> tuple[float, float, float
             laid[y, x] = total / 4
             if total >= 0:
                 inside, centre_x, centre_y = inside + 1, centre_x + x, centre_y + y
+                lighter += laid[y, x] - coarse[y, x]
     agreed = edges = middle_agreed = middle_edges = 0.0
     for y in range(side - 1):
         for x in range(side - 1):
@@ -82,4 +92,10 @@ def _compare(coarse: Bytes, fine: Bytes, h: Floats) -> tuple[float, float, float
                 middle_agreed, middle_edges = middle_agreed + vote, middle_edges + weight
     agreement = agreed / max(edges, 1e-9)
     middle = (middle_agreed + 4 * agreement) / (middle_edges + 4)
-    return agreement, middle, edges, min(1.0, inside / side**2 * max(zoom, 1.0))
+    return (
+        agreement,
+        middle,
+        edges,
+        min(1.0, inside / side**2 * max(zoom, 1.0)),
+        abs(lighter) / max(inside, 1),
+    )

@@ -1,7 +1,7 @@
 """A described query to ranked places, by any of the three methods."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -38,7 +38,8 @@ class Ranked(NamedTuple):
     corners: Corners | None = None
 
 
-class Similarity(NamedTuple):
+@dataclass(frozen=True)
+class Similarity:
     """Scores rows of counts against one signature. Small, since it travels to a cluster's workers."""
 
     signature: Floats
@@ -61,7 +62,7 @@ class Search:
     method: Method = "auto"
     metric: Metric = "l1"
     weighting: Weighting | None = None
-    voting: Voting = Voting()
+    voting: Voting = field(default_factory=Voting)
 
     def rank(self, query: Description, k: int, own: Place | None = None) -> list[Ranked]:
         """The best `k`. `own` is where the query's very content is, if it is indexed; it comes first."""

@@ -36,9 +36,9 @@ class LocalQuestion(NamedTuple):
 
 
 class Question(NamedTuple):
-    """Each channel's `count` best rows are wanted, with every channel's score for each."""
+    """Each channel's best rows, as many as are `wanted`, with every channel's score for each."""
 
-    count: int
+    wanted: int
     channels: tuple[ColorQuestion | LocalQuestion, ...]
     always: Place | None = None  # listed whatever its scores: the query itself, if it is indexed
     least: float = -np.inf  # local scores below this are not wanted
@@ -54,7 +54,7 @@ class Shortlist(NamedTuple):
         return list(zip(self.segments.tolist(), self.rows.tolist(), strict=True))
 
     def take(self, chosen: Integers) -> "Shortlist":
-        return Shortlist(*(column[chosen] for column in self))
+        return Shortlist(self.segments[chosen], self.rows[chosen], self.keys[chosen], self.scores[chosen])
 
     def order(self, scores: Floats) -> Integers:
         return np.lexsort((self.keys, -scores))
@@ -102,7 +102,7 @@ def combine(lists: Sequence[Shortlist], question: Question) -> Shortlist:
     union = Shortlist(*map(np.concatenate, zip(empty, *lists, strict=True)))
     wanted = np.zeros(len(union.rows), np.bool_)
     for scores in union.scores.T:
-        wanted[union.order(scores)[: question.count]] = True
+        wanted[union.order(scores)[: question.wanted]] = True
     if question.always:
         wanted |= (union.segments == question.always[0]) & (union.rows == question.always[1])
     return union.take(np.flatnonzero(wanted))
@@ -112,7 +112,7 @@ def _candidates(
     parts: Sequence[Part], channel: ColorQuestion | LocalQuestion, question: Question
 ) -> list[tuple[Integers, Callable[[Integers], Floats]]]:
     """For each part: rows that include the channel's best, and a way to score any of its rows."""
-    count = question.count
+    count = question.wanted
     if isinstance(channel, LocalQuestion):
         scores = [
             vote(
