@@ -20,7 +20,7 @@ from PIL import Image
 from bagofcolors import Index, Voting
 from bagofcolors.features import extraction
 from bagofcolors.jit import kernel
-from bagofcolors.ranking.search import SHORT_LIST, Search
+from bagofcolors.ranking.search import SHORT_LIST, Search, first_pass
 from bagofcolors.ranking.shortlist import LocalQuestion, Question, score_on_threads
 from bagofcolors.threads import cores, in_order
 from benchmarks import edits, synthetic
@@ -152,7 +152,12 @@ class Rows:
             ).features
             for path in QUERIES
         ]
-        questions = [Question(SHORT_LIST, (LocalQuestion(f, snapshot.idf_of(f), Voting()),)) for f in asked]
+
+        def vote_all(voting: Voting) -> None:
+            for features in asked:
+                channel = LocalQuestion(features, snapshot.idf_of(features), voting)
+                score_on_threads(parts, Question(SHORT_LIST, (channel,)))
+
         visited = [int(lengths[features.words].sum()) for features in asked]
         # As long as the inverted file itself, so that no read finds the one before in the cache.
         memory = np.concatenate([part.segment.inverted.signatures for part in parts])
@@ -163,17 +168,14 @@ class Rows:
         ]
         times = medians(
             self.rounds,
-            ours=lambda: [score_on_threads(parts, question) for question in questions],
+            auto=lambda: vote_all(first_pass(Voting())),
+            local=lambda: vote_all(Voting()),
             limit=lambda: list(in_order(read_through, [share for shares in runs for share in shares])),
         )
         limit = f"reading its {np.mean(visited) / 1e6:.1f} million signatures"
-        report(
-            "Inverted-file vote among 100,000",
-            times["ours"] / len(asked),
-            limit,
-            times["limit"] / len(asked),
-            "≤ 3×",
-        )
+        for method in ("auto", "local"):
+            work = f"Inverted-file vote of `{method}` among 100,000"
+            report(work, times[method] / len(asked), limit, times["limit"] / len(asked), "≤ 3×")
 
     def query(self) -> None:
         index = self.collection("large", "ukb", 100_000)

@@ -23,6 +23,7 @@ Result = TypeVar("Result")
 DESCRIPTOR_BLOCK = 128
 COLOR_BLOCK = 32
 SIGNATURE_BLOCK = 32
+VALUE_BLOCK = 32
 
 _I1, _I8, _I16, _I32, _I64 = (ir.IntType(bits) for bits in (1, 8, 16, 32, 64))
 
@@ -110,6 +111,15 @@ def near_signatures(builder: Any, signatures: Any, i: Any, query: Any, limit: An
     distances = _call(builder, f"llvm.ctpop.v{SIGNATURE_BLOCK}i64", block.type, differing)
     near = builder.icmp_signed("<=", distances, _repeat(builder, limit, SIGNATURE_BLOCK))
     return builder.zext(builder.bitcast(near, ir.IntType(SIGNATURE_BLOCK)), _I64)
+
+
+@_operation(types.int64)
+def values_between(builder: Any, values: Any, i: Any, low: Any, high: Any) -> Any:
+    """Bit n says whether low ≤ values[i + n] ≤ high, for VALUE_BLOCK uint16 values."""
+    block = _load(builder, values, i, _I16, VALUE_BLOCK)
+    low, high = (_repeat(builder, builder.trunc(end, _I16), VALUE_BLOCK) for end in (low, high))
+    inside = builder.and_(builder.icmp_unsigned(">=", block, low), builder.icmp_unsigned("<=", block, high))
+    return builder.zext(builder.bitcast(inside, ir.IntType(VALUE_BLOCK)), _I64)
 
 
 def _count_bits(_context: Any, _value: Any) -> Any:

@@ -4,8 +4,6 @@ import numpy as np
 
 from bagofcolors.arrays import Bytes, Floats
 
-GROUP = 8  # neighbouring palette colours in one sum
-SUM_STEP = 2
 PADDING = 32  # rows are padded to whole blocks of the scan
 
 
@@ -15,17 +13,10 @@ def code_levels(signatures: Floats) -> Floats:
     return np.asarray(shares * 128 * signatures.shape[-1] ** 0.5, np.float32)
 
 
-def color_codes(signatures: Floats, as_query: bool = False) -> tuple[Bytes, Bytes]:
-    """Codes for (n, colours) signatures, and the sums of their groups.
-
-    Stored sums round up and a query's round down, so that they never overstate what a row lacks.
-    """
-    codes = _padded(np.rint(code_levels(signatures)))
-    sums = codes.reshape(len(codes), -1, GROUP).sum(axis=2) / SUM_STEP
-    return codes, _padded(np.floor(sums) if as_query else np.ceil(sums))
-
-
-def _padded(values: Floats) -> Bytes:
-    result = np.zeros((len(values), -(-values.shape[1] // PADDING) * PADDING), np.uint8)
-    result[:, : values.shape[1]] = np.minimum(values, 255)
-    return result
+def color_codes(signatures: Floats) -> tuple[Bytes, Bytes]:
+    """Codes for (n, colours) signatures, a row each; and the sums of each two neighbours, a column each."""
+    count, colors = signatures.shape
+    codes = np.zeros((count, -(-colors // PADDING) * PADDING), np.uint8)
+    codes[:, :colors] = np.minimum(np.rint(code_levels(signatures)), 255)
+    sums = np.minimum(codes[:, 0::2].astype(np.uint16) + codes[:, 1::2], 255)
+    return codes, np.ascontiguousarray(sums.T, np.uint8)

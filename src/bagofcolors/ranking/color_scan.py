@@ -1,8 +1,8 @@
 """The nearest global signatures by L1, found from their 8-bit codes.
 
 Between signatures that sum to 1, L1 is twice the *shortfall*: what a row lacks of the query's colours.
-The shortfall of sums over neighbouring colours can only be smaller, so a first pass over the sums, an
-eighth of the bytes, rules most rows out for certain.
+The shortfall of sums over pairs of neighbouring colours can only be smaller, so a first pass over the sums rules
+most rows out for certain. They are stored by column, and only those of the query's colours are read.
 """
 
 from collections.abc import Sequence
@@ -10,76 +10,111 @@ from collections.abc import Sequence
 import numpy as np
 
 from bagofcolors.arrays import Bytes, Flags, Floats, Integers
-from bagofcolors.features.codes import SUM_STEP, code_levels, color_codes
-from bagofcolors.jit import COLOR_BLOCK, kernel, prefetch, read_only, shortfall
+from bagofcolors.features.codes import code_levels, color_codes
+from bagofcolors.jit import (
+    COLOR_BLOCK,
+    VALUE_BLOCK,
+    kernel,
+    lowest_bit,
+    prefetch,
+    read_only,
+    shortfall,
+    values_between,
+)
 
-ROWS_AT_ONCE = 512
-AHEAD = 8
+ROWS_AT_ONCE = 16384
+COLUMNS_AT_ONCE = 4
+FAINTEST = 10  # columns in which the query has less rule out too little to be worth reading
+SAMPLING = 16
+AHEAD = 12
 
 
 def scan_codes(signature: Floats, tables: Sequence[tuple[Bytes, Bytes, Flags]], count: int) -> list[Integers]:
-    """For each table of codes, sums and allowed rows: the rows that may be among the `count` nearest of all."""
-    codes, sums = color_codes(signature[None], as_query=True)
+    """For each table of codes, sums and allowed rows: the rows that may be among the `count` nearest."""
+    codes, sums = color_codes(signature[None])
     # Room for rounding (four standard deviations), and for what the query's codes lose above 255.
     slack = int(4 + np.count_nonzero(codes) ** 0.5 + np.maximum(code_levels(signature) - 255, 0).sum())
+    columns = np.flatnonzero(sums >= FAINTEST)
+    wanted = np.zeros((2, -(-len(columns) // COLUMNS_AT_ONCE) * COLUMNS_AT_ONCE), np.int64)
+    wanted[:, : len(columns)] = columns, sums[columns, 0]
+    floors = [np.zeros(len(allowed) + VALUE_BLOCK, np.uint16) for _, _, allowed in tables]
+    for (_, their_sums, allowed), floor in zip(tables, floors, strict=True):
+        _add_floors(wanted, read_only(their_sums), floor[: len(allowed)])
+    # The most promising rows go first, so that the bound is tight before it meets the rest.
+    sample = np.concatenate([np.zeros(1, np.uint16), *(floor[:-VALUE_BLOCK:SAMPLING] for floor in floors)])
+    rank = min(count, len(sample) - 1)
+    split = int(np.partition(sample.astype(np.int32), rank)[rank])
     tally = np.zeros(int(codes.sum()) + 1, np.int64)
-    bound, found = len(tally) - 1, []
-    for table in tables:
-        out = np.empty(len(table[2]), np.int64)
-        flat = (read_only(array.ravel()) for array in table)
-        kept, bound = _scan(codes[0], sums[0], *flat, count, slack, bound, tally, out)
-        found.append(out[:kept])
-    return [entries[entries >> 32 <= bound + slack] & 0xFFFFFFFF for entries in found]
+    bound, found = len(tally) - 1, [list[Integers]() for _ in tables]
+    for low, high in ((0, split), (split + 1, 65535)):
+        for (their_codes, _, allowed), floor, entries in zip(tables, floors, found, strict=True):
+            table = read_only(their_codes.ravel()), read_only(allowed), floor
+            kept, bound = _measure(codes[0], *table, low, high, count, slack, bound, tally)
+            entries.append(kept)
+    return [rows[rows >> 32 <= bound + slack] & 0xFFFFFFFF for rows in map(np.concatenate, found)]
 
 
 @kernel
-def _scan(
+def _add_floors(wanted: Integers, sums: Bytes, floors: Integers) -> None:
+    """Add each row's shortfall in the columns wanted[0], whose amounts in the query are wanted[1]."""
+    columns, amounts = wanted[0], wanted[1].astype(np.uint8)
+    rows = min(len(floors), sums.shape[1])
+    for first in range(0, rows, ROWS_AT_ONCE):
+        floor = floors[first : min(first + ROWS_AT_ONCE, rows)]
+        for n in range(0, len(columns), COLUMNS_AT_ONCE):
+            a, b = sums[columns[n], first:], sums[columns[n + 1], first:]
+            c, d = sums[columns[n + 2], first:], sums[columns[n + 3], first:]
+            p, q, r, s = amounts[n], amounts[n + 1], amounts[n + 2], amounts[n + 3]
+            for row in range(len(floor)):
+                floor[row] += (
+                    np.uint8(p - min(p, a[row])) + np.uint8(q - min(q, b[row]))
+                    + np.uint8(r - min(r, c[row])) + np.uint8(s - min(s, d[row]))
+                )  # fmt: skip
+
+
+@kernel
+def _measure(
     query: Bytes,
-    query_sums: Bytes,
     codes: Bytes,
-    sums: Bytes,
     allowed: Flags,
+    floors: Integers,
+    low: int,
+    high: int,
     count: int,
     slack: int,
     bound: int,
     tally: Integers,
-    out: Integers,
-) -> tuple[int, int]:
-    """Write shortfall << 32 | row to `out`; return how many, and the `count`-th least shortfall so far."""
-    width, sums_width = len(query), len(query_sums)
-    rows = min(len(allowed), len(codes) // width, len(sums) // sums_width)
-    survivors = np.zeros(ROWS_AT_ONCE + AHEAD, np.int64)
-    kept, within = 0, 0
+) -> tuple[Integers, int]:
+    """Of rows with a floor from `low` to `high`, the near ones as shortfall << 32 | row; and the new bound.
+
+    `tally` counts the rows at each shortfall so far, and `bound` is the `count`-th least.
+    """
+    width = len(query)
+    rows = min(len(allowed), len(codes) // width)
+    found, passed = np.empty(rows, np.int64), 0
+    for first in range(0, rows, VALUE_BLOCK):
+        chosen = values_between(floors, first, min(low, 65535), min(high, bound + slack))
+        while chosen:
+            row = first + lowest_bit(chosen)
+            chosen &= chosen - 1
+            if row < rows and allowed[row]:
+                found[passed] = row
+                passed += 1
+    kept = within = 0
     for value in range(bound + 1):
         within += tally[value]
-    for first in range(0, rows, ROWS_AT_ONCE):
-        passed, limit, end = 0, (bound + slack) // SUM_STEP, min(first + ROWS_AT_ONCE, rows)
-        if sums_width == COLOR_BLOCK:  # the usual palette, without an inner loop
-            for row in range(first, end):
-                survivors[np.uint64(passed)] = row
-                passed += shortfall(query_sums, 0, sums, row * COLOR_BLOCK) <= limit
-        else:
-            for row in range(first, end):
-                least = 0
-                for part in range(0, sums_width, COLOR_BLOCK):
-                    least += shortfall(query_sums, part, sums, row * sums_width + part)
-                survivors[np.uint64(passed)] = row
-                passed += least <= limit
-        for n in range(-AHEAD, passed):
-            if n + AHEAD < passed:
-                for part in range(0, width, 64):
-                    prefetch(codes, survivors[n + AHEAD] * width + part)
-            if n < 0:
-                continue
-            row, lacking = survivors[n], 0
-            for part in range(0, width, COLOR_BLOCK):
-                lacking += shortfall(query, part, codes, row * width + part)
-            if lacking <= bound + slack and allowed[row]:
-                out[kept] = lacking << 32 | row
-                kept += 1
-                tally[lacking] += 1
-                within += lacking <= bound
-                while within - tally[bound] >= count:
-                    within -= tally[bound]
-                    bound -= 1
-    return kept, bound
+    for n in range(passed):
+        for part in range(0, width, 64):
+            prefetch(codes, found[min(n + AHEAD, passed - 1)] * width + part)
+        row, lacking = found[n], 0
+        for part in range(0, width, COLOR_BLOCK):
+            lacking += shortfall(query, part, codes, row * width + part)
+        if lacking <= bound + slack:
+            found[kept] = lacking << 32 | row
+            kept += 1
+            tally[lacking] += 1
+            within += lacking <= bound
+            while within - tally[bound] >= count:
+                within -= tally[bound]
+                bound -= 1
+    return found[:kept].copy(), bound

@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from bagofcolors.arrays import Floats, Integers
+from bagofcolors.arrays import Flags, Floats, Integers
 from bagofcolors.features.description import Description, Features
 from bagofcolors.options import Voting
 from bagofcolors.ranking.confirm import FEW_INLIERS, Prober, Verdict
@@ -38,53 +38,58 @@ def fuse(
     voting: Voting,
     similarity: Callable[[Description], Callable[[Integers], Floats]],
 ) -> tuple[Floats, dict[int, Verdict]]:
-    """Scores for a short list whose channels are colour, local and mirrored; and verdicts, by position."""
-    color, straight, mirrored = shortlist.scores.T.astype(np.float64)
-    places = shortlist.places()
+    """Scores for a short list whose first channel is colour; and the verdicts reached, by position."""
+    images = [snapshot.description(place) for place in shortlist.places()]
+    if not images:
+        return np.empty(0), {}
+    color = shortlist.scores[:, 0].astype(np.float64)
+    straight, mirrored = _votes(snapshot, [query.features, query.features.mirrored()], images, voting)
     weight = COLOR_WEIGHT * (DOUBTED_COLOR if _chroma(snapshot, query) < GREY_CHROMA else 1)
-    prober, verdicts, flipped = Prober(query), dict[int, Verdict](), mirrored > straight
-    for scores, patience in zip(
-        (_evidence(straight, color, weight), straight, mirrored), FAILURES, strict=True
-    ):
-        for n in shortlist.order(scores).tolist():
-            if n not in verdicts:
-                other = snapshot.description(places[n])
-                verdicts[n] = prober.judge(other, False)
-                if (
-                    flipped[n]
-                    and (turned := prober.judge(other, True))[:3] > verdicts[n][:3]
-                    and turned.verified
-                ):
-                    verdicts[n] = turned
-                else:
-                    flipped[n] = False
-            patience -= not verdicts[n].verified
-            if not patience:
-                break
-    # Mirrored votes would double the chance matches, so they count only where geometry bears them out.
-    local, geometry, copies = straight.copy(), np.zeros(len(places)), np.zeros(len(places), np.bool_)
+    orders = [shortlist.order(scores) for scores in (_evidence(straight, color, weight), straight, mirrored)]
+    verdicts = _verify(query, images, orders, mirrored > straight)
+
+    local, geometry, copies = straight.copy(), np.zeros(len(images)), np.zeros(len(images))
     for n, verdict in verdicts.items():
-        local[n] = mirrored[n] if flipped[n] else straight[n]
-        geometry[n] = (
-            INLIER_WEIGHT * np.log(max(verdict.inliers / FEW_INLIERS, 1)) + VERIFIED_BONUS * verdict.verified
-        )
-        copies[n] = verdict.copy
+        # Mirrored votes would double the chance matches, so they count only where geometry bears them out.
+        if verdict.verified and np.linalg.det(verdict.transform) < 0:
+            local[n] = max(mirrored[n], straight[n])
+        geometry[n] = INLIER_WEIGHT * np.log(max(verdict.inliers / FEW_INLIERS, 1))
+        geometry[n] += VERIFIED_BONUS * verdict.verified
+        copies[n] = COPY_BONUS * verdict.copy
     # If even the confirmed matches are not near in colour, this query's colours mislead.
     confirmed = [color[n] for n, verdict in verdicts.items() if verdict.verified]
     if confirmed and (color > max(confirmed)).sum() >= NEIGHBOURHOOD:
         weight = COLOR_WEIGHT * DOUBTED_COLOR
     evidence = _evidence(local, color, weight)
+
     top = shortlist.order(evidence + geometry)[:NEIGHBOURHOOD]
-    if len(top) > 2:
-        images = [snapshot.description(places[n]) for n in top]
-        counts = np.array([image.counts for image in images])
-        between = _evidence(
-            _votes_between(snapshot, images, voting),
-            np.array([similarity(image)(counts) for image in images]),
-            weight,
-        )
-        evidence[top] = pull_neighbours(evidence[top], between)
-    return evidence + geometry + COPY_BONUS * copies, verdicts
+    best = [images[n] for n in top]
+    votes = _votes(snapshot, [image.features for image in best], best, voting)
+    counts = np.array([image.counts for image in best])
+    colors = np.array([similarity(image)(counts) for image in best])
+    between = _evidence(STORED_GAIN * (votes + votes.T) / 2, colors, weight)
+    evidence[top] = pull_neighbours(evidence[top], between)
+    return evidence + geometry + copies, verdicts
+
+
+def _verify(
+    query: Description, images: list[Description], orders: list[Integers], flipped: Flags
+) -> dict[int, Verdict]:
+    """Go down each order until enough have failed, so that any number of true matches is confirmed."""
+    prober, verdicts = Prober(query), dict[int, Verdict]()
+    for order, patience in zip(orders, FAILURES, strict=True):
+        for n in order.tolist():
+            if n not in verdicts:
+                tried = [prober.judge(images[n], False)]
+                if flipped[n] and (turned := prober.judge(images[n], True)).verified:
+                    tried.append(turned)
+                verdicts[n] = max(
+                    tried, key=lambda verdict: (verdict.copy, verdict.verified, verdict.inliers)
+                )
+            patience -= not verdicts[n].verified
+            if not patience:
+                break
+    return verdicts
 
 
 def pull_neighbours(evidence: Floats, between: Floats) -> Floats:
@@ -102,14 +107,14 @@ def _evidence(local: Floats, color: Floats, weight: float) -> Floats:
     return np.asarray(np.log1p(local / CHANCE) + weight * color)
 
 
-def _votes_between(snapshot: Snapshot, images: list[Description], voting: Voting) -> Floats:
+def _votes(snapshot: Snapshot, queries: list[Features], images: list[Description], voting: Voting) -> Floats:
+    """Each query's local score for each image, through an inverted file of these images alone."""
     counts = np.array([len(image.features.words) for image in images], np.uint32)
     features = Features(*map(np.concatenate, zip(*(image.features for image in images), strict=True)))
     inverted = invert(features, np.concatenate([[0], np.cumsum(counts, dtype=np.int64)]), len(snapshot.idf))
-    votes = np.array(
-        [vote(image.features, snapshot.idf_of(image.features), inverted, counts, voting) for image in images]
+    return np.array(
+        [vote(query, snapshot.idf_of(query), inverted, counts, voting) for query in queries], np.float64
     )
-    return np.asarray(STORED_GAIN * (votes + votes.T) / 2)
 
 
 def _chroma(snapshot: Snapshot, image: Description) -> float:

@@ -1,7 +1,7 @@
 """A described query to ranked places, by any of the three methods."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -29,6 +29,14 @@ SHORT_LIST = 100  # from each channel, for fusion and for the earth mover's dist
 MIRRORED_ROWS = 800  # of the query's best features; a mirrored picture is a copy, and needs few
 # About the distance between pictures that share no colour, at which the score is 0.
 FARTHEST = {"l1": 2.0, "l2": 2**0.5, "chi2": 1.0, "js": 1.0, "intersection": 1.0, "emd": 100.0}
+
+
+def first_pass(voting: Voting) -> Voting:
+    """For picking the short list, which is then scored in full.
+
+    The last four bits of Hamming distance let in seven eighths of the matches, and the weakest.
+    """
+    return replace(voting, hamming=voting.hamming - 4) if 16 < voting.hamming < 64 else voting
 
 
 class Ranked(NamedTuple):
@@ -70,10 +78,13 @@ class Search:
         channels: list[ColorQuestion | LocalQuestion] = []
         if self.method != "local":
             channels.append(self._color_question(query))
-        if fused or self.method == "local":
-            channels.append(self._local_question(query.features))
+        if self.method == "local":
+            channels.append(self._local_question(query.features, self.voting))
         if fused:
-            channels.append(self._local_question(query.features.take(np.s_[:MIRRORED_ROWS]).mirrored()))
+            mirrored = query.features.take(np.s_[:MIRRORED_ROWS]).mirrored()
+            channels += [
+                self._local_question(side, first_pass(self.voting)) for side in (query.features, mirrored)
+            ]
         emd = self.metric == "emd" and self.method != "local"
         question = Question(max(k, SHORT_LIST) if fused or emd else k, tuple(channels), own)
         shortlist = self.scorer(self.parts, question)
@@ -88,9 +99,7 @@ class Search:
             scores[itself] = scores.max()
             order.sort(key=lambda n: n != itself)
             verdicts[itself] = Verdict(verified=fused)
-        return [
-            self._ranked(query, places[n], float(scores[n]), verdicts.get(n, Verdict())) for n in order[:k]
-        ]
+        return [self._ranked(query, places[n], float(scores[n]), verdicts.get(n)) for n in order[:k]]
 
     def rank_by(self, measure: Callable[[Array], Floats], array: str, k: int) -> list[Ranked]:
         """The best `k` by any measure of one of the arrays of counts."""
@@ -113,8 +122,8 @@ class Search:
         coded = as_stored and similarity.metric in ("l1", "intersection")
         return ColorQuestion(similarity, signature=similarity.signature if coded else None)
 
-    def _local_question(self, features: Features) -> LocalQuestion:
-        return LocalQuestion(features, self.snapshot.idf_of(features), self.voting)
+    def _local_question(self, features: Features, voting: Voting) -> LocalQuestion:
+        return LocalQuestion(features, self.snapshot.idf_of(features), voting)
 
     def _rescore_by_earth_mover(self, query: Description, shortlist: Shortlist) -> None:
         model = self.snapshot.model
@@ -126,8 +135,8 @@ class Search:
             1 - color_distance(signatures[0], signatures[1:], "emd", model.palette) / FARTHEST["emd"]
         )
 
-    def _ranked(self, query: Description, place: Place, score: float, verdict: Verdict) -> Ranked:
-        if not verdict.verified:
+    def _ranked(self, query: Description, place: Place, score: float, verdict: Verdict | None) -> Ranked:
+        if not verdict or not verdict.verified:
             return Ranked(place, score)
         hit = self.snapshot.description(place)
         points = geometry.corners(verdict.transform, (query.width, query.height))

@@ -8,7 +8,7 @@ import numpy as np
 
 from bagofcolors import arrayfile
 from bagofcolors.arrays import Array, Integers
-from bagofcolors.store.segment import FEATURE_ARRAYS, LIST_ARRAYS, Segment
+from bagofcolors.store.segment import BY_COLUMN, FEATURE_ARRAYS, LIST_ARRAYS, Segment
 
 FAN_IN = 8
 MOST_BYTES = 512 << 20  # keeps a merge to seconds, a vote's tallies in the cache, and gives each core a share
@@ -58,8 +58,9 @@ def merge(sources: Sequence[tuple[Segment, Integers]], path: Path) -> None:
     for segment, _ in sources:
         segment.verify()  # or the damage would get a fresh checksum
     first, rows = sources[0][0], sum(len(kept) for _, kept in sources)
-    by_row = [name for name in first.arrays if name not in FEATURE_ARRAYS + LIST_ARRAYS]
+    by_row = [name for name in first.arrays if name not in (*FEATURE_ARRAYS, *LIST_ARRAYS, BY_COLUMN)]
     shapes = {name: (rows, *first.arrays[name].shape[1:]) for name in by_row}
+    shapes[BY_COLUMN] = len(first.arrays[BY_COLUMN]), rows
     postings = sum(int(s.arrays["local.counts"][kept].sum()) for s, kept in sources) if first.words else 0
     shapes |= dict.fromkeys(FEATURE_ARRAYS if first.words else (), (postings,))
     layout = {name: (first.arrays[name].dtype, shape) for name, shape in shapes.items()}
@@ -73,6 +74,8 @@ def merge(sources: Sequence[tuple[Segment, Integers]], path: Path) -> None:
         }
     word_counts = np.zeros(first.words, np.int64)
     with arrayfile.writing(path, {"words": first.words}, layout) as append:
+        for column in range(shapes[BY_COLUMN][0]):
+            append(BY_COLUMN, np.concatenate([s.arrays[BY_COLUMN][column, kept] for s, kept in sources]))
         for segment, kept, _ in _chunks(sources):
             for name in by_row:
                 append(name, segment.arrays[name][kept])
@@ -80,8 +83,8 @@ def merge(sources: Sequence[tuple[Segment, Integers]], path: Path) -> None:
                 parts = zip(*(segment.features(row, row + 1) for row in kept), strict=True)
                 columns = [np.concatenate(part) for part in parts]
                 word_counts += np.bincount(columns[0], minlength=first.words)
-                for name, column in zip(FEATURE_ARRAYS, columns, strict=True):
-                    append(name, column)
+                for name, values in zip(FEATURE_ARRAYS, columns, strict=True):
+                    append(name, values)
         if with_lists:
             _write_lists(sources, word_counts, append)
 

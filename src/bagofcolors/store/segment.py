@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 SUFFIX = ".segment"
 DIGEST_BYTES = 16
+BY_COLUMN = "color.sums"  # the one array with a column an image
 FEATURE_ARRAYS = ("local.words", "local.signatures", "local.places")
 LIST_ARRAYS = ("local.lists.starts", "local.lists.signatures", "local.lists.owners")
 
