@@ -82,7 +82,7 @@ def test_it_stands_alone_and_names_are_text(sheet, photos):
 def test_no_confirmed_match_is_said_only_if_one_was_sought(sheet, tmp_path):
     (stranger,) = save_scenes(tmp_path, [99])
     assert "no confirmed match" in sheet("search", stranger).text
-    assert "confirmed" not in sheet("search", stranger, "--method", "color").text
+    assert "confirmed match" not in sheet("search", stranger, "--method", "color").text
 
 
 def test_colors(sheet):

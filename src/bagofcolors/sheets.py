@@ -24,7 +24,8 @@ _HEAD = """<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">
+<meta http-equiv="Content-Security-Policy"
+  content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">
 <style>
 :root { color-scheme: light dark; --page: #f7f5f1; --card: #fff; --well: #ebe8e1; --ink: #1d1b18;
   --soft: #6b665d; --good: #13734a; --doubt: #8a5a00 }
@@ -104,7 +105,7 @@ def _verdict(hits: Sequence[Hit], verifies: bool) -> str:
 
 def _hit_label(rank: int, hit: Hit, by_colors: bool) -> str:
     score = f"{hit.score:.0%} of the picture" if by_colors else f"score {hit.score:.3f}"
-    return f"#{rank} · {score}" + (' · <span class="good">confirmed</span>' if hit.verified else "")
+    return f"#{rank} · {score}" + ('<br><span class="good">confirmed</span>' if hit.verified else "")
 
 
 def _copy_label(_rank: int, item: Item) -> str:
