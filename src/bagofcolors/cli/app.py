@@ -1,5 +1,6 @@
 """The list of commands, and how a failure becomes one sentence and an exit code."""
 
+import gc
 import io
 import os
 import sys
@@ -7,7 +8,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from bagofcolors.cli import building, finding, learning
+from bagofcolors.cli import building, finding, learning, serving
 from bagofcolors.cli.output import say, warn
 from bagofcolors.errors import BocError, UsageError
 from bagofcolors.version import __version__
@@ -17,10 +18,10 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (building.index, finding.search, finding.duplicates, finding.palette):
+for command in (building.index, finding.search, finding.duplicates, finding.palette, serving.serve):
     app.command()(command)
-for command in (building.remove, building.merge, building.info, building.check):
-    app.command(rich_help_panel="Upkeep")(command)
+for upkeep in (building.remove, building.merge, building.info, building.check):
+    app.command(rich_help_panel="Upkeep")(upkeep)
 app.command(rich_help_panel="Models")(learning.train)
 app.command("eval", rich_help_panel="Models")(learning.evaluate)
 
@@ -60,4 +61,8 @@ def main() -> NoReturn:
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    sys.exit(run(sys.argv[1:]))
+    # Importing Numba makes a great many lasting objects, among which a search for cycles is wasted.
+    gc.set_threshold(200_000)
+    code = run(sys.argv[1:])
+    gc.freeze()
+    sys.exit(code)

@@ -1,0 +1,48 @@
+// Building elements. Strings always become text, never markup: a file's name may hold anything.
+
+function fill(node, properties, children) {
+  for (const [name, value] of Object.entries(properties)) {
+    if (name.startsWith("on")) node.addEventListener(name.slice(2), value);
+    else if (name === "style") for (const pair of Object.entries(value)) node.style.setProperty(...pair);
+    else if (value !== false && value != null) node.setAttribute(name, value === true ? "" : value);
+  }
+  node.append(...children.flat().filter(Boolean));
+  return node;
+}
+
+export const el = (tag, properties = {}, ...children) => fill(document.createElement(tag), properties, children);
+
+export const svg = (tag, properties = {}, ...children) =>
+  fill(document.createElementNS("http://www.w3.org/2000/svg", tag), properties, children);
+
+const ICONS = {
+  alert: "M12 3 2 20h20zM12 10v4M12 17v.01",
+  check: "m5 12.5 4.5 4.5L19 7.5",
+  close: "M6 6l12 12M18 6 6 18",
+  copy: "M9 9h11v11H9zM5 15H4V4h11v1",
+  crop: "M7 2v15h15M2 7h15v15",
+  image: "M3 5h18v14H3zM3 16l5-5 4 4 3-3 6 6M15.5 9v.01",
+  left: "m15 5-7 7 7 7",
+  lock: "M5 11h14v10H5zM8 11V7a4 4 0 0 1 8 0v4",
+  open: "M14 4h6v6M10 20H4v-6M20 4l-6 6M4 20l6-6",
+  right: "m9 5 7 7-7 7",
+  search: "M11 4a7 7 0 1 0 0 14 7 7 0 0 0 0-14zM21 21l-5-5",
+  theme: "M20 14A8.5 8.5 0 1 1 10 4a6.5 6.5 0 0 0 10 10z",
+};
+
+export const icon = (name) =>
+  svg("svg", { class: "icon", viewBox: "0 0 24 24", "aria-hidden": "true" }, svg("path", { d: ICONS[name] }));
+
+export const iconButton = (name, label, onclick) =>
+  el("button", { class: "plain", "aria-label": label, title: label, onclick }, icon(name));
+
+/** What stands in for results: nothing found, a failure, or a question. */
+export const notice = (symbol, title, text, ...extras) =>
+  el("div", { class: "notice" }, icon(symbol), el("h2", {}, title), el("p", {}, text), extras);
+
+export function failure(error, retry) {
+  const again = retry && el("button", { onclick: retry }, "Try again");
+  return el("div", { role: "alert" }, notice("alert", "That did not work", error.message, again));
+}
+
+export const clamp = (value, least, most) => Math.min(Math.max(value, least), most);

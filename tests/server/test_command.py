@@ -1,0 +1,85 @@
+import os
+import re
+import signal
+import socket
+import subprocess
+import sys
+
+import httpx
+import pytest
+
+from bagofcolors import BocError, Index
+from bagofcolors.cli import serving
+from bagofcolors.server import listening
+
+
+@pytest.mark.skipif(os.name != "posix", reason="sends SIGINT")
+def test_it_serves_on_loopback_until_interrupted(tmp_path):
+    command = [
+        sys.executable,
+        "-m",
+        "bagofcolors",
+        "serve",
+        "--port",
+        "0",
+        "--writable",
+        "--db",
+        tmp_path / "new",
+    ]
+    environment = os.environ | {"BOC_TOKEN": "sesame"}
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=environment) as process:
+        try:
+            address = re.search(r"http://127\.0\.0\.1:\d+", process.stderr.readline())[0]
+            with httpx.Client(base_url=address, trust_env=False, timeout=30) as client:
+                assert client.get("/api/info").status_code == 401
+                assert (
+                    client.get("/api/info", headers={"Authorization": "Bearer sesame"}).json()["images"] == 0
+                )
+            process.send_signal(signal.SIGINT)
+            assert process.wait(20) == 0
+            assert process.stderr.read() == ""
+        finally:
+            process.kill()
+
+
+@pytest.mark.parametrize("host", ["0.0.0.0", "::", "", "photos.example"])
+@pytest.mark.parametrize("token", [[], ["--token", ""]])
+def test_other_addresses_need_a_token(boc, monkeypatch, host, token):
+    monkeypatch.delenv("BOC_TOKEN", raising=False)
+    monkeypatch.setattr(listening, "listen", lambda *_: pytest.fail("it went on to listen"))
+    result = boc("serve", "--host", host, *token)
+    assert result.code == 2
+    assert "token" in result.err
+
+
+def test_a_port_that_is_taken(boc, index):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        result = boc("serve", "--db", index.path, "--port", taken.getsockname()[1])
+    assert result.code == 1
+    assert "another --port" in result.err
+
+
+def test_without_an_index(boc):
+    result = boc("serve", "--port", 0)
+    assert result.code == 1
+    assert "There is no index" in result.err
+
+
+def test_without_the_extra(boc, monkeypatch):
+    monkeypatch.setattr(serving, "find_spec", lambda _: None)
+    result = boc("serve")
+    assert result.code == 1
+    assert "bagofcolors[server]" in result.err
+
+
+def test_the_cluster_is_passed_on(boc, monkeypatch):
+    def refuse(_path, cluster, **_):
+        raise BocError(f"Asked for {cluster}.")
+
+    monkeypatch.setattr(Index, "open", refuse)
+    assert "Asked for ADDRESS." in boc("serve", "--port", 0, "--cluster", "ADDRESS").err
+
+
+def test_the_command_line_loads_no_server():
+    script = "import sys, bagofcolors.cli; sys.exit('fastapi' in sys.modules or 'uvicorn' in sys.modules)"
+    subprocess.run([sys.executable, "-c", script], check=True)

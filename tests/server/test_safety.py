@@ -1,0 +1,162 @@
+import socket
+import threading
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import contextmanager
+from urllib.parse import quote
+
+import pytest
+
+from bagofcolors.indexing.tasks import content_digest
+from bagofcolors.server import limits
+from bagofcolors.threads import cores
+from tests.drawn import save_scenes, scene
+from tests.server.collection import png
+
+BEARER = {"Authorization": "Bearer sesame"}
+UPLOADS = [
+    ("POST", "/api/search"),
+    ("POST", "/api/palette"),
+    ("POST", "/page/preview"),
+    ("PUT", "/api/images/a"),
+]
+
+
+@pytest.fixture
+def shop(serve, empty):
+    return serve(empty, writable=True)
+
+
+@contextmanager
+def unfinished(client, header, body=b"", method="POST", path="/api/search"):
+    """Send the start of an upload and no more. Yields a function that waits for the status."""
+    with socket.create_connection((client.base_url.host, client.base_url.port), 10) as connection:
+        connection.sendall(f"{method} {path} HTTP/1.1\r\nHost: localhost\r\n{header}\r\n\r\n".encode() + body)
+        yield lambda: int(connection.recv(12).split()[1])
+
+
+@pytest.mark.parametrize("host", ["localhost", "LOCALHOST:80", "127.0.0.1:8256", "[::1]:8256"])
+def test_loopback_hosts_are_served(client, host):
+    assert client.get("/api/info", headers={"Host": host}).status_code == 200
+
+
+@pytest.mark.parametrize(
+    "host", ["other.example", "localhost.example", "127.0.0.1.example", "a@localhost", ""]
+)
+def test_other_hosts_are_not(client, host):
+    for path in ("/", "/api/info"):
+        assert client.get(path, headers={"Host": host}).status_code == 400
+
+
+def test_other_origins_may_not_write_or_post(shop, empty):
+    for origin in ("https://other.example", "null", "http://127.0.0.1:1"):
+        for method, path in [*UPLOADS, ("DELETE", "/api/images/a"), ("POST", "/api/duplicates")]:
+            response = shop.request(method, path, content=b"x", headers={"Origin": origin})
+            assert response.status_code == 403
+            assert "access-control-allow-origin" not in response.headers
+    own = {"Origin": str(shop.base_url).rstrip("/")}
+    assert shop.put("/api/images/a", content=png(scene(0)), headers=own).status_code == 201
+
+
+def test_a_token_guards_everything_but_health_and_the_page_itself(serve, empty):
+    client = serve(empty, token="sesame", writable=True)
+    paths = client.get("/openapi.json", headers=BEARER).json()["paths"]
+    routes = [(method, path) for path in paths for method in paths[path] if path != "/api/health"]
+    for method, path in [
+        *routes,
+        ("get", "/openapi.json"),
+        ("post", "/page/preview"),
+        ("post", "/page/sign-in"),
+    ]:
+        for headers in ({}, {"Authorization": "Bearer sesam"}, {"Authorization": "Bearer é".encode()}):
+            assert client.request(method, path, headers=headers).status_code == 401
+    for path in ("/", "/static/main.js", "/api/health"):
+        assert client.get(path).status_code == 200
+    assert client.get("/api/info", headers=BEARER | {"Host": "photos.example"}).status_code == 200
+
+
+def test_the_pages_cookie_reads_but_does_not_write(serve, empty):
+    client = serve(empty, token="sesame", writable=True)
+    cookie = client.post("/page/sign-in", headers=BEARER).headers["set-cookie"]
+    assert "sesame" not in cookie
+    assert {"HttpOnly", "SameSite=strict"} <= set(cookie.split("; "))
+    assert client.get("/api/info").status_code == 200
+    assert client.delete("/api/images/a").status_code == 401
+
+
+def test_only_indexed_images_are_served(client, index, photos, tmp_path):
+    (private,) = save_scenes(tmp_path, [30])
+    for text in (content_digest(private).hex(), str(private), str(photos / "0.png"), "../app.py", "\0"):
+        for start in ("/api/thumbnails/", "/api/search?key=", "/api/palette?key=", "/static/"):
+            assert client.get(start + quote(text, safe="")).status_code == 404
+    assert client.post("/api/search", content=str(private)).status_code == 415
+
+
+def test_no_url_is_fetched(shop):
+    with socket.create_server(("127.0.0.1", 0)) as bystander:
+        url = f"http://127.0.0.1:{bystander.getsockname()[1]}/photo.png"
+        assert shop.get("/api/search", params={"key": url}).status_code == 404
+        for method, path in UPLOADS:
+            assert shop.request(method, path, params={"url": url}, content=url).status_code == 415
+        bystander.setblocking(False)
+        with pytest.raises(BlockingIOError):
+            bystander.accept()
+
+
+def test_a_large_upload_is_refused_before_it_is_sent(shop):
+    for method, path in UPLOADS:
+        with unfinished(shop, f"Content-Length: {limits.UPLOAD_BYTES + 1}", b"", method, path) as status:
+            assert status() == 413
+
+
+def test_an_upload_of_unknown_length_is_cut_off(client, monkeypatch):
+    monkeypatch.setattr(limits, "UPLOAD_BYTES", 1000)
+    with unfinished(client, "Transfer-Encoding: chunked", b"1000\r\n" + bytes(2000)) as status:
+        assert status() == 413
+
+
+def test_a_stalled_upload_is_dropped(client, monkeypatch):
+    monkeypatch.setattr(limits, "UPLOAD_SECONDS", 0.1)
+    with unfinished(client, "Content-Length: 100") as status:
+        assert status() == 408
+
+
+def test_uploads_share_a_budget_and_give_it_back(client, monkeypatch):
+    monkeypatch.setattr(limits, "ALL_UPLOADS_BYTES", 1000)
+    monkeypatch.setattr(limits, "UPLOAD_SECONDS", 1)
+    with (
+        unfinished(client, "Content-Length: 900", bytes(600)) as first,
+        unfinished(client, "Content-Length: 900", bytes(600)) as second,
+    ):
+        assert {first(), second()} == {408, 503}
+    assert [client.post("/api/search", content=bytes(900)).status_code for _ in range(2)] == [415, 415]
+
+
+def test_bad_images_are_refused_with_the_cause(shop):
+    cases = [(b"", 415, "empty"), (b"words", 415, "no known picture"), (png(scene(0))[:60], 422, "PNG")]
+    for method, path in UPLOADS:
+        for content, status, cause in cases:
+            response = shop.request(method, path, content=content)
+            assert response.status_code == status
+            assert cause in response.json()["error"]
+    assert "--data-binary" in shop.post("/api/search", files={"image": png(scene(0))}).json()["error"]
+
+
+def test_work_in_flight_is_bounded(shop, empty, monkeypatch):
+    release = threading.Event()
+    monkeypatch.setattr(limits, "WAITING", 2)
+    monkeypatch.setattr(empty, "search_colors", lambda *_, **__: release.wait(20) and [])
+    room = cores() + 2
+    with ThreadPoolExecutor(room + 3) as pool:
+        answers = as_completed([pool.submit(shop.get, "/api/search?colors=red") for _ in range(room + 3)])
+        assert [next(answers).result().status_code for _ in range(3)] == [503] * 3
+        assert shop.get("/api/health").status_code == shop.get("/api/images").status_code == 200
+        release.set()
+        assert [answer.result().status_code for answer in answers] == [200] * room
+
+
+def test_browsers_are_told_to_keep_the_page_to_itself(client):
+    for path in ("/", "/api/info", "/missing"):
+        headers = client.get(path).headers
+        assert "default-src 'self'" in headers["content-security-policy"]
+        assert headers["cross-origin-resource-policy"] == "same-origin"
+        assert headers["x-content-type-options"] == "nosniff"

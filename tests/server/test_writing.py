@@ -1,0 +1,62 @@
+import filelock
+import pytest
+
+from bagofcolors.store import folder
+from tests.drawn import save_scenes, scene
+from tests.server.collection import png
+
+
+@pytest.fixture
+def shop(serve, empty):
+    return serve(empty, writable=True)
+
+
+def test_nothing_is_written_without_the_flag(client):
+    for response in (client.put("/api/images/a", content=png(scene(0))), client.delete("/api/images/a")):
+        assert response.status_code == 403
+        assert "--writable" in response.json()["error"]
+
+
+def test_put_replace_and_delete(shop, empty):
+    address, first, second = "/api/images/shirts/größe 4", png(scene(20)), png(scene(21))
+    assert shop.put(address, content=first).status_code == 201
+    assert shop.put(address, content=first).status_code == 200
+    item = shop.put(address, content=second).json()
+    assert [item] == [vars(stored) for stored in empty.items()]
+    (hit,) = shop.post("/api/search", content=second).json()["hits"]
+    assert (hit["id"], hit["path"], hit["verified"]) == ("shirts/größe 4", None, True)
+    assert shop.get(f"/api/thumbnails/{item['key']}").status_code == 200
+    assert shop.delete(address).json() == {"removed": 1}
+    assert shop.delete(address).status_code == 404
+    assert shop.get(f"/api/thumbnails/{item['key']}").status_code == 404
+
+
+def test_a_bad_image_leaves_the_old_one(shop, empty):
+    key = shop.put("/api/images/a", content=png(scene(20))).json()["key"]
+    assert shop.put("/api/images/a", content=b"words").status_code == 415
+    assert [item.key for item in empty.items()] == [key]
+
+
+def test_the_librarys_integer_ids_are_reached(shop, empty):
+    empty.add_images({1: scene(20), 2: scene(21)})
+    assert shop.delete("/api/images/01").status_code == 404
+    assert shop.delete("/api/images/1").status_code == 200
+    assert shop.put("/api/images/2", content=png(scene(22))).status_code == 200
+    assert [item.id for item in empty.items()] == ["2"]
+
+
+def test_an_id_is_never_taken_for_a_path(shop, empty, tmp_path):
+    (photo,) = save_scenes(tmp_path / "photos", [20])
+    empty.add(photo)
+    assert shop.delete(f"/api/images/{photo}").status_code == 404
+    assert shop.put(f"/api/images/{photo}", content=png(scene(21))).status_code == 201
+    assert photo.read_bytes() == png(scene(20))
+    assert [item.path for item in empty.items()] == [str(photo), None]
+
+
+def test_another_writer_means_try_again(shop, empty, monkeypatch):
+    monkeypatch.setattr(folder, "WRITER_PATIENCE", 0.05)
+    with filelock.FileLock(empty.path / "writer.lock"):
+        response = shop.put("/api/images/a", content=png(scene(20)))
+        assert (response.status_code, response.headers["retry-after"]) == (503, "1")
+        assert shop.get("/api/search?colors=red").status_code == 200
