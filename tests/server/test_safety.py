@@ -1,5 +1,7 @@
+import gc
 import socket
 import threading
+import tracemalloc
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import contextmanager
 from urllib.parse import quote
@@ -160,3 +162,15 @@ def test_browsers_are_told_to_keep_the_page_to_itself(client):
         assert "default-src 'self'" in headers["content-security-policy"]
         assert headers["cross-origin-resource-policy"] == "same-origin"
         assert headers["x-content-type-options"] == "nosniff"
+
+
+def test_a_refused_upload_is_freed_without_the_cycle_collector(client):
+    damaged = b"\xff\xd8\xff\xe0" + bytes(4 << 20)
+    gc.disable()
+    tracemalloc.start()
+    try:
+        assert {client.post("/api/search", content=damaged).status_code for _ in range(6)} == {422}
+        assert tracemalloc.get_traced_memory()[0] < 3 * len(damaged)
+    finally:
+        tracemalloc.stop()
+        gc.enable()

@@ -10,6 +10,8 @@ from typing import TypeVar
 from fastapi import HTTPException, Request
 from starlette.requests import ClientDisconnect
 
+from bagofcolors.errors import BocError
+
 Result = TypeVar("Result")
 
 UPLOAD_BYTES = 64 << 20  # room for nearly any camera's RAW file
@@ -30,7 +32,7 @@ class Lane:
             raise _busy()
         self._admitted += 1
         try:
-            return await asyncio.wrap_future(self._pool.submit(work))
+            return await asyncio.wrap_future(self._pool.submit(_without_cycles, work))
         finally:
             self._admitted -= 1
 
@@ -65,6 +67,17 @@ class Uploads:
         finally:
             self._held -= size
             body.close()  # an error's traceback would keep the bytes
+
+
+def _without_cycles(work: Callable[[], Result]) -> Result:
+    """A decoder's error and its frames refer to each other, and would keep the upload until a collection."""
+    try:
+        return work()
+    except BocError as error:
+        link: BaseException | None = error
+        while link:
+            link.__traceback__, link = None, link.__context__
+        raise
 
 
 def _require_size(size: int) -> None:
