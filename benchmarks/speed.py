@@ -22,6 +22,7 @@ from bagofcolors.features import extraction
 from bagofcolors.jit import kernel
 from bagofcolors.ranking.search import SHORT_LIST, Search, first_pass
 from bagofcolors.ranking.shortlist import LocalQuestion, Question, score_on_threads
+from bagofcolors.ranking.votes import in_reading_order
 from bagofcolors.threads import cores, in_order
 from benchmarks import edits, synthetic
 from benchmarks.timing import DATA, medians
@@ -154,7 +155,7 @@ class Rows:
         ]
 
         def vote_all(voting: Voting) -> None:
-            for features in asked:
+            for features in map(in_reading_order, asked):
                 channel = LocalQuestion(features, snapshot.idf_of(features), voting)
                 score_on_threads(parts, Question(SHORT_LIST, (channel,)))
 

@@ -16,6 +16,7 @@ FEWEST_EDGES = 12  # with fewer the overlap is blank, and blank pages are not co
 TINY_SIDE = 100  # pixels; in a smaller picture keypoints are too few and too rough to judge by
 WHOLE_AGREEMENT = 0.94  # of the grey pictures, when they are the only evidence
 COPY_AGREEMENT = 0.85
+RECOLORED_AGREEMENT = 0.55
 # The eight ways to turn and mirror a whole picture.
 ORIENTATIONS = [
     np.array(m) * [sx, sy] for m in ([[1, 0], [0, 1]], [[0, 1], [1, 0]]) for sx in (1, -1) for sy in (1, -1)
@@ -87,8 +88,8 @@ def judge_whole(first: Description, second: Description) -> Verdict:
 
 
 def _agrees(laid: Overlay, level: float) -> bool:
-    """Everywhere or, allowing for a caption, at least in the middle."""
-    return max(laid.agreement, laid.middle) >= level and min(laid.agreement, laid.middle) >= level - 0.25
+    """A caption may spoil the rim. A middle that is much worse is another subject on the same backdrop."""
+    return max(laid.agreement, laid.middle) >= level and -0.2 <= laid.middle - laid.agreement <= 0.3
 
 
 def _is_verified(alignment: Alignment, laid: Overlay) -> bool:
@@ -116,9 +117,9 @@ def _is_copy(first: Description, second: Description, alignment: Alignment, laid
         return False
     # Exact matches all over the picture, its middle included, can stand in for the grey pictures:
     # fine print is an even grey at 32×32, and a change of hue redraws the edges between colours.
-    plain = alignment.exact >= max(50, 0.8 * alignment.inliers) and alignment.spread > 0.3
-    if plain and alignment.central >= 0.2 * alignment.inliers:
-        return laid.edges < FEWEST_EDGES or _agrees(laid, COPY_AGREEMENT - 0.15)
+    plain = alignment.exact >= max(20, 0.8 * alignment.inliers) and alignment.spread > 0.3
+    if plain and alignment.central >= 0.15 * alignment.inliers:
+        return _agrees(laid, RECOLORED_AGREEMENT) if laid.edges >= FEWEST_EDGES else alignment.exact >= 50
     return laid.edges >= FEWEST_EDGES and _agrees(laid, COPY_AGREEMENT)
 
 

@@ -22,6 +22,7 @@ from bagofcolors.ranking.shortlist import (
     Shortlist,
     score_on_threads,
 )
+from bagofcolors.ranking.votes import in_reading_order
 from bagofcolors.results import Corners
 from bagofcolors.store.snapshot import Part, Place, Snapshot
 
@@ -123,6 +124,7 @@ class Search:
         return ColorQuestion(similarity, signature=similarity.signature if coded else None)
 
     def _local_question(self, features: Features, voting: Voting) -> LocalQuestion:
+        features = in_reading_order(features)
         return LocalQuestion(features, self.snapshot.idf_of(features), voting)
 
     def _rescore_by_earth_mover(self, query: Description, shortlist: Shortlist) -> None:

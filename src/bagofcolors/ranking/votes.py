@@ -26,13 +26,14 @@ HAMMING_SIGMA = 16
 BINS = 16  # of turn, and of scale in half-octaves
 NORM_FLOOR = 50  # features; without it one chance match would lift a nearly blank image to the top
 MATCHES_AT_ONCE = 4096
-AHEAD = 16
+LISTS_AHEAD = 3
+LINE, PAGE = 8, 512  # signatures in a cache line and in a page of memory
 
 
 def vote(
     query: Features, idf: Floats, inverted: InvertedFile, feature_counts: Integers, voting: Voting
 ) -> Floats:
-    """Each row's score: the sum of its matches' votes, over the roots of its and the query's numbers of keypoints.
+    """Each row's score: its matches' votes, over the roots of its and the query's numbers of keypoints.
 
     `idf` has a value for each query feature. A row's score depends on no other row.
     """
@@ -44,6 +45,12 @@ def vote(
     return np.asarray(
         scores / np.sqrt((feature_counts + np.float32(NORM_FLOOR)) * (keypoints + NORM_FLOOR)), np.float32
     )
+
+
+def in_reading_order(query: Features) -> Features:
+    """Keypoints by their nearest word, so that the vote goes through memory mostly forwards."""
+    first = np.diff(query.places.astype(np.int64), prepend=-1) != 0
+    return query.take(np.argsort(query.words[first][np.cumsum(first) - 1], kind="stable"))
 
 
 @cache
@@ -70,7 +77,7 @@ def _vote(
 ) -> None:
     # The lists' ends come from a file, so they are clamped before anything is read by them.
     size = min(len(owners), len(signatures) - SIGNATURE_BLOCK)
-    begin, end = np.zeros(len(words) + 2, np.int64), np.zeros(len(words) + 2, np.int64)
+    begin, end = np.zeros(len(words) + LISTS_AHEAD, np.int64), np.zeros(len(words) + LISTS_AHEAD, np.int64)
     longest = run = 0
     for n in range(len(words)):
         if words[n] + 1 < len(starts):
@@ -78,21 +85,22 @@ def _vote(
             begin[n] = min(starts[words[n]], end[n])
         run = end[n] - begin[n] + (run if n and places[n] == places[n - 1] else 0)
         longest = max(longest, run)
-    room = MATCHES_AT_ONCE + longest + AHEAD
+    room = MATCHES_AT_ONCE + longest
     postings, askers, votes = np.zeros(room, np.uint32), np.empty(room, np.uint32), np.empty(room, np.float32)
     tallies = np.zeros((len(scores) if geometry else 0, 2 * BINS), np.float32)
     bursts = np.zeros(len(scores), np.float32)
     count = np.uint64(0)
     for n in range(len(words)):
         query, weight, first, last = bits[n], weights[n], begin[n], end[n]
-        coming = begin[n + 1] - first
+        # The processor streams a list by itself, but only once it has the list's pages and first lines.
+        for ahead in range(begin[n + LISTS_AHEAD], end[n + LISTS_AHEAD] + PAGE, PAGE):
+            prefetch(signatures, min(ahead, end[n + LISTS_AHEAD]))
+        for ahead in range(begin[n + 1], min(end[n + 1], begin[n + 1] + 8 * LINE), LINE):
+            prefetch(signatures, ahead)
         for block in range(first, last, SIGNATURE_BLOCK):
-            for line in range(0, SIGNATURE_BLOCK, 8):  # the next list arrives while this one is read
-                prefetch(signatures, block + coming + line)
-            near = (
-                near_signatures(signatures, block, query, limit)
-                & (1 << min(last - block, SIGNATURE_BLOCK)) - 1
-            )
+            near = near_signatures(signatures, block, query, limit)
+            if last - block < SIGNATURE_BLOCK:
+                near &= (1 << last - block) - 1
             while near:
                 posting = np.uint64(block + lowest_bit(near))
                 near &= near - 1
@@ -100,8 +108,6 @@ def _vote(
                 postings[count], askers[count] = posting, places[n]
                 votes[count] = weight * by_distance[np.uint64(count_bits(signatures[posting] ^ query))]
                 count += np.uint64(1)
-        for block in range(last + coming, end[n + 1], 8):
-            prefetch(signatures, block)
         if n + 1 == len(words) or (count >= MATCHES_AT_ONCE and places[n + 1] != places[n]):
             _tally(postings[:count], askers, votes, owners, burstiness, bursts, tallies, scores)
             count = np.uint64(0)

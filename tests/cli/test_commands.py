@@ -1,0 +1,158 @@
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import typer
+from PIL import Image
+
+import bagofcolors
+from bagofcolors.cli.app import app
+from tests.drawn import save_scenes, scene
+
+MANUAL = Path(__file__).parents[2] / "docs" / "commands.md"
+
+
+@pytest.fixture
+def photos(tmp_path, boc):
+    paths = save_scenes(tmp_path / "photos", range(3))
+    assert boc("index", tmp_path / "photos").out == "3 added.\n"
+    return paths
+
+
+def python(script, **options):
+    return subprocess.run(
+        [sys.executable, "-c", script], capture_output=True, text=True, check=True, **options
+    ).stdout
+
+
+def test_json_has_the_documented_keys(boc, photos):
+    (record,) = boc("search", photos[1], "-k", 2, "--json").records
+    assert record["query"] == str(photos[1])
+    first, second = record["hits"]
+    expected = {
+        "path": str(photos[1]),
+        "id": None,
+        "verified": True,
+        "width": 240,
+        "height": 180,
+        "online": True,
+    }
+    assert first.items() >= expected.items()
+    assert first["corners"] == [[0, 0], [240, 0], [240, 180], [0, 180]]
+    assert (second["verified"], second["corners"]) == (False, None)
+    assert first["score"] > second["score"]
+    assert (
+        boc("info", "--json").records[0].items()
+        >= {"images": 3, "format_version": 1, "model": bagofcolors.Model.load().id}.items()
+    )
+
+
+def test_readable_output_says_whether_and_where(boc, photos, tmp_path):
+    scene(9).save(tmp_path / "absent.png")
+    assert "no confirmed match" in boc("search", tmp_path / "absent.png").out
+    out = boc("search", photos[0], "--region", "40,30,150,120").out
+    assert "no confirmed match" not in out
+    assert re.search(rf"confirmed +{photos[0]} +\(at 40,30,150,120\)", out)
+
+
+def test_one_unreadable_query_does_not_stop_the_others(boc, photos, tmp_path):
+    result = boc("search", photos[0], tmp_path / "missing.jpg", photos[2], "--json")
+    assert result.code == 1
+    assert ["error" in record for record in result.records] == [False, True, False]
+    assert result.records[2]["hits"][0]["path"] == str(photos[2])
+
+
+def test_palette_and_search_by_colours(boc, tmp_path):
+    (tmp_path / "flags").mkdir()
+    for name, width in (("mostly red", 70), ("mostly navy", 30)):
+        flag = Image.new("RGB", (100, 100), "#1f2a44")
+        flag.paste("#c0392b", (0, 0, width, 100))
+        flag.save(tmp_path / "flags" / f"{name}.png")
+    red = str(tmp_path / "flags/mostly red.png")
+    colors = [
+        {"hex": "#c0392b", "share": pytest.approx(0.7)},
+        {"hex": "#1f2a44", "share": pytest.approx(0.3)},
+    ]
+    assert boc("palette", red, "--json").records == [{"path": red, "colors": colors}]
+    boc("index", tmp_path / "flags")
+    first, second = boc("search", "--colors", "#c0392b:70,navy:30", "--json").records[0]["hits"]
+    assert first["path"] == red
+    assert 1 >= first["score"] > 0.85 > second["score"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "code", "words"),
+    [
+        ("search PHOTO --db nowhere", 1, "no index"),
+        ("search missing.jpg", 1, "does not exist"),
+        ("search PHOTO --bogus", 2, "--bogus"),
+        ("search PHOTO --method best", 2, "best"),
+        ("search PHOTO -k 0", 2, "-k"),
+        ("search PHOTO --region 1,2,3", 2, "X,Y,W,H"),
+        ("search PHOTO --region 900,0,5,5", 2, "240"),
+        ("search PHOTO --region nan,0,5,5", 2, "region"),
+        ("search PHOTO --voting speed=9", 2, "hamming="),
+        ("search PHOTO --colors red", 2, "either"),
+        ("search PHOTO --subject", 2, "--colors"),
+        ("search --colors bleu", 2, "blue"),
+        ("search", 2, "either"),
+        ("palette missing.jpg", 1, "does not exist"),
+        ("train PHOTO -o model", 1, "needs at least"),
+        ("train PHOTO -o nowhere/model", 1, "Cannot write"),
+        ("train PHOTO -o model --color-bits 65", 2, "64"),
+        ("eval nowhere --protocol ukb", 1, "nowhere"),
+        ("", 2, "--help"),
+    ],
+)
+def test_a_mistake_gets_one_line(boc, photos, tmp_path, monkeypatch, arguments, code, words):
+    monkeypatch.chdir(tmp_path)
+    result = boc(*(photos[0] if word == "PHOTO" else word for word in arguments.split()))
+    assert (result.code, result.out, result.err.count("\n")) == (code, "", 1)
+    assert words in result.err
+
+
+def test_every_command_and_flag_is_documented():
+    manual = MANUAL.read_text()
+    for name, command in typer.main.get_command(app).commands.items():
+        assert f"Example: boc {name}" in command.help
+        section = manual.split(f"## boc {name}\n")[1].split("\n## ")[0] + manual.split("\n## ")[0]
+        flags = [max(option.opts, key=len) for option in command.params if option.opts[0].startswith("-")]
+        assert [flag for flag in flags if not re.search(rf"{flag}\b(?!-)", section)] == []
+
+
+def test_every_public_name_exists():
+    assert all(getattr(bagofcolors, name) for name in bagofcolors.__all__)
+
+
+def test_help_imports_nothing_heavy():
+    out = python("import sys; from bagofcolors.cli.app import run; run(['--help']); print(*sys.modules)")
+    assert "duplicates" in out
+    assert not {"cv2", "numba", "numpy", "PIL"} & set(out.split())
+
+
+def test_a_second_run_compiles_nothing_even_if_the_package_cannot_be_written(tmp_path):
+    package = tmp_path / "site/bagofcolors"
+    shutil.copytree(Path(bagofcolors.__file__).parent, package, ignore=shutil.ignore_patterns("__pycache__"))
+    for module in package.rglob("__init__.py"):
+        (module.parent / "__pycache__").touch()  # a file in the folder's place stops root too
+    script = """
+import numpy
+from numba.core import event
+from bagofcolors import Index
+with event.install_recorder("numba:compile") as compiled, Index.open(create=True, features="color") as index:
+    index.add_images([(1, numpy.zeros((9, 9, 3), "uint8"))])
+    index.search(numpy.ones((9, 9, 3), "uint8"))
+print(len(compiled.buffer))
+"""
+    environment = os.environ | {
+        "PYTHONPATH": str(package.parent),
+        "XDG_CACHE_HOME": str(tmp_path / "cache"),
+        "NUMBA_CACHE_DIR": "",
+    }
+    first, second = (int(python(script, env=environment)) for _ in range(2))
+    assert first > 0
+    assert second == 0

@@ -1,0 +1,72 @@
+"""A known transform goes in, and must come back."""
+
+import numpy as np
+import pytest
+
+from bagofcolors.features.description import Features, pack_places
+from bagofcolors.ranking import geometry
+from bagofcolors.ranking.fusion import pull_neighbours
+
+SIZE = 640, 480
+UNIT = np.sqrt(640 * 480)
+
+
+def features(points, sigmas, angles, words):
+    keypoints = np.column_stack([points * UNIT + np.array(SIZE) / 2 - 0.5, sigmas, angles % (2 * np.pi)])
+    return Features(
+        words.astype(np.uint32), np.zeros(len(words), np.uint64), pack_places(keypoints, 480, 640)
+    ).by_word()
+
+
+def pair(random, transform, right, wrong):
+    count = right + wrong
+    points = random.uniform(-1, 1, (count, 2)) * geometry.half_sides(*SIZE)
+    sigmas, angles, words = (
+        random.uniform(4, 12, count),
+        random.uniform(0, 6.28, count),
+        random.permutation(count) * 2,
+    )
+    moved = np.column_stack([points, np.ones(count)]) @ transform.T
+    moved = moved[:, :2] / moved[:, 2:] + random.normal(0, 0.0005, (count, 2))
+    moved[right:] = random.uniform(-0.4, 0.4, (wrong, 2))
+    turned = angles + np.arctan2(transform[1, 0], transform[0, 0]) + random.normal(0, 0.05, count)
+    turned[right:] = random.uniform(0, 6.28, wrong)
+    zoomed = sigmas * np.sqrt(np.linalg.det(transform[:2, :2]))
+    return features(points, sigmas, angles, words), features(moved, zoomed, turned, words)
+
+
+@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("freedom", [geometry.SIMILARITY, geometry.AFFINE, geometry.PERSPECTIVE])
+def test_the_transform_comes_back_with_no_more_freedom_than_it_has(seed, freedom):
+    random = np.random.default_rng(seed)
+    turn, zoom = random.uniform(0, 6.28), random.uniform(0.3, 0.42)
+    transform = np.eye(3)
+    transform[:2, :2] = zoom * np.array([[np.cos(turn), -np.sin(turn)], [np.sin(turn), np.cos(turn)]])
+    transform[:2, 2] = random.uniform(-0.03, 0.03, 2)
+    if freedom > geometry.SIMILARITY:
+        transform[:2, :2] = transform[:2, :2] @ [[1.1, 0.1], [0, 0.9]]
+    if freedom > geometry.AFFINE:
+        transform[2, :2] = 0.15, -0.15
+    query, other = pair(random, transform, right=60, wrong=120)
+
+    found = geometry.align(query, SIZE, other, SIZE)
+
+    assert found.freedom == freedom
+    assert 54 <= found.inliers <= 62
+    np.testing.assert_allclose(
+        geometry.corners(found.transform, SIZE), geometry.corners(transform, SIZE), atol=0.004
+    )
+    flipped = geometry.align(query, SIZE, other, SIZE, mirrored=True)
+    np.testing.assert_allclose(flipped.transform, found.transform * [-1, 1, 1])
+
+
+@pytest.mark.parametrize("wrong", [0, 1, 2, 300])
+def test_chance_matches_give_few_inliers(wrong):
+    query, other = pair(np.random.default_rng(0), np.eye(3), right=0, wrong=wrong)
+    assert geometry.align(query, SIZE, other, SIZE).inliers < 6
+
+
+def test_a_mutual_neighbour_lifts_a_hit_but_never_past_itself():
+    evidence = np.array([8.0, 4.0, 3.0])
+    between = np.array([[0, 1, 20], [1, 0, 1], [20, 1, 0.0]])
+    assert pull_neighbours(evidence, between) == pytest.approx([8, 4, 3 + 0.6 * 5])

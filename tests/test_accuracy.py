@@ -1,0 +1,98 @@
+"""Floors on real photos, with the default model. benchmarks/robustness.py measures more of each."""
+
+import itertools
+from statistics import fmean
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from bagofcolors import Index, evaluate
+from bagofcolors.evaluation.protocols import read_photo_set
+from bagofcolors.evaluation.run import score_queries
+from bagofcolors.threads import in_order
+from benchmarks import edits
+
+
+@pytest.fixture(scope="module")
+def indexes(data, tmp_path_factory):
+    """Each set by itself, and both merged."""
+    opened = {
+        name: Index.open(tmp_path_factory.mktemp(name), create=True) for name in ("holidays", "ukb", "both")
+    }
+    for name in ("holidays", "ukb"):
+        opened[name].add(data / name)
+        opened["both"].merge(opened[name])
+    yield opened
+    for index in opened.values():
+        index.close()
+
+
+def sample(index, count):
+    items = index.items()
+    return [items[n] for n in np.random.default_rng(0).permutation(len(items))[:count]]
+
+
+@pytest.mark.parametrize(("name", "floor"), [("holidays", 68.5), ("ukb", 3.60)])
+def test_colour_floor(data, name, floor):
+    assert evaluate(data / name, name, method="color").score >= floor
+
+
+@pytest.mark.parametrize(
+    ("name", "method", "floor"),
+    [("holidays", "local", 86.5), ("ukb", "local", 3.78), ("holidays", "auto", 91.5), ("ukb", "auto", 3.94)],
+)
+def test_floor(data, indexes, name, method, floor):
+    assert fmean(score_queries(indexes[name], read_photo_set(data / name, name), method=method)) >= floor
+
+
+def test_bytes_an_image(data, indexes, tmp_path):
+    with Index.open(tmp_path, create=True, features="color") as colors:
+        colors.add(data / "clothes")
+        for index, most in ((colors, 3.5), (indexes["holidays"], 32), (indexes["ukb"], 32)):
+            facts = index.info()
+            assert facts.bytes / facts.images <= most * 1024
+
+
+@pytest.mark.parametrize("kind", edits.search_edits(None))
+def test_edits_find_their_source(data, indexes, kind):
+    def found(number):
+        random, source = np.random.default_rng(number), sources[number]
+        edit = edits.search_edits(Image.open(data / f"train/{number:04}.jpg").convert("RGB"))[kind]
+        query = edit(Image.open(source.path).convert("RGB"), random)
+        (hit,) = indexes["both"].search(query.data, 1)
+        if query.corners is None or not hit.verified:
+            return hit.key == source.key
+        error = np.linalg.norm(hit.corners - query.corners, axis=1).max()
+        return hit.key == source.key and error <= 0.03 * np.hypot(source.width, source.height)
+
+    sources = sample(indexes["both"], 40)
+    assert fmean(in_order(found, range(len(sources)))) >= (0.9 if kind == "crop 10%" else 0.97)
+
+
+def test_unrelated_photos_are_not_confirmed(data, indexes):
+    def confirmed(path):
+        return any(hit.verified for hit in indexes["both"].search(path))
+
+    assert fmean(in_order(confirmed, sorted((data / "train").iterdir())[-200:])) <= 0.01
+
+
+def test_duplicates_floor(indexes, tmp_path):
+    random, sources = np.random.default_rng(0), sample(indexes["both"], 132)
+    copies = [
+        (source.key, edit(Image.open(source.path).convert("RGB"), random).data)
+        for source, edit in zip(sources, itertools.cycle(edits.COPY_EDITS.values()))
+    ]
+    with Index.open(tmp_path, create=True) as index:
+        index.merge(indexes["both"])
+        index.add_images(copies)
+        pairs = [pair for group in index.duplicates() for pair in itertools.combinations(group.members, 2)]
+    right = [pair for pair in pairs if len({member.id or member.key for member in pair}) == 1]
+    assert len({member.id for pair in right for member in pair} - {None}) >= 0.97 * len(copies)
+    assert len(right) >= 0.99 * len(pairs)
+
+
+def test_garments_on_one_backdrop_are_not_duplicates(data, tmp_path):
+    with Index.open(tmp_path, create=True) as index:
+        index.add(data / "clothes")
+        assert index.duplicates() == []
