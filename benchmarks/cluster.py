@@ -39,9 +39,8 @@ def main():
         seconds = medians(arguments.rounds, threads=build, workers=lambda: build(cluster.address))
         for name, time in seconds.items():
             print(f"Indexing on {WORKERS} {name}: {arguments.photos / time:.1f} photos a second")
-        print(
-            f"The workers' rate is {seconds['threads'] / seconds['workers']:.0%} of the threads' (at least 80%)"
-        )
+        share = seconds["threads"] / seconds["workers"]
+        print(f"The workers' rate is {share:.0%} of the threads' (at least 80%)")
 
         queries = sorted(photos.rglob("*.jpg"))[:QUERIES]
         with Index.open(db) as here, Index.open(db, cluster=cluster.address) as there:

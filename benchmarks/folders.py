@@ -42,7 +42,8 @@ def _paths(folder, count):
 def peak_memory(*arguments):
     """In MiB. By way of a small process, since a child's peak starts at the size of its parent."""
     program = (
-        "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL);"
+        "import resource, subprocess, sys;"
+        "subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL);"
         "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
     )
     peak = int(subprocess.check_output([sys.executable, "-c", program, *BOC, *arguments]))
