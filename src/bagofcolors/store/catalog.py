@@ -115,6 +115,8 @@ class Catalog:
             verdict = "unreadable schema"
         if verdict != "ok":
             return f"is damaged ({' '.join(verdict.split())})"
+        if not database.has_schema(self.connection):
+            return "has a damaged schema"
         # Every row has a content, live just if an entry has it; every entry has one, or awaits repair.
         consistent = self._value(f"""SELECT
             (SELECT count(*) FROM contents) = (SELECT total(rows) FROM segments)

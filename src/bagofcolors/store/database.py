@@ -28,10 +28,10 @@ _TABLES = [
         folder INTEGER, name BLOB, size INTEGER, modified INTEGER, changed INTEGER, device INTEGER,
         inode INTEGER, link INTEGER, online INTEGER, digest BLOB, problem TEXT,
         PRIMARY KEY (folder, name)) WITHOUT ROWID""",
-    "CREATE INDEX files_by_digest ON files (digest, online)",
+    "CREATE INDEX files_by_digest ON files (digest, online, size)",
     "CREATE TABLE images (id PRIMARY KEY, size INTEGER, digest BLOB NOT NULL) WITHOUT ROWID",
-    "CREATE INDEX images_by_digest ON images (digest)",
-    # Second copies, by which SQLite's integrity check notices a changed byte.
+    "CREATE INDEX images_by_digest ON images (digest, size)",
+    # Second copies, as of the sizes above, by which SQLite's integrity check notices a changed byte.
     "CREATE INDEX meta_again ON meta (value)",
     "CREATE INDEX segments_again ON segments (name, rows, size)",
     "CREATE INDEX roots_again ON roots (exclude)",
@@ -82,6 +82,13 @@ def is_passing(error: sqlite3.Error) -> bool:
 def version(connection: sqlite3.Connection) -> int:
     """0 until the catalog has been made."""
     return int(connection.execute("PRAGMA user_version").fetchone()[0])
+
+
+def has_schema(connection: sqlite3.Connection) -> bool:
+    """Whether all that `create` makes is there, word for word."""
+    found = connection.execute("SELECT CAST(sql AS BLOB) FROM sqlite_master WHERE sql IS NOT NULL")
+    statements = [sql.split() for (sql,) in found]
+    return all(statement.encode().split() in statements for statement in _TABLES + _TRIGGERS)
 
 
 def create(connection: sqlite3.Connection, meta: dict[str, str]) -> None:

@@ -25,6 +25,8 @@ MODEL = "model"
 SEGMENTS = "segments"
 WRITER_PATIENCE = 10.0  # seconds
 CHANNELS = {"all": "color,local", "color": "color"}
+# What a damaged value may raise, wherever it is used. So may a bug, so the files are checked before blamed.
+NONSENSE = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError)
 
 
 class IndexFolder:
@@ -138,8 +140,7 @@ class IndexFolder:
             catalog = Catalog(connection)
             try:
                 yield catalog
-            except (LookupError, TypeError, ValueError, AttributeError) as error:
-                # SQLite has no checksums, so a changed byte shows up as a value that makes no sense.
+            except NONSENSE as error:
                 connection.rollback()
                 if not isinstance(error, BocError) and (fault := catalog.fault()):
                     raise catalog_damage(self.path, fault) from error
@@ -167,7 +168,13 @@ class IndexFolder:
                         raise
                     failed_at.append(generation)  # a merge may just have replaced the segment
                     catalog.connection.rollback()
-            yield catalog, snapshot
+            try:
+                yield catalog, snapshot
+            except NONSENSE as error:
+                if not isinstance(error, BocError):
+                    for part in snapshot.parts.values():
+                        part.segment.verify()
+                raise
 
     @contextmanager
     def writing(self) -> Iterator[Catalog]:
