@@ -46,9 +46,8 @@ def scenes(scratch: Path, _count: int) -> None:
             index.add(DATA / name)
             scores = score_queries(index, photo_set)
         odd = np.array([int(photo_set.groups[query]) % 2 for query in photo_set.queries], bool)
-        print(
-            f"| {name} | {fmean(scores):.3f} | {np.mean(scores, where=~odd):.3f} | {np.mean(scores, where=odd):.3f} |"
-        )
+        halves = np.mean(scores, where=~odd), np.mean(scores, where=odd)
+        print(f"| {name} | {fmean(scores):.3f} | {halves[0]:.3f} | {halves[1]:.3f} |")
 
 
 def collection(scratch: Path, name: str = "collection") -> Index:
@@ -83,7 +82,8 @@ def find_sources(index: Index, sources: list[Path], kinds: list[str] | None = No
 
     results = list(in_order(attempt, range(len(sources))))
     print(
-        f"| {len(sources)} sources among {len(indexed):,} | Rank 1 | pHash | Verified | Corners within 3% |\n|---|---|---|---|---|"
+        f"| {len(sources)} sources among {len(indexed):,} | Rank 1 | pHash | Verified | "
+        "Corners within 3% |\n|---|---|---|---|---|"
     )
     for kind in results[0]:
         table = np.array([outcomes[kind] for outcomes in results], float)

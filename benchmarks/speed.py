@@ -20,10 +20,10 @@ from PIL import Image
 from bagofcolors import Index, Voting
 from bagofcolors.features import extraction
 from bagofcolors.jit import kernel
-from bagofcolors.ranking.search import SHORT_LIST, Search, first_pass
+from bagofcolors.ranking.search import AUTO_EFFORT, SHORT_LIST, Search, first_pass
 from bagofcolors.ranking.shortlist import LocalQuestion, Question, score_on_threads
 from bagofcolors.ranking.votes import in_reading_order
-from bagofcolors.threads import cores, in_order
+from bagofcolors.threads import in_order
 from benchmarks import edits, synthetic
 from benchmarks.timing import DATA, medians
 
@@ -147,36 +147,30 @@ class Rows:
         with index._folder.reading() as (_, snapshot):
             parts = list(snapshot.parts.values())
         lengths = sum(np.diff(part.segment.inverted.starts.astype(np.int64)) for part in parts)
-        asked = [
-            extraction.describe(
-                extraction.read(path, index.model, True), index.model, True, Voting().assignments
-            ).features
-            for path in QUERIES
-        ]
-
-        def vote_all(voting: Voting) -> None:
-            for features in map(in_reading_order, asked):
-                channel = LocalQuestion(features, snapshot.idf_of(features), voting)
-                score_on_threads(parts, Question(SHORT_LIST, (channel,)))
-
-        visited = [int(lengths[features.words].sum()) for features in asked]
         # As long as the inverted file itself, so that no read finds the one before in the cache.
         memory = np.concatenate([part.segment.inverted.signatures for part in parts])
-        starts = np.cumsum([0, *visited[:-1]]) % (len(memory) - max(visited))
-        runs = [
-            np.array_split(memory[start : start + count], cores())
-            for start, count in zip(starts, visited, strict=True)
-        ]
-        times = medians(
-            self.rounds,
-            auto=lambda: vote_all(first_pass(Voting())),
-            local=lambda: vote_all(Voting()),
-            limit=lambda: list(in_order(read_through, [share for shares in runs for share in shares])),
-        )
-        limit = f"reading its {np.mean(visited) / 1e6:.1f} million signatures"
-        for method in ("auto", "local"):
+        pictures = [extraction.read(path, index.model, True) for path in QUERIES]
+
+        def race(method: str, effort: int, voting: Voting) -> None:
+            described = (
+                extraction.describe(p, index.model, True, voting.assignments, effort) for p in pictures
+            )
+            asked = [in_reading_order(query.features) for query in described]
+            questions = [Question(SHORT_LIST, (LocalQuestion(f, snapshot.idf_of(f), voting),)) for f in asked]
+            visited = [int(lengths[features.words].sum()) for features in asked]
+            starts = np.cumsum([0, *visited[:-1]]) % (len(memory) - max(visited))
+            runs = [memory[start : start + count] for start, count in zip(starts, visited, strict=True)]
+            times = medians(
+                self.rounds,
+                ours=lambda: [score_on_threads(parts, question) for question in questions],
+                limit=lambda: list(in_order(read_through, runs)),
+            )
             work = f"Inverted-file vote of `{method}` among 100,000"
-            report(work, times[method] / len(asked), limit, times["limit"] / len(asked), "≤ 3×")
+            limit = f"reading its {np.mean(visited) / 1e6:.0f} million signatures"
+            report(work, times["ours"] / len(asked), limit, times["limit"] / len(asked), "≤ 3×")
+
+        race("auto", AUTO_EFFORT, first_pass(Voting()))
+        race("local", 1, Voting())
 
     def query(self) -> None:
         index = self.collection("large", "ukb", 100_000)
@@ -213,7 +207,8 @@ class Rows:
                 scored += len(group & {hit.path for hit in index.search(photos[number], 4)})
             count = len(photos) // 5
             print(
-                f"Among {index.info().images:,}: {reached / 3 / count:.1%} of the other views reach the short list; UKB score {scored / count:.3f}"
+                f"Among {index.info().images:,}: {reached / 3 / count:.1%} of the other views reach the "
+                f"short list; UKB score {scored / count:.3f}"
             )
 
     def start_up(self) -> None:
@@ -252,9 +247,8 @@ class Rows:
                 times["index", count],
                 "≤ 0.25×",
             )
-        print(
-            f"Ten times the images take {times['duplicates', 20_000] / times['duplicates', 2000]:.1f}× the time"
-        )
+        growth = times["duplicates", 20_000] / times["duplicates", 2000]
+        print(f"Ten times the images take {growth:.1f}× the time")
 
 
 ROWS = ["index", "color_index", "color_scan", "vote", "query", "short_list", "start_up", "duplicates"]

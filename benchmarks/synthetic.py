@@ -65,7 +65,7 @@ def fill(index: Index, real: list[Description], count: int, seed: int = 0) -> No
 
 
 def draw_photos(folder: Path, count: int, sources: list[Path]) -> None:
-    """640×480 JPEGs, each twelve warped pieces of real photos; every tenth is an edited copy of the one before."""
+    """640×480 JPEGs of twelve warped pieces of real photos; every tenth is a copy of the one before."""
     folder.mkdir()
     photos = [np.asarray(Image.open(path).convert("RGB").resize((480, 360))) for path in sources]
 

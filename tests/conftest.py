@@ -5,6 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from bagofcolors import thumbnails
 from bagofcolors.cli.app import run
 
 DATA = Path(os.environ.get("BOC_TEST_DATA", Path(__file__).parents[2] / "shared" / "data"))
@@ -21,9 +22,10 @@ def data():
 
 
 @pytest.fixture(autouse=True)
-def no_default_index(tmp_path, monkeypatch):
-    """No test may touch the index in the user's own data folder."""
+def no_user_folders(tmp_path, monkeypatch):
+    """No test may touch the user's own index or thumbnails."""
     monkeypatch.setenv("BOC_DB", str(tmp_path / "default.boc"))
+    monkeypatch.setattr(thumbnails, "cache_folder", lambda: tmp_path / "thumbnails")
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ from PIL import Image, ImageDraw
 
 
 def scene(seed, size=(240, 180)):
-    """Overlapping shapes in a few colours of their own: enough keypoints to match, and unlike any other seed."""
+    """Overlapping shapes in a few colours: enough keypoints to match, and unlike any other seed's."""
     random = np.random.default_rng(seed)
     colors = random.integers(0, 256, (6, 3))
     image = Image.new("RGB", (2 * size[0], 2 * size[1]), tuple(colors[0]))

@@ -5,7 +5,7 @@ from html.parser import HTMLParser
 import numpy as np
 import pytest
 
-from bagofcolors import Index, thumbnails
+from bagofcolors import Index
 from bagofcolors.sheets import write_groups_sheet, write_hits_sheet
 from tests.drawn import save_scenes, scene
 
@@ -30,11 +30,6 @@ class Sheet(HTMLParser):
     def outlines(self):
         points = dict.fromkeys(self.all("polygon", "points"))
         return [np.array(re.split("[ ,]", text), float).reshape(4, 2) for text in points]
-
-
-@pytest.fixture(autouse=True)
-def cache(tmp_path, monkeypatch):
-    monkeypatch.setattr(thumbnails, "cache_folder", lambda: tmp_path / "cache")
 
 
 @pytest.fixture(scope="module")

@@ -11,10 +11,9 @@ from bagofcolors.indexing.tasks import content_digest
 from bagofcolors.thumbnails import thumbnail
 
 
-@pytest.fixture(autouse=True)
-def cache(tmp_path, monkeypatch):
-    monkeypatch.setattr(thumbnails, "cache_folder", lambda: tmp_path / "cache")
-    return tmp_path / "cache"
+@pytest.fixture
+def cache():
+    return thumbnails.cache_folder()
 
 
 @pytest.fixture

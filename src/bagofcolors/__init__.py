@@ -39,11 +39,39 @@ _HOMES = {
 }
 
 __all__ = [
-    "BocError", "BusyError", "DamagedError", "Evaluation", "Group", "Hit", "ImageError", "Index", "Info", "Item",
-    "Match", "MissingExtraError", "Model", "Notice", "Palette", "Repeat", "Report", "Settings", "Swatch",
-    "UsageError", "Voting", "Weighting", "__version__", "color_distance", "color_histogram", "color_idf",
-    "color_signature", "evaluate", "learn_palette", "local_signature", "palette", "train",
-]  # fmt: skip
+    "BocError",
+    "BusyError",
+    "DamagedError",
+    "Evaluation",
+    "Group",
+    "Hit",
+    "ImageError",
+    "Index",
+    "Info",
+    "Item",
+    "Match",
+    "MissingExtraError",
+    "Model",
+    "Notice",
+    "Palette",
+    "Repeat",
+    "Report",
+    "Settings",
+    "Swatch",
+    "UsageError",
+    "Voting",
+    "Weighting",
+    "__version__",
+    "color_distance",
+    "color_histogram",
+    "color_idf",
+    "color_signature",
+    "evaluate",
+    "learn_palette",
+    "local_signature",
+    "palette",
+    "train",
+]
 
 
 def __getattr__(name: str) -> Any:

@@ -11,7 +11,7 @@ from bagofcolors.images.decode import ImageSource, Region
 from bagofcolors.images.walk import is_under
 from bagofcolors.indexing.tasks import content_digest
 from bagofcolors.options import Method, Metric, Voting, Weighting, require_choice
-from bagofcolors.ranking.search import Ranked, Search
+from bagofcolors.ranking.search import AUTO_EFFORT, Ranked, Search
 from bagofcolors.ranking.shortlist import Scorer
 from bagofcolors.results import Hit, Item
 from bagofcolors.store.catalog import Catalog, Entry, ImageId
@@ -41,7 +41,8 @@ class Queries:
         require_choice("metric", metric, Metric)
         if method == "local" and not self.folder.local:
             raise BocError(
-                f"The index at {self.folder.path} is colour-only; use --method color, or index anew with all features."
+                f"The index at {self.folder.path} is colour-only; "
+                "use --method color, or index anew with all features."
             )
         if isinstance(image, Item) and region is not None:
             if image.path is None:
@@ -57,7 +58,8 @@ class Queries:
             local = self.folder.local and method != "color"
             # At the size that indexing used, so that a query's colours are those of its own entry.
             picture = extraction.read(source, self.folder.model, self.folder.local, region)
-            query = extraction.describe(picture, self.folder.model, local, voting.assignments)
+            effort = AUTO_EFFORT if method == "auto" else 1
+            query = extraction.describe(picture, self.folder.model, local, voting.assignments, effort)
             key = content_digest(source).hex() if region is None else ""
         with self.folder.reading() as (catalog, snapshot):
             own = place_of_key(catalog, key)

@@ -6,7 +6,7 @@ from contextlib import ExitStack, contextmanager
 import httpx
 import pytest
 
-from bagofcolors import Index, thumbnails
+from bagofcolors import Index
 from bagofcolors.server import listening
 from bagofcolors.server.app import create_app
 from tests.drawn import save_scenes, scene
@@ -14,11 +14,6 @@ from tests.server.collection import MARKUP, SIZE, flag, png
 
 WINDOW = {"width": 1000, "height": 700}
 QUIET_CHROMIUM = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-sync"]
-
-
-@pytest.fixture(autouse=True)
-def cache(tmp_path, monkeypatch):
-    monkeypatch.setattr(thumbnails, "cache_folder", lambda: tmp_path / "cache")
 
 
 @pytest.fixture(scope="package")

@@ -36,7 +36,7 @@ class PhotoSet:
         return Counter(self.groups.values())
 
     def score(self, query: str, ranking: Sequence[str | None]) -> float:
-        """UKB: the query's group among the first four. Otherwise average precision in percent, without the query."""
+        """UKB: the query's group among the first four. Others: average precision, in percent."""
         group = self.groups[query]
         if self.protocol == "ukb":
             return float(sum(self.groups.get(path or "") == group for path in ranking[:UKB_GROUP]))

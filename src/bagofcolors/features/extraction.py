@@ -35,8 +35,13 @@ def read(source: ImageSource, model: Model, local: bool, region: Region | None =
     return decode(source, model.settings.area if local else histogram.PIXELS, region)
 
 
-def describe(picture: Picture, model: Model, local: bool, assignments: int | None = None) -> Description:
-    """Describe for storing or, given the `assignments` of each keypoint, for asking."""
+def describe(
+    picture: Picture, model: Model, local: bool, assignments: int | None = None, effort: int = 1
+) -> Description:
+    """Describe for storing or, given the `assignments` of each keypoint, for asking.
+
+    `effort` multiplies the number of keypoints.
+    """
     palette, settings = model.palette, model.settings
     small, alpha, gains = _small(picture, settings)
     true_labels = histogram.label_pixels(small, palette)
@@ -49,7 +54,7 @@ def describe(picture: Picture, model: Model, local: bool, assignments: int | Non
     grey = Image.fromarray(small).convert("L").resize((GREY_SIDE, GREY_SIDE), Image.Resampling.BILINEAR)
     features = Features.empty()
     if local:
-        features = encode(find_patches(picture, palette, settings, gains), model, assignments)
+        features = encode(find_patches(picture, palette, settings, gains, effort), model, assignments)
     width, height = picture.box[2:]
     return Description(
         width, height, picture.captured, picture.raw, np.asarray(grey), stretched, true, subject, features
@@ -71,7 +76,7 @@ def local_signature(image: ImageSource, model: Model | None = None) -> tuple[Flo
 
 
 def find_patches(
-    picture: Picture, palette: Palette, settings: Settings, gains: Floats | None = None
+    picture: Picture, palette: Palette, settings: Settings, gains: Floats | None = None, effort: int = 1
 ) -> Patches:
     if gains is None:
         gains = _small(picture, settings)[2]
@@ -85,7 +90,7 @@ def find_patches(
     if settings.descriptor == "opponent":
         pixels = np.asarray(image.resize(size, Image.Resampling.BICUBIC))
         channels = np.ascontiguousarray(np.einsum("ck,yxk->cyx", _OPPONENT, pixels), np.float32)
-    keypoints, descriptors = sift(grey, settings.keypoints, settings.contrast, channels)
+    keypoints, descriptors = sift(grey, effort * settings.keypoints, settings.contrast, channels)
     places = pack_places(keypoints, size[1], size[0])
     back = image.width / size[0]  # to the picture's own pixels
     keypoints[:, :2] = (keypoints[:, :2] + 0.5) * back - 0.5

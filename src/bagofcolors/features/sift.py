@@ -52,7 +52,7 @@ def describe(pyramid: Pyramid, frames: Floats) -> Bytes:
 
 
 def _best_first(extrema: Floats, shape: tuple[int, ...]) -> Integers:
-    """Prefer strong extrema, large ones (they survive shrinking) and lonely ones (any part may be cropped)."""
+    """Prefer strong extrema, large ones (they survive shrinking) and lonely ones (for crops)."""
     x, y, sigma, response, _ = extrema.T
     strength = response * np.sqrt(sigma)
     side = np.sqrt(shape[0] * shape[1]) / CELLS_ACROSS

@@ -1,8 +1,8 @@
 """The nearest global signatures by L1, found from their 8-bit codes.
 
 Between signatures that sum to 1, L1 is twice the *shortfall*: what a row lacks of the query's colours.
-The shortfall of sums over pairs of neighbouring colours can only be smaller, so a first pass over the sums rules
-most rows out for certain. They are stored by column, and only those of the query's colours are read.
+The shortfall of sums over pairs of neighbouring colours can only be smaller, so a first pass over the
+sums rules most rows out for certain. They are stored by column, and only the query's colours are read.
 """
 
 from collections.abc import Sequence

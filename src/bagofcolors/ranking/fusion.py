@@ -54,7 +54,8 @@ def fuse(
         if verdict.verified and np.linalg.det(verdict.transform) < 0:
             local[n] = max(mirrored[n], straight[n])
         geometry[n] = INLIER_WEIGHT * np.log(max(verdict.inliers / FEW_INLIERS, 1))
-        geometry[n] += VERIFIED_BONUS * verdict.verified
+        if verdict.verified:  # the more so if it is this very picture, seen at an angle
+            geometry[n] += VERIFIED_BONUS * (1 + max(0, verdict.agreement - 0.85) / 0.1)
         copies[n] = COPY_BONUS * verdict.copy
     # If even the confirmed matches are not near in colour, this query's colours mislead.
     confirmed = [color[n] for n, verdict in verdicts.items() if verdict.verified]

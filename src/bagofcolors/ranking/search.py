@@ -27,6 +27,7 @@ from bagofcolors.results import Corners
 from bagofcolors.store.snapshot import Part, Place, Snapshot
 
 SHORT_LIST = 100  # from each channel, for fusion and for the earth mover's distance
+AUTO_EFFORT = 2  # a query keeps twice the keypoints, since the thing sought may be a small part of it
 MIRRORED_ROWS = 800  # of the query's best features; a mirrored picture is a copy, and needs few
 # About the distance between pictures that share no colour, at which the score is 0.
 FARTHEST = {"l1": 2.0, "l2": 2**0.5, "chi2": 1.0, "js": 1.0, "intersection": 1.0, "emd": 100.0}
