@@ -11,7 +11,7 @@ import numpy as np
 from bagofcolors.arrays import Flags, Floats, Integers
 from bagofcolors.features.description import Description, Features
 from bagofcolors.options import Voting
-from bagofcolors.ranking.confirm import FEW_INLIERS, Prober, Verdict
+from bagofcolors.ranking.confirm import FEW_INLIERS, Prober, Verdict, judge_whole
 from bagofcolors.ranking.shortlist import Shortlist
 from bagofcolors.ranking.votes import vote
 from bagofcolors.store.inverted import invert
@@ -25,6 +25,9 @@ INLIER_WEIGHT = 0.5
 VERIFIED_BONUS = 1.0
 COPY_BONUS = 20.0  # more than all other evidence can add up to: a copy comes before another shot
 FAILURES = 24, 24, 6  # verification follows the fused, the local and the mirrored order until so many fail
+TWIN_COLOR = 0.9
+TWIN_GREY = 2.0  # levels of difference, on average
+SMOOTH = 1.0  # levels of curvature, on average; a photo has several
 NEIGHBOURHOOD = 20
 NEIGHBOURS = 4
 NEIGHBOUR_PULL = 0.6
@@ -47,6 +50,8 @@ def fuse(
     weight = COLOR_WEIGHT * (DOUBTED_COLOR if _chroma(snapshot, query) < GREY_CHROMA else 1)
     orders = [shortlist.order(scores) for scores in (_evidence(straight, color, weight), straight, mirrored)]
     verdicts = _verify(query, images, orders, mirrored > straight)
+    twins = _smooth_twins(query, images, color)
+    verdicts |= twins
 
     local, geometry, copies = straight.copy(), np.zeros(len(images)), np.zeros(len(images))
     for n, verdict in verdicts.items():
@@ -56,7 +61,7 @@ def fuse(
         geometry[n] = INLIER_WEIGHT * np.log(max(verdict.inliers / FEW_INLIERS, 1))
         if verdict.verified:  # the more so if it is this very picture, seen at an angle
             geometry[n] += VERIFIED_BONUS * (1 + max(0, verdict.agreement - 0.85) / 0.1)
-        copies[n] = COPY_BONUS * verdict.copy
+        copies[n] = COPY_BONUS * verdict.copy * (1 + (n in twins))
     # If even the confirmed matches are not near in colour, this query's colours mislead.
     confirmed = [color[n] for n, verdict in verdicts.items() if verdict.verified]
     if confirmed and (color > max(confirmed)).sum() >= NEIGHBOURHOOD:
@@ -71,6 +76,19 @@ def fuse(
     between = _evidence(STORED_GAIN * (votes + votes.T) / 2, colors, weight)
     evidence[top] = pull_neighbours(evidence[top], between)
     return evidence + geometry + copies, verdicts
+
+
+def _smooth_twins(query: Description, images: list[Description], color: Floats) -> dict[int, Verdict]:
+    """A gradient's keypoints are its noise, and would bury the same pixels stored in another format."""
+    grey = query.grey.astype(np.int16)
+    if max(np.abs(np.diff(grey, 2, axis)).mean() for axis in (0, 1)) > SMOOTH:
+        return {}
+    alike = [
+        n
+        for n in np.flatnonzero(color >= TWIN_COLOR).tolist()
+        if np.abs(grey - images[n].grey).mean() < TWIN_GREY
+    ]
+    return {n: verdict for n in alike if (verdict := judge_whole(query, images[n])).copy}
 
 
 def _verify(
