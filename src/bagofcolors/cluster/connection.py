@@ -5,7 +5,7 @@ import threading
 import time
 from collections.abc import Collection, Iterator
 from concurrent.futures import CancelledError, Future
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from bagofcolors.cluster import worker
@@ -138,8 +138,14 @@ class Connection:
 
         self.close()
         self._client = None
+        # In two steps, so that one that fails can be closed: collected later, it would stall the next one.
+        client: Any = object.__new__(Client)
         try:
-            self._client = Client(self.address, timeout=PATIENCE, set_as_default=False)  # type: ignore[no-untyped-call]
+            with ExitStack() as undo:
+                undo.callback(client.close)
+                client.__init__(self.address, timeout=PATIENCE, set_as_default=False)
+                undo.pop_all()
+            self._client = client
         except (ValueError, TypeError) as error:
             raise UsageError(
                 f"Cannot use {self.address} as a cluster ({error}); give an address such as "
