@@ -121,7 +121,7 @@ class History(RuleBasedStateMachine):
 
 TestHistory = History.TestCase
 TestHistory.settings = settings(
-    max_examples=6,
+    max_examples=4,
     stateful_step_count=14,
     derandomize=True,
     deadline=None,

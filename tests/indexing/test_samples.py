@@ -17,8 +17,10 @@ TWINS = [
     ("pillow", "tiff_16bit_RGB*"),
     ("pillow", "pil_sample_* tiff_strip_cmyk_jpeg.tif"),
     ("pillow", "16bit*"),
-    ("pillow_heif", "RGB_*"),  # the 8-bit ramp is the deep one, turned
-    ("pillow_heif", "RGBA_*"),
+    ("pillow_heif", "RGB_8_*"),
+    ("pillow_heif", "RGBA_8_*"),
+    ("pillow_heif", "RGB_1?_*"),
+    ("pillow_heif", "RGBA_1?_*"),
     ("avif-sample-images", "fox.*yuv???.avif fox.*odd*"),
     ("libavif", "abc*"),
     ("jxl-conformance", "alpha_nonpremultiplied.*"),
@@ -49,6 +51,8 @@ def test_every_sample_is_indexed(indexed):
 @pytest.mark.parametrize(("folder", "patterns"), TWINS)
 def test_twins_find_each_other_first(indexed, folder, patterns, method):
     samples, index, _, items = indexed
+    if (folder, method) == ("pillow_heif", "color"):  # the 8-bit ramp is the deep one turned: equal in colour
+        patterns = patterns.split("_")[0] + "_*"
     twins = {path for pattern in patterns.split() for path in (samples / folder).glob(pattern)}
     assert len(twins) > 1
     for path in twins:
