@@ -96,11 +96,11 @@ def _is_verified(alignment: Alignment, laid: Overlay) -> bool:
     agreement = min(laid.agreement, laid.middle) if laid.edges >= FEWEST_EDGES else 0
     if alignment.inliers < ENOUGH_INLIERS:
         return agreement >= 0.75
-    if agreement >= 0.5:
+    if agreement >= 0.65:  # two shirts laid out alike reach 0.6
         return True
     # The pictures differ around the matches. So does a solid object's background from another angle;
     # but a backdrop matches only around the subject, and a watermark is flat and pixel-exact.
-    central = alignment.central >= max(3, 0.15 * alignment.inliers)
+    central = alignment.central >= max(ENOUGH_INLIERS - 1, 0.1 * alignment.inliers) and laid.agreement >= 0
     stamped = alignment.freedom == SIMILARITY and alignment.exact >= 0.8 * alignment.inliers
     return central and not (stamped and laid.edges >= FEWEST_EDGES and laid.agreement < 0.5)
 
