@@ -116,6 +116,8 @@ COPY_EDITS = {
     "recoloured": recolor,
     "captioned": caption,
     "64 pixels": lambda image, _: Edited(jpeg(scaled(image, 64 / max(image.size)))),
+    "128 pixels, quality 50": lambda image, _: Edited(jpeg(scaled(image, 128 / max(image.size)), 50)),
+    "64×64, squashed": lambda image, _: Edited(jpeg(image.resize((64, 64)), 75)),
     "32 pixels": lambda image, _: Edited(jpeg(scaled(image, 32 / max(image.size)))),
 }
 

@@ -1,5 +1,6 @@
 """The one object through which a collection is built and searched."""
 
+import numbers
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager
@@ -263,8 +264,9 @@ class Index:
         from bagofcolors.queries import Queries
         from bagofcolors.ranking.shortlist import score_on_threads
 
-        if k < 1:
-            raise UsageError(f"k must be at least 1, not {k}.")
+        if not isinstance(k, numbers.Integral) or k < 1:
+            raise UsageError(f"k must be a whole number, at least 1, not {k!r}.")
+        k = min(int(k), 1 << 40)
         scorer = self._cluster.scorer(self._folder) if self._cluster else score_on_threads
         folders = None if under is None else walk.spellings(under)
         return Queries(

@@ -14,7 +14,7 @@ from bagofcolors.features.model import Model
 from bagofcolors.features.palette import Palette
 from bagofcolors.images import walk
 from bagofcolors.images.decode import ImageSource, Picture, decode
-from bagofcolors.images.formats import named_like_image
+from bagofcolors.images.formats import is_image_file
 from bagofcolors.options import Settings, require_range
 from bagofcolors.results import Swatch
 from bagofcolors.threads import Progress, in_order, silent
@@ -51,7 +51,7 @@ class PhotoFiles:
 
 
 def picture_files(path: str | os.PathLike[str]) -> list[str]:
-    """A file itself, or the files under a folder that are named like pictures."""
+    """A file itself, or the pictures under a folder."""
     root = walk.absolute(path)
     if not os.path.exists(root):
         raise BocError(f"There is no file or folder {os.fsdecode(root)}; check its spelling.")
@@ -62,7 +62,7 @@ def picture_files(path: str | os.PathLike[str]) -> list[str]:
         for listing in walk.walk(root)
         for name in listing.files
     )
-    return sorted(filter(named_like_image, files))
+    return sorted(file for file in files if os.access(file, os.R_OK) and is_image_file(file))
 
 
 def train(

@@ -8,7 +8,7 @@ from bagofcolors.errors import BocError, UsageError
 from bagofcolors.features import extraction
 from bagofcolors.features.description import Description
 from bagofcolors.images.decode import ImageSource, Region
-from bagofcolors.images.walk import is_under
+from bagofcolors.images.walk import absolute, is_under
 from bagofcolors.indexing.tasks import content_digest
 from bagofcolors.options import Method, Metric, Voting, Weighting, require_choice
 from bagofcolors.ranking.search import AUTO_EFFORT, Ranked, Search
@@ -71,9 +71,11 @@ class Queries:
                 snapshot, self._parts(catalog, snapshot), self.scorer, method, metric, weighting, voting
             )
             hits = self._hits(catalog, snapshot, search.rank(query, self.k, own))
-        # Among more identical files than there is room for, the query's own path must not be the one cut.
-        asked = os.path.abspath(os.path.expanduser(image)) if isinstance(image, str | os.PathLike) else None
-        if itself := [hit for hit in hits[self.k :] if asked and hit.path == asked and hit.key == key]:
+        # Among more identical images than there is room for, the query itself must not be the one cut.
+        asked = (image.path, image.id) if isinstance(image, Item) else None
+        if isinstance(image, str | os.PathLike):
+            asked = os.fsdecode(absolute(image)), None
+        if itself := [hit for hit in hits[self.k :] if (hit.path, hit.id) == asked and hit.key == key]:
             hits[self.k - 1] = itself[0]
         return hits[: self.k]
 
@@ -92,7 +94,10 @@ class Queries:
             digests = [] if self.under else filter(None, map(catalog.digest_of_image, self.within))
             return snapshot.only(list(filter(None, map(catalog.place_of, digests))))
         if self.under:
-            return snapshot.only([place for folder in self.under for place in catalog.places_under(folder)])
+            places = [place for folder in self.under for place in catalog.places_under(folder)]
+            if not places and not any(map(os.path.exists, self.under)):
+                raise BocError(f"There is no folder {os.fsdecode(min(self.under))}; check its spelling.")
+            return snapshot.only(places)
         return list(snapshot.parts.values())
 
     def _admits(self, entry: Entry) -> bool:

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 import skimage.data
-from PIL import Image
+from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 from bagofcolors import Index
 from bagofcolors.duplicates import candidates
@@ -30,7 +30,7 @@ def test_each_edit_is_a_copy(tmp_path, kind):
     assert groups(tmp_path, {"original": image, "copy": copy}) == [["original", "copy"]]
 
 
-@pytest.mark.parametrize("kind", ["resized", "recompressed", "mirrored", "64 pixels", "32 pixels"])
+@pytest.mark.parametrize("kind", ["resized", "recompressed", "mirrored", "64×64, squashed", "32 pixels"])
 def test_whole_copies_need_no_keypoints(tmp_path, kind):
     image = scene(1, SIZE)
     copy = edits.COPY_EDITS[kind](image, np.random.default_rng(0)).data
@@ -76,11 +76,43 @@ def test_a_collage_does_not_chain_its_pictures(tmp_path):
     assert groups(tmp_path, {"first": first, "second": second, "collage": np.hstack([first, second])}) == []
 
 
+def test_the_halves_of_one_picture_are_its_crops(tmp_path):
+    image = scene(1, (640, 480))
+    images = {"whole": image, "left": image.crop((0, 0, 320, 480)), "right": image.crop((320, 0, 640, 480))}
+    ((best, *others),) = groups(tmp_path, images)
+    assert (best, set(others)) == ("whole", {"left", "right"})
+
+
+def test_a_crop_with_a_border_or_a_turn_is_a_copy(tmp_path):
+    image = scene(1, (640, 480))
+    crop = image.crop((0, 90, 500, 480))
+    for name, copy in (
+        ("bordered", ImageOps.expand(crop, 30, "white")),
+        ("turned", crop.rotate(12, expand=True)),
+    ):
+        assert groups(tmp_path / name, {"original": image, name: copy}) == [["original", name]]
+
+
+@pytest.mark.parametrize("features", ["all", "color"])
+def test_gradients_and_slides_on_one_gradient_differ(tmp_path, features):
+    ramp = Image.linear_gradient("L").resize(SIZE)
+    images = {
+        ends[0]: ImageOps.colorize(ramp, *ends)
+        for ends in (("red", "yellow"), ("blue", "white"), ("black", "green"))
+    }
+    for title in ("Our results", "What comes next", "Thank you"):
+        images[title] = slide = ImageOps.colorize(ramp, "navy", "teal")
+        ImageDraw.Draw(slide).text((240, 70), title, "white", ImageFont.load_default(44), "mm")
+    assert groups(tmp_path, images, features) == []
+
+
 def test_a_shared_watermark_or_backdrop_makes_no_copy(tmp_path):
     images = {f"marked {seed}": edits.watermark(scene(seed, SIZE)) for seed in range(3)}
     for seed in range(3):
         images[f"product {seed}"] = backdrop = scene(50, SIZE)
         backdrop.paste(scene(60 + seed, (160, 120)), (160, 120))
+        images[f"aside {seed}"] = backdrop = scene(51, SIZE)
+        backdrop.paste(scene(70 + seed, (190, 145)), (20, 190))
     assert groups(tmp_path, images) == []
 
 

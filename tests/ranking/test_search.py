@@ -85,7 +85,8 @@ def test_each_metric_finds_a_shrunk_copy(index, folder, method, metric):
 def test_under_filters_before_the_cut(index, folder):
     hits = index.search(folder / "even/2.png", 6, under=folder / "odd")
     assert {hit.path for hit in hits} == set(map(str, (folder / "odd").iterdir()))
-    assert index.search(folder / "even/2.png", under=folder / "ev") == []
+    with pytest.raises(BocError, match="no folder"):
+        index.search(folder / "even/2.png", under=folder / "ev")
 
 
 def test_with_no_keypoints_colour_decides(index, folder):

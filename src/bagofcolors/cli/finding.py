@@ -49,7 +49,7 @@ def search(
         raise UsageError(
             "--region, --method, --metric, --weighting and --voting go with an image, not with --colors."
         )
-    box = flags.parse_region(region)
+    box, html = flags.parse_region(region), html and flags.output_file(html, "--html")
     weights, votes = flags.parse_choices(Weighting, weighting), flags.parse_choices(Voting, voting)
     queries = (
         [colors]
@@ -114,6 +114,7 @@ def duplicates(
 
     Example: boc duplicates --db test.boc --against train.boc
     """
+    html = html and flags.output_file(html, "--html")
     sets: list[tuple[str, tuple[Item, ...]]]
     with bagofcolors.Index.open(db) as index:
         with progress_bar() as progress:

@@ -1,11 +1,13 @@
 """Flags that several commands share."""
 
+import os
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
 from typer import Option
 
-from bagofcolors.errors import UsageError
+from bagofcolors.errors import BocError, UsageError
+from bagofcolors.images.formats import is_image_file
 from bagofcolors.options import Method, Metric, Voting, Weighting
 
 Db = Annotated[
@@ -59,6 +61,16 @@ def parse_choices(kind: type[Choices], text: str | None) -> Choices | None:
                 f"--{kind.__name__.lower()} does not take {part!r}; write it like {example}."
             ) from None
     return kind(**chosen)
+
+
+def output_file(path: Path, flag: str) -> Path:
+    """Checked before the work. With a glob and a forgotten name, it could be somebody's photo."""
+    path = path.expanduser().absolute()
+    if path.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK):
+        raise BocError(f"Cannot write {path}; give {flag} a file in a folder that you may write to.")
+    if path.is_file() and is_image_file(str(path)):
+        raise UsageError(f"{path} is a picture, and will not be overwritten; give {flag} another name.")
+    return path
 
 
 def parse_region(text: str | None) -> tuple[float, float, float, float] | None:

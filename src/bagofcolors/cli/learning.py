@@ -1,6 +1,5 @@
 """Commands that learn a model and measure one."""
 
-import os
 from pathlib import Path
 from typing import Annotated
 
@@ -9,7 +8,6 @@ from typer import Argument, Option
 import bagofcolors
 from bagofcolors.cli import flags
 from bagofcolors.cli.output import emit, progress_bar, say
-from bagofcolors.errors import BocError
 from bagofcolors.options import Descriptor, PaletteKind, Protocol, Settings, Voting, Weighting
 
 DEFAULT = Settings()
@@ -49,9 +47,7 @@ def train(
         descriptor=descriptor,
         keypoints=keypoints,
     )
-    output = output.expanduser().absolute()
-    if output.is_dir() or not os.access(output.parent, os.W_OK):  # better to know before the work
-        raise BocError(f"Cannot write {output}; give -o a file in a folder that you may write to.")
+    output = flags.output_file(output, "-o")
     with progress_bar() as progress:
         model = bagofcolors.train(*paths, settings=settings, seed=seed, progress=progress)
     model.save(output)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from bagofcolors.arrays import Bytes, Integers
-from bagofcolors.features.description import GREY_SIDE, Description
+from bagofcolors.features.description import Description
 from bagofcolors.options import Voting
 from bagofcolors.ranking.shortlist import LocalQuestion, Question, score_parts
 from bagofcolors.store.snapshot import Part, Place, Snapshot
@@ -19,9 +19,6 @@ FREQUENCIES = 8
 TABLES = 24
 BUCKET = 8  # members tried in one bucket, so that a thousand copies do not make a million pairs
 MOST_BITS = 14
-_WAVES = np.cos(np.pi * np.arange(FREQUENCIES)[:, None] * (np.arange(GREY_SIDE) + 0.5) / GREY_SIDE).astype(
-    np.float32
-)
 
 
 def by_keypoints(image: Description, snapshot: Snapshot, parts: list[Part]) -> list[tuple[Place, bool]]:
@@ -36,7 +33,11 @@ def by_keypoints(image: Description, snapshot: Snapshot, parts: list[Part]) -> l
 
 def fingerprints(grey: Bytes) -> Integers:
     """(n, 8) uint64: the signs of each grey picture's lowest frequencies, in its eight orientations."""
-    waves = _WAVES @ (grey - grey.mean(axis=(1, 2), keepdims=True, dtype=np.float32)) @ _WAVES.T
+    side = grey.shape[1]
+    basis = np.cos(np.pi * np.arange(FREQUENCIES)[:, None] * (np.arange(side) + 0.5) / side).astype(
+        np.float32
+    )
+    waves = basis @ (grey - grey.mean(axis=(1, 2), keepdims=True, dtype=np.float32)) @ basis.T
     flip = (-1) ** np.arange(FREQUENCIES)
     variants = [
         turned * across * np.reshape(down, (-1, 1))

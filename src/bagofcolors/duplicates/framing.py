@@ -4,7 +4,7 @@ from enum import Enum
 
 import numpy as np
 
-from bagofcolors.arrays import Floats
+from bagofcolors.arrays import Bytes, Floats
 from bagofcolors.features.description import GREY_SIDE, Description
 from bagofcolors.ranking.geometry import corners, half_sides
 
@@ -31,7 +31,10 @@ def framing(first: Description, second: Description, transform: Floats) -> Frami
     inverse = np.linalg.inv(transform)
     within, around = _is_inside(first, second, transform), _is_inside(second, first, inverse)
     if within and around:
-        return Framing.SAME
+        trimmed = np.log(abs(np.linalg.det(transform[:2, :2]))) / 2
+        if abs(trimmed) < OVERHANG / 2 + _pixel(first, second):
+            return Framing.SAME
+        return Framing.CROP if trimmed < 0 else Framing.UNCROPPED
     if within:
         return _inner_framing(first, second, transform)
     if around:
@@ -39,15 +42,32 @@ def framing(first: Description, second: Description, transform: Floats) -> Frami
         return inner and inner.reversed()
     if _is_turned_in_place(transform):  # within the old frame, which cuts its corners off
         return Framing.CROP if _rim_contrast(first) > _rim_contrast(second) else Framing.UNCROPPED
-    return None
+    # A crop with a border, a caption or empty corners sticks out of its source only with those.
+    if _is_filled(first.grey[_away(second, first, inverse) > 0.7]):
+        return Framing.CROP
+    return Framing.UNCROPPED if _is_filled(second.grey[_away(first, second, transform) > 0.7]) else None
+
+
+def _is_filled(cells: Bytes) -> bool:
+    """Whether these grey cells are mostly one flat colour, or black or white with lettering."""
+    values = cells.astype(np.int64)
+    if len(values) < 4:
+        return False
+    return bool(
+        (np.abs(values - np.median(values)) <= 1).mean() > 0.7
+        or (np.minimum(values, 255 - values) < 12).mean() > 0.3
+    )
+
+
+def _pixel(first: Description, second: Description) -> float:
+    """The coarser picture's, in units."""
+    return float(1 / np.sqrt(min(first.width * first.height, second.width * second.height)))
 
 
 def _is_inside(inner: Description, outer: Description, transform: Floats) -> bool:
     points = corners(transform, (inner.width, inner.height))
     overhang = (np.abs(points) - half_sides(outer.width, outer.height)).max()
-    return bool(
-        overhang < OVERHANG + 1 / np.sqrt(min(inner.width * inner.height, outer.width * outer.height))
-    )
+    return bool(overhang < OVERHANG + _pixel(inner, outer))
 
 
 def _is_turned_in_place(transform: Floats) -> bool:
@@ -65,13 +85,11 @@ def may_be_piece(inner: Description, outer: Description, transform: Floats) -> b
 def _inner_framing(inner: Description, outer: Description, transform: Floats) -> Framing | None:
     """A crop's outline runs through its source unseen. Around a pasted picture there is a seam."""
     away = _away(inner, outer, transform)
-    added = outer.grey[away > 1].astype(np.int64)
+    added = outer.grey[away > 1]
     if not len(added):
         return Framing.CROP
     seam = _seam(outer, away)
-    filled = (np.abs(added - np.median(added)) <= 1).mean() > 0.7
-    lettered = (np.minimum(added, 255 - added) < 12).mean() > 0.3  # on black or white
-    if (filled and _is_turned_in_place(transform)) or ((filled or lettered) and seam > FAINT_SEAM):
+    if _is_filled(added) and (seam > FAINT_SEAM or _is_turned_in_place(transform)):
         return Framing.UNPADDED
     return None if seam > PLAIN_SEAM and (away < 0).mean() < LEAST_SHARE else Framing.CROP
 

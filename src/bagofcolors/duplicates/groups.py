@@ -10,9 +10,11 @@ from bagofcolors.arrays import Floats
 from bagofcolors.duplicates.framing import OVERHANG, Framing, may_be_piece
 from bagofcolors.duplicates.links import Collection, Link
 from bagofcolors.features.description import Description
-from bagofcolors.ranking.confirm import TINY_SIDE
+from bagofcolors.ranking.confirm import TINY_SIDE, shared_color
 from bagofcolors.ranking.geometry import corners
 from bagofcolors.store.catalog import Entry
+
+KINDRED_COLOR = 0.5  # two parts of one photo mostly share more, and two photos less
 
 
 def group(collection: Collection, entries: Sequence[list[Entry]], links: list[Link]) -> list[list[int]]:
@@ -60,18 +62,18 @@ def group(collection: Collection, entries: Sequence[list[Entry]], links: list[Li
 
 
 def _without_collages(links: list[Link], images: dict[int, Description]) -> list[Link]:
-    """Pieces of one picture that share nothing with each other are pictures of their own."""
+    """Pieces of one picture that share neither place nor colours are pictures of their own."""
     pieces: dict[int, dict[int, Floats]] = defaultdict(dict)
     for piece, whole, role, _, transform in links:
         if role in (Framing.CROP, Framing.UNPADDED) and may_be_piece(images[piece], images[whole], transform):
             pieces[whole][piece] = corners(transform, (images[piece].width, images[piece].height))
-    pasted = set()
+    pasted: set[frozenset[int]] = set()
     for whole, outlines in pieces.items():
         low, high = np.min(list(outlines.values()), axis=1), np.max(list(outlines.values()), axis=1)
-        apart = (np.minimum(high[:, None], high) - np.maximum(low[:, None], low) < 2 * OVERHANG).any(
-            axis=(1, 2)
-        )
-        pasted |= {frozenset((whole, piece)) for piece, alone in zip(outlines, apart, strict=True) if alone}
+        apart = (np.minimum(high[:, None], high) - np.maximum(low[:, None], low) < 2 * OVERHANG).any(axis=2)
+        for one, other in np.array(list(outlines))[np.argwhere(apart)].tolist():
+            if shared_color(images[one], images[other]) < KINDRED_COLOR:
+                pasted.add(frozenset((whole, one)))
     return [link for link in links if frozenset((link.first, link.second)) not in pasted]
 
 

@@ -8,8 +8,8 @@ import numpy as np
 from bagofcolors.arrays import Floats, Integers
 from bagofcolors.duplicates import candidates
 from bagofcolors.duplicates.framing import Framing, framing
-from bagofcolors.features.description import Description
-from bagofcolors.ranking.confirm import Prober, Verdict, has_keypoints, judge_whole
+from bagofcolors.features.description import GREY_SIDE, Description
+from bagofcolors.ranking.confirm import MARGIN, Prober, Verdict, has_keypoints, judge_whole
 from bagofcolors.store.snapshot import Place, Snapshot
 from bagofcolors.threads import Progress, in_order
 
@@ -39,17 +39,20 @@ class Link(NamedTuple):
 
 
 def find_links(ours: Collection, theirs: Collection, progress: Progress) -> list[Link]:
-    links = {}
+    links: dict[tuple[int, int], Link] = {}
     local = ours.snapshot.local and theirs.snapshot.local
     if local:
-        links = {link[:2]: link for link in _by_keypoints(ours, theirs, progress)}
+        links = {(link.first, link.second): link for link in _by_keypoints(ours, theirs, progress)}
     if local and ours is not theirs:  # a crop finds its source more surely than the source finds it
         for link in _by_keypoints(theirs, ours, progress):
             links.setdefault((link.second, link.first), link.reversed())
-    prints = _fingerprints(ours)
-    for first, second in candidates.by_fingerprint(
-        prints, prints if ours is theirs else _fingerprints(theirs)
-    ):
+    pairs: set[tuple[int, int]] = set()
+    for margin in (0, MARGIN):  # the whole survives noise better, the middle a caption
+        prints = _fingerprints(ours, margin)
+        pairs.update(
+            candidates.by_fingerprint(prints, prints if ours is theirs else _fingerprints(theirs, margin))
+        )
+    for first, second in sorted(pairs):
         if (first, second) in links or (ours is theirs and (first == second or (second, first) in links)):
             continue
         one, other = ours.image(first), theirs.image(second)
@@ -58,8 +61,8 @@ def find_links(ours: Collection, theirs: Collection, progress: Progress) -> list
             verdict = max((prober.judge(other, mirrored) for mirrored in (False, True)), key=lambda v: v.copy)
         else:
             verdict = judge_whole(one, other)
-        if link := _link(first, second, one, other, verdict):
-            links[first, second] = link
+        if found := _link(first, second, one, other, verdict):
+            links[first, second] = found
     return list(links.values())
 
 
@@ -93,7 +96,7 @@ def _link(first: int, second: int, one: Description, other: Description, verdict
     return Link(first, second, relation, verdict.agreement, verdict.transform) if relation else None
 
 
-def _fingerprints(collection: Collection) -> Integers:
+def _fingerprints(collection: Collection, margin: int) -> Integers:
     parts = collection.snapshot.parts
     chunks: list[Integers] = [np.empty((0, 8), np.uint64)]
     for start in range(0, len(collection.places), 4096):
@@ -101,5 +104,9 @@ def _fingerprints(collection: Collection) -> Integers:
             parts[segment].segment.arrays["image.grey"][row]
             for segment, row in collection.places[start : start + 4096]
         ]
-        chunks.append(candidates.fingerprints(np.array(grey)))
+        chunks.append(
+            candidates.fingerprints(
+                np.array(grey)[:, margin : GREY_SIDE - margin, margin : GREY_SIDE - margin]
+            )
+        )
     return np.concatenate(chunks)

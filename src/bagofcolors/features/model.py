@@ -25,6 +25,8 @@ class Model:
 
     def __init__(self, settings: Settings, arrays: Mapping[str, Array]) -> None:
         self.settings = settings
+        # As written in the file, so that a setting added in a later version leaves old models' ids alone.
+        self._recorded = asdict(settings)
         self.arrays = dict(arrays)
         self.palette = Palette(arrays["palette"], arrays["table"])
 
@@ -48,16 +50,18 @@ class Model:
         settings = file.meta["settings"]
         # Copied, so that a file overwritten in place cannot change under a running kernel.
         arrays = {name: array.copy() for name, array in file.arrays.items()}
-        return cls(Settings(**settings | {"weighting": Weighting(**settings["weighting"])}), arrays)
+        model = cls(Settings(**settings | {"weighting": Weighting(**settings["weighting"])}), arrays)
+        model._recorded = settings
+        return model
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        meta = {"model_version": MODEL_VERSION, "settings": asdict(self.settings)}
+        meta = {"model_version": MODEL_VERSION, "settings": self._recorded}
         arrayfile.write(Path(path).expanduser(), meta, self.arrays)
 
     @cached_property
     def id(self) -> str:
         """A hash of the settings and matrices: signatures compare only under the same one."""
-        digest = hashlib.sha256(json.dumps(asdict(self.settings), sort_keys=True).encode())
+        digest = hashlib.sha256(json.dumps(self._recorded, sort_keys=True).encode())
         for name in sorted(self.arrays):
             digest.update(self.arrays[name].ravel().data)
         return digest.hexdigest()[:16]

@@ -45,6 +45,16 @@ def looks_like_image(head: bytes) -> bool:
     return identify(head) is not None
 
 
+def is_image_file(path: str) -> bool:
+    """By its name or else by its first bytes. Raises OSError if those cannot be read."""
+    if path.lower().endswith(".thm"):  # a video's sidecar, though a real JPEG
+        return False
+    if named_like_image(path):
+        return True
+    with open(path, "rb") as file:
+        return looks_like_image(file.read(HEAD_BYTES))
+
+
 def identify(head: bytes) -> str | None:
     """The name of the format that starts with these `HEAD_BYTES` bytes, if we know it."""
     for name, pattern in _PATTERNS.items():

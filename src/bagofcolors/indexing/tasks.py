@@ -14,7 +14,7 @@ import numpy as np
 
 from bagofcolors.arrays import Integers
 from bagofcolors.errors import ImageError, MissingExtraError
-from bagofcolors.images.formats import HEAD_BYTES, looks_like_image, named_like_image
+from bagofcolors.images.formats import is_image_file
 from bagofcolors.images.walk import Found, found
 from bagofcolors.store import merging
 from bagofcolors.store.catalog import PASSED_OVER, ImageId
@@ -152,13 +152,7 @@ def _digest(item: Item) -> bytes | Problem:
         if isinstance(item, Given):
             return content_digest(item.image)
         path = os.fsdecode(item.path)
-        if path.lower().endswith(".thm"):  # a video's sidecar, though a real JPEG
-            return Problem(PASSED_OVER, True)
-        if not named_like_image(path):
-            with open(path, "rb") as file:
-                if not looks_like_image(file.read(HEAD_BYTES)):
-                    return Problem(PASSED_OVER, True)
-        return content_digest(path)
+        return content_digest(path) if is_image_file(path) else Problem(PASSED_OVER, True)
     except (OSError, ValueError) as error:  # the latter from a PIL image that is closed
         return Problem(f"It cannot be read ({getattr(error, 'strerror', None) or error}).", False)
 

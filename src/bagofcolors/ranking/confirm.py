@@ -13,10 +13,11 @@ from bagofcolors.ranking.overlay import Overlay, overlay
 ENOUGH_INLIERS = 8  # between unrelated photos, chance gives 6 about once in a hundred queries
 FEW_INLIERS = 4  # enough when the grey pictures plainly agree
 FEWEST_EDGES = 12  # with fewer the overlap is blank, and blank pages are not copies of each other
-TINY_SIDE = 100  # pixels; in a smaller picture keypoints are too few and too rough to judge by
+TINY_SIDE = 170  # pixels; in a smaller picture keypoints are too few and too rough to judge by
 WHOLE_AGREEMENT = 0.94  # of the grey pictures, when they are the only evidence
 COPY_AGREEMENT = 0.85
 RECOLORED_AGREEMENT = 0.55
+MARGIN = 6  # cells at the rim of a grey picture, where captions go
 # The eight ways to turn and mirror a whole picture.
 ORIENTATIONS = [
     np.array(m) * [sx, sy] for m in ([[1, 0], [0, 1]], [[0, 1], [1, 0]]) for sx in (1, -1) for sy in (1, -1)
@@ -62,18 +63,14 @@ def has_keypoints(image: Description) -> bool:
 
 
 def judge_whole(first: Description, second: Description) -> Verdict:
-    """Whether one is the whole of the other, resized and perhaps turned or mirrored, by the grey pictures."""
-    ours, theirs = first.grey - first.grey.mean(), (second.grey - second.grey.mean()).ravel()
-    # Sides are rounded to whole pixels, which shows in a thumbnail's shape.
-    leeway = 0.02 + 1 / min(first.width, first.height, second.width, second.height)
+    """Whether one is all of the other, resized to any shape, turned or mirrored, by the grey pictures."""
+    middle = np.s_[MARGIN:-MARGIN, MARGIN:-MARGIN]
+    ours, theirs = (image.grey[middle] - image.grey[middle].mean() for image in (first, second))
     best, best_match = None, 0.7 * np.sqrt((ours * ours).sum() * (theirs * theirs).sum())
     for matrix in ORIENTATIONS:
-        width, height = np.abs(matrix) @ (first.width, first.height)
-        if abs(np.log(width / height * second.height / second.width)) < leeway:
-            x, y = matrix.sum(axis=1)
-            match = (ours if matrix[0, 0] else ours.T)[::y, ::x].ravel() @ theirs
-            if match > best_match:
-                best, best_match = matrix, match
+        x, y = matrix.sum(axis=1)
+        if (match := (ours if matrix[0, 0] else ours.T)[::y, ::x].ravel() @ theirs.ravel()) > best_match:
+            best, best_match = matrix, match
     if best is None:
         return Verdict()
     transform = np.eye(3)
@@ -84,12 +81,27 @@ def judge_whole(first: Description, second: Description) -> Verdict:
     )
     laid = overlay(first, second, transform)
     copy = laid.edges >= 4 * FEWEST_EDGES and _agrees(laid, WHOLE_AGREEMENT)
+    if laid.spots < FEWEST_EDGES:  # all gradients run alike, so only the same values make a copy
+        copy = copy and laid.tone < 2 and shared_color(first, second) > 0.85
     return Verdict(copy, copy, 0, laid.agreement, transform)
 
 
+def shared_color(first: Description, second: Description) -> float:
+    """From 0 to 1, and about a quarter for unrelated photos. It has a meaning only within one palette."""
+    if len(first.counts) != len(second.counts):
+        return 0.0
+    ours, theirs = (np.sqrt(image.counts, dtype=np.float64) for image in (first, second))
+    return float(np.minimum(ours / max(ours.sum(), 1), theirs / max(theirs.sum(), 1)).sum())
+
+
 def _agrees(laid: Overlay, level: float) -> bool:
-    """A caption may spoil the rim. A middle that is much worse is another subject on the same backdrop."""
-    return max(laid.agreement, laid.middle) >= level and -0.2 <= laid.middle - laid.agreement <= 0.3
+    """A caption may spoil the rim. But a block or a middle that differs is another subject on the same
+    backdrop, and spots that differ are other words on the same slide."""
+    if laid.worst < 0.1 or not -0.2 <= laid.middle - laid.agreement <= 0.3:
+        return False
+    return max(laid.agreement, laid.middle) >= level and (
+        laid.spots < FEWEST_EDGES or laid.detail >= level - 0.4
+    )
 
 
 def _is_verified(alignment: Alignment, laid: Overlay) -> bool:
@@ -111,7 +123,7 @@ def _is_copy(first: Description, second: Description, alignment: Alignment, laid
     sheared = abs(a * b + c * d) > 0.01 * abs(a * d - b * c)
     if alignment.freedom > AFFINE or (alignment.freedom == AFFINE and sheared):
         return False
-    if laid.cover < 0.7 or alignment.exact < 0.3 * alignment.inliers:
+    if laid.cover < 0.6 or alignment.exact < 0.3 * alignment.inliers:
         return False
     if _signs_of_a_new_shot(first, second, alignment, laid) > 2:
         return False
@@ -119,7 +131,9 @@ def _is_copy(first: Description, second: Description, alignment: Alignment, laid
     # fine print is an even grey at 32×32, and a change of hue redraws the edges between colours.
     plain = alignment.exact >= max(20, 0.8 * alignment.inliers) and alignment.spread > 0.3
     if plain and alignment.central >= 0.15 * alignment.inliers:
-        return _agrees(laid, RECOLORED_AGREEMENT) if laid.edges >= FEWEST_EDGES else alignment.exact >= 50
+        if laid.edges < FEWEST_EDGES:
+            return alignment.exact >= 50
+        return laid.agreement >= RECOLORED_AGREEMENT and _agrees(laid, RECOLORED_AGREEMENT)
     return laid.edges >= FEWEST_EDGES and _agrees(laid, COPY_AGREEMENT)
 
 
@@ -132,7 +146,9 @@ def _signs_of_a_new_shot(first: Description, second: Description, alignment: Ali
     # The narrower view has more pixels than the wider one has for the same part.
     magnified = (zoom < 0.99 and pixel_zoom < 0.99) or (zoom > 1.01 and pixel_zoom > 1.01)
     tilt = abs((np.degrees(np.arctan2(c, a)) + 45) % 90 - 45)
-    tilted = tilt > 0.04 + 2 / alignment.inliers  # more than the fit's own error
-    shaken = tilted and tilt < 0.75  # less than anyone straightens by
-    imprecise = alignment.exact < 0.9 * alignment.inliers
+    coarseness = max(1, 300 / np.sqrt(min(first.width * first.height, second.width * second.height)))
+    tilted = tilt > (0.04 + 2 / alignment.inliers) * coarseness  # more than the fit's own error
+    # Less than anyone straightens by, unless the fit is as perfect as only an edit's is.
+    shaken = tilted and tilt < 0.75 and alignment.exact < 0.985 * alignment.inliers
+    imprecise = alignment.exact < 0.9 * alignment.inliers / coarseness
     return sum(map(bool, (magnified, tilted, shaken, imprecise, laid.tone > 1.5)))

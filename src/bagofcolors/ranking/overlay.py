@@ -10,6 +10,8 @@ from bagofcolors.jit import kernel, read_only
 from bagofcolors.ranking.geometry import half_sides
 
 NOISE = 3.0  # grey levels between neighbouring cells that say nothing
+WINDOW = 10  # cells
+SOFT_SIDE = 80  # pixels; in a smaller picture single cells show its compression more than its subject
 _SOFTEN = np.exp(-0.5 * np.subtract.outer(np.arange(GREY_SIDE), np.arange(GREY_SIDE)) ** 2)
 _SOFTEN /= _SOFTEN.sum(axis=1, keepdims=True)
 
@@ -20,16 +22,20 @@ class Overlay(NamedTuple):
     edges: float  # how many cells had an edge to compare
     cover: float  # the overlap's share of the picture that it fills more
     tone: float  # how much lighter or darker one is, in grey levels
+    detail: float  # agreement of light and dark spots, which a shared gradient does not have
+    spots: float  # how many cells had one
+    worst: float  # the edges' agreement in the worst busy square of WINDOW cells a side
 
 
 def overlay(first: Description, second: Description, transform: Floats) -> Overlay:
     """`transform` takes the first picture's units to the second's."""
     to_second = _to_cells(second) @ transform @ np.linalg.inv(_to_cells(first))
     ours, theirs = first.grey, second.grey
-    if min(first.width, first.height, second.width, second.height) < 1.25 * GREY_SIDE:
-        ours, theirs = _soften(ours), _soften(theirs)  # a picture so small has no detail in single cells
+    for side in (SOFT_SIDE, SOFT_SIDE / 3):
+        if min(first.width * first.height, second.width * second.height) < side**2:
+            ours, theirs = _soften(ours), _soften(theirs)
     if abs(np.linalg.det(transform[:2, :2])) < 1:  # compare on the coarser of the two grids
-        return Overlay(*_compare(read_only(theirs), read_only(ours), np.linalg.inv(to_second)))
+        ours, theirs, to_second = theirs, ours, np.linalg.inv(to_second)
     return Overlay(*_compare(read_only(ours), read_only(theirs), to_second))
 
 
@@ -60,7 +66,7 @@ def _sample(grey: Bytes, h: Floats, x: float, y: float) -> float:
 
 
 @kernel
-def _compare(coarse: Bytes, fine: Bytes, h: Floats) -> tuple[float, float, float, float, float]:
+def _compare(coarse: Bytes, fine: Bytes, h: Floats) -> tuple[float, ...]:
     side = GREY_SIDE
     zoom = abs(h[0, 0] * h[1, 1] - h[0, 1] * h[1, 0]) / max(h[2, 2] ** 2, 1e-9)
     reach = 0.4 * np.sqrt(max(0.0, 1 - 1 / max(zoom, 1e-9)))  # blurs the finer picture to match
@@ -75,6 +81,7 @@ def _compare(coarse: Bytes, fine: Bytes, h: Floats) -> tuple[float, float, float
             if total >= 0:
                 inside, centre_x, centre_y = inside + 1, centre_x + x, centre_y + y
                 lighter += laid[y, x] - coarse[y, x]
+    tallies = np.zeros((side, side, 2))
     agreed = edges = middle_agreed = middle_edges = 0.0
     for y in range(side - 1):
         for x in range(side - 1):
@@ -88,14 +95,41 @@ def _compare(coarse: Bytes, fine: Bytes, h: Floats) -> tuple[float, float, float
             weight = (ours + theirs) / (ours + theirs + 4 * NOISE**2)
             vote = weight * (a * c + b * d) / np.sqrt((ours + 0.25) * (theirs + 0.25))
             agreed, edges = agreed + vote, edges + weight
+            tallies[y, x, 0], tallies[y, x, 1] = vote, weight
             if (x + 0.5 - centre_x / inside) ** 2 + (y + 0.5 - centre_y / inside) ** 2 < inside / 12:
                 middle_agreed, middle_edges = middle_agreed + vote, middle_edges + weight
     agreement = agreed / max(edges, 1e-9)
     middle = (middle_agreed + 4 * agreement) / (middle_edges + 4)
-    return (
-        agreement,
-        middle,
-        edges,
-        min(1.0, inside / side**2 * max(zoom, 1.0)),
-        abs(lighter) / max(inside, 1),
-    )
+    cover, tone = min(1.0, inside / side**2 * max(zoom, 1.0)), abs(lighter) / max(inside, 1)
+    detail, spots = _compare_spots(coarse, laid)
+    return agreement, middle, edges, cover, tone, detail, spots, _worst_window(tallies)
+
+
+@kernel
+def _compare_spots(coarse: Bytes, laid: Floats) -> tuple[float, float]:
+    agreed = spots = 0.0
+    for y in range(2, GREY_SIDE - 2):
+        for x in range(2, GREY_SIDE - 2):
+            if min(laid[y - 2, x], laid[y + 2, x], laid[y, x - 2], laid[y, x + 2]) < 0:
+                continue
+            ours = laid[y, x] - (laid[y - 2, x] + laid[y + 2, x] + laid[y, x - 2] + laid[y, x + 2]) / 4
+            around = 0.0 + coarse[y - 2, x] + coarse[y + 2, x] + coarse[y, x - 2] + coarse[y, x + 2]
+            theirs = coarse[y, x] - around / 4
+            strength = ours * ours + theirs * theirs
+            weight = strength**2 / (strength**2 + NOISE**4)
+            agreed, spots = agreed + weight * 2 * ours * theirs / (strength + 1e-9), spots + weight
+    return agreed / max(spots, 1e-9), spots
+
+
+@kernel
+def _worst_window(tallies: Floats) -> float:
+    worst = 1.0
+    for top in range(0, GREY_SIDE - WINDOW, 3):
+        for left in range(0, GREY_SIDE - WINDOW, 3):
+            agreed = edges = 0.0
+            for y in range(top, top + WINDOW):
+                for x in range(left, left + WINDOW):
+                    agreed, edges = agreed + tallies[y, x, 0], edges + tallies[y, x, 1]
+            if edges > 0.75 * WINDOW**2:
+                worst = min(worst, agreed / edges)
+    return worst

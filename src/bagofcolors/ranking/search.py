@@ -61,7 +61,10 @@ class Similarity:
         distances = color_distance(
             self.signature, color_signature(counts, self.weighting, self.idf), self.metric
         )
-        return 1 - distances / np.float32(FARTHEST[self.metric])
+        farthest = FARTHEST[self.metric]
+        if self.weighting.norm == "l2" and self.metric in ("l1", "chi2", "js"):  # these grow with the sum
+            farthest *= float(self.signature.sum())
+        return 1 - distances / np.float32(farthest)
 
 
 @dataclass(frozen=True)
