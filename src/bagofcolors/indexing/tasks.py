@@ -25,6 +25,7 @@ from bagofcolors.version import __version__
 if TYPE_CHECKING:
     from bagofcolors.images.decode import ImageSource
 
+HASH_BLOCK = 1 << 20  # larger than hashlib's own, since each block waits for the GIL twice
 TASK_SECONDS = 10  # a task hands back what it has not reached by then, which bounds what a crash can cost
 cached_model = lru_cache(maxsize=2)(load_model)
 
@@ -132,8 +133,11 @@ def content_digest(source: "ImageSource") -> bytes:
     if isinstance(source, str | os.PathLike):
         if os.path.exists(source) and not os.path.isfile(source):  # a pipe would block
             raise OSError("not a file")
-        with open(source, "rb") as file:
-            return hashlib.file_digest(file, "sha256").digest()[:DIGEST_BYTES]
+        digest = hashlib.sha256()
+        with open(source, "rb", buffering=0) as file:
+            while block := file.read(HASH_BLOCK):
+                digest.update(block)
+        return digest.digest()[:DIGEST_BYTES]
     if isinstance(source, bytes | bytearray | memoryview):
         parts = [bytes(source)]
     elif isinstance(source, np.ndarray):

@@ -22,7 +22,7 @@ from bagofcolors.jit import (
     values_between,
 )
 
-ROWS_AT_ONCE = 16384
+ROWS_AT_ONCE = 65536
 COLUMNS_AT_ONCE = 4
 FAINTEST = 10  # columns in which the query has less rule out too little to be worth reading
 SAMPLING = 16
@@ -37,21 +37,48 @@ def scan_codes(signature: Floats, tables: Sequence[tuple[Bytes, Bytes, Flags]], 
     columns = np.flatnonzero(sums >= FAINTEST)
     wanted = np.zeros((2, -(-len(columns) // COLUMNS_AT_ONCE) * COLUMNS_AT_ONCE), np.int64)
     wanted[:, : len(columns)] = columns, sums[columns, 0]
-    floors = [np.zeros(len(allowed) + VALUE_BLOCK, np.uint16) for _, _, allowed in tables]
-    for (_, their_sums, allowed), floor in zip(tables, floors, strict=True):
-        _add_floors(wanted, read_only(their_sums), floor[: len(allowed)])
-    # The most promising rows go first, so that the bound is tight before it meets the rest.
-    sample = np.concatenate([np.zeros(1, np.uint16), *(floor[:-VALUE_BLOCK:SAMPLING] for floor in floors)])
-    rank = min(count, len(sample) - 1)
-    split = int(np.partition(sample.astype(np.int32), rank)[rank])
     tally = np.zeros(int(codes.sum()) + 1, np.int64)
-    bound, found = len(tally) - 1, [list[Integers]() for _ in tables]
-    for low, high in ((0, split), (split + 1, 65535)):
-        for (their_codes, _, allowed), floor, entries in zip(tables, floors, found, strict=True):
-            table = read_only(their_codes.ravel()), read_only(allowed), floor
-            kept, bound = _measure(codes[0], *table, low, high, count, slack, bound, tally)
-            entries.append(kept)
-    return [rows[rows >> 32 <= bound + slack] & 0xFFFFFFFF for rows in map(np.concatenate, found)]
+    bound, found = len(tally) - 1, []
+    for their_codes, their_sums, allowed in tables:
+        table = read_only(their_codes.ravel()), read_only(their_sums), read_only(allowed)
+        near, bound = _scan(codes[0], wanted, *table, count, slack, bound, tally)
+        found.append(near)
+    return [near[near >> 32 <= bound + slack] & 0xFFFFFFFF for near in found]
+
+
+@kernel
+def _scan(
+    query: Bytes,
+    wanted: Integers,
+    codes: Bytes,
+    sums: Bytes,
+    allowed: Flags,
+    count: int,
+    slack: int,
+    bound: int,
+    tally: Integers,
+) -> tuple[Integers, int]:
+    """The near rows as shortfall << 32 | row, and the new bound.
+
+    `tally` counts the rows at each shortfall so far, and `bound` is the `count`-th least.
+    """
+    floors = np.zeros(len(allowed) + VALUE_BLOCK, np.uint16)
+    _add_floors(wanted, sums, floors[: len(allowed)])
+    # The most promising rows go first, so that the bound is tight before it meets the rest.
+    sample = np.zeros(len(tally), np.int64)
+    for row in range(0, len(allowed), SAMPLING):
+        sample[min(floors[row], len(sample) - 1)] += 1
+    split, below = 0, sample[0]
+    while below < count and split + 1 < len(sample):
+        split += 1
+        below += sample[split]
+    found, kept = np.empty(len(allowed), np.int64), 0
+    for low, high in ((0, split), (split + 1, len(tally))):
+        added, bound = _measure(
+            query, codes, allowed, floors, low, high, count, slack, bound, tally, found[kept:]
+        )
+        kept += added
+    return found[:kept].copy(), bound
 
 
 @kernel
@@ -84,16 +111,14 @@ def _measure(
     slack: int,
     bound: int,
     tally: Integers,
-) -> tuple[Integers, int]:
-    """Of rows with a floor from `low` to `high`, the near ones as shortfall << 32 | row; and the new bound.
-
-    `tally` counts the rows at each shortfall so far, and `bound` is the `count`-th least.
-    """
+    found: Integers,
+) -> tuple[int, int]:
+    """Put the near rows with a floor from `low` to `high` in `found`; return how many, and the bound."""
     width = len(query)
     rows = min(len(allowed), len(codes) // width)
-    found, passed = np.empty(rows, np.int64), 0
+    passed = 0
     for first in range(0, rows, VALUE_BLOCK):
-        chosen = values_between(floors, first, min(low, 65535), min(high, bound + slack))
+        chosen = values_between(floors, first, low, min(high, bound + slack))
         while chosen:
             row = first + lowest_bit(chosen)
             chosen &= chosen - 1
@@ -117,4 +142,4 @@ def _measure(
             while within - tally[bound] >= count:
                 within -= tally[bound]
                 bound -= 1
-    return found[:kept].copy(), bound
+    return kept, bound

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bagofcolors.arrays import Array, Floats, Integers
+from bagofcolors.arrays import Array, Flags, Floats, Integers
 from bagofcolors.features.description import Features
 from bagofcolors.options import Voting
 from bagofcolors.ranking.color_scan import scan_codes
@@ -41,7 +41,7 @@ class Question(NamedTuple):
     wanted: int
     channels: tuple[ColorQuestion | LocalQuestion, ...]
     always: Place | None = None  # listed whatever its scores: the query itself, if it is indexed
-    least: float = -np.inf  # local scores below this are not wanted
+    least: float = -np.inf  # scores below this are not wanted
 
 
 class Shortlist(NamedTuple):
@@ -65,20 +65,20 @@ Scorer = Callable[[Sequence[Part], Question], Shortlist]
 
 def score_parts(parts: Sequence[Part], question: Question) -> Shortlist:
     """On this thread."""
+    if not parts:
+        return combine([], question)
     candidates = [_candidates(parts, channel, question) for channel in question.channels]
-    lists = []
+    rows = []
     for number, part in enumerate(parts):
         always = question.always
         own = [always[1]] if always and always[0] == part.id and part.allowed[always[1]] else []
-        rows = np.unique(
-            np.concatenate([np.array(own, np.int64), *(found[number][0] for found in candidates)])
+        rows.append(
+            np.array(sorted(set(own).union(*(best[number].tolist() for best, _ in candidates))), np.int64)
         )
-        if len(rows):
-            scores = [found[number][1](rows) for found in candidates]
-            lists.append(
-                Shortlist(np.full(len(rows), part.id), rows, _keys(part)[rows], np.stack(scores, axis=1))
-            )
-    return combine(lists, question)
+    segments = np.repeat([part.id for part in parts], list(map(len, rows)))
+    keys = np.concatenate([_keys(part)[chosen] for part, chosen in zip(parts, rows, strict=True)])
+    scores = np.stack([score(rows) for _, score in candidates], axis=1)
+    return combine([Shortlist(segments, np.concatenate(rows), keys, scores)], question)
 
 
 def score_on_threads(parts: Sequence[Part], question: Question) -> Shortlist:
@@ -110,50 +110,45 @@ def combine(lists: Sequence[Shortlist], question: Question) -> Shortlist:
 
 def _candidates(
     parts: Sequence[Part], channel: ColorQuestion | LocalQuestion, question: Question
-) -> list[tuple[Integers, Callable[[Integers], Floats]]]:
-    """For each part: rows that include the channel's best, and a way to score any of its rows."""
-    count = question.wanted
-    if isinstance(channel, LocalQuestion):
-        scores = [
-            vote(
-                channel.features,
-                channel.idf,
-                part.segment.inverted,
-                part.segment.arrays["local.counts"],
-                channel.voting,
-            )
-            for part in parts
-        ]
-        return [
-            (_best(part, own, count, question.least), own.take)
-            for part, own in zip(parts, scores, strict=True)
-        ]
-
-    def scoring(part: Part) -> Callable[[Integers], Floats]:
-        counts = part.segment.arrays[channel.array]
-        return lambda rows: np.concatenate(
-            [
-                channel.measure(counts[rows[start : start + CHUNK_ROWS]])
-                for start in range(0, len(rows), CHUNK_ROWS)
-            ]
-        )
-
-    if channel.signature is not None:
+) -> tuple[list[Integers], Callable[[list[Integers]], Floats]]:
+    """Rows of each part that include the channel's best, and a way to score any rows of each part."""
+    if isinstance(channel, ColorQuestion) and channel.signature is not None:
+        arrays = [part.segment.arrays for part in parts]
         tables = [
-            (part.segment.arrays["color.codes"], part.segment.arrays["color.sums"], part.allowed)
-            for part in parts
+            (own["color.codes"], own["color.sums"], part.allowed)
+            for own, part in zip(arrays, parts, strict=True)
         ]
-        return list(zip(scan_codes(channel.signature, tables, count), map(scoring, parts), strict=True))
-    found = []
-    for part in parts:
-        own = np.zeros(len(part.allowed), np.float32)
-        if part.allowed.any():
-            own[part.allowed] = scoring(part)(np.flatnonzero(part.allowed))
-        found.append((_best(part, own, count), scoring(part)))
-    return found
+
+        def rescore(rows: list[Integers]) -> Floats:
+            counts = np.concatenate(
+                [own[channel.array][chosen] for own, chosen in zip(arrays, rows, strict=True)]
+            )
+            return _measure(channel, counts, np.ones(len(counts), np.bool_))
+
+        return scan_codes(channel.signature, tables, question.wanted), rescore
+    scores = [_score_all(part, channel) for part in parts]
+    best = [
+        _best(part, own, question.wanted, question.least) for part, own in zip(parts, scores, strict=True)
+    ]
+    return best, lambda rows: np.concatenate([own[chosen] for own, chosen in zip(scores, rows, strict=True)])
 
 
-def _best(part: Part, scores: Floats, count: int, least: float = -np.inf) -> Integers:
+def _score_all(part: Part, channel: ColorQuestion | LocalQuestion) -> Floats:
+    arrays = part.segment.arrays
+    if isinstance(channel, ColorQuestion):
+        return _measure(channel, arrays[channel.array], part.allowed)
+    return vote(channel.features, channel.idf, part.segment.inverted, arrays["local.counts"], channel.voting)
+
+
+def _measure(channel: ColorQuestion, counts: Array, allowed: Flags) -> Floats:
+    scores, rows = np.zeros(len(counts), np.float32), np.flatnonzero(allowed)
+    for start in range(0, len(rows), CHUNK_ROWS):
+        chunk = rows[start : start + CHUNK_ROWS]
+        scores[chunk] = channel.measure(counts[chunk])
+    return scores
+
+
+def _best(part: Part, scores: Floats, count: int, least: float) -> Integers:
     rows = np.flatnonzero(part.allowed & (scores >= least))
     if len(rows) > count:
         rows = rows[scores[rows] >= np.partition(scores[rows], -count)[-count]]

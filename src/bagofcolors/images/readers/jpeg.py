@@ -13,6 +13,7 @@ from bagofcolors.images.frame import Frame, Request
 from bagofcolors.images.readers.plain import frame_of
 
 _LONGEST_TABLES = 1024  # bytes
+_READ_BYTES = 1 << 20  # between reads the decoder waits for the GIL, so they are few
 
 
 class Jpeg(JpegImageFile):
@@ -21,7 +22,7 @@ class Jpeg(JpegImageFile):
     cut_off = False
 
     def load_read(self, read_bytes: int) -> bytes:
-        data = super().load_read(read_bytes)
+        data = super().load_read(max(read_bytes, _READ_BYTES))
         if data or self.cut_off:
             return data
         self.cut_off = True
