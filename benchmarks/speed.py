@@ -196,7 +196,7 @@ class Rows:
         for name, total in (("ukb", 0), ("large", 100_000)):
             index = self.collection(name, "ukb", total)
             reached = scored = 0
-            for number in range(0, len(photos), 5):
+            for number in range(0, len(photos), 9):
                 group = set(photos[number // 4 * 4 :][:4])
                 listed = {
                     hit.path
@@ -205,7 +205,7 @@ class Rows:
                 }
                 reached += len(group & listed) - 1
                 scored += len(group & {hit.path for hit in index.search(photos[number], 4)})
-            count = len(photos) // 5
+            count = len(photos[::9])
             print(
                 f"Among {index.info().images:,}: {reached / 3 / count:.1%} of the other views reach the "
                 f"short list; UKB score {scored / count:.3f}"

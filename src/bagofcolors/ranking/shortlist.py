@@ -68,7 +68,7 @@ def score_parts(parts: Sequence[Part], question: Question) -> Shortlist:
     if not parts:
         return combine([], question)
     candidates = [_candidates(parts, channel, question) for channel in question.channels]
-    rows = []
+    rows: list[Integers] = []
     for number, part in enumerate(parts):
         always = question.always
         own = [always[1]] if always and always[0] == part.id and part.allowed[always[1]] else []
