@@ -29,8 +29,21 @@ _I1, _I8, _I16, _I32, _I64 = (ir.IntType(bits) for bits in (1, 8, 16, 32, 64))
 
 
 def kernel(function: Callable[..., Result]) -> Callable[..., Result]:
-    """Compile on first use, keep the result on disk, and run without the GIL."""
-    compiled = numba.njit(function, nogil=True, fastmath=True, error_model="numpy")
+    """Compile on first use, keep the result on disk, and run without the GIL.
+
+    Arithmetic keeps its order. A kernel that another calls is optimised once alone and once within its
+    caller, and which of the two runs depends on whether it came from the cache; they must round alike.
+    """
+    return _compile(function, {"nnan", "ninf", "nsz"})
+
+
+def reordering_kernel(function: Callable[..., Result]) -> Callable[..., Result]:
+    """A kernel whose sums may be reordered and fused, to use vectors. No other kernel may call it."""
+    return _compile(function, True)
+
+
+def _compile(function: Callable[..., Result], fastmath: bool | set[str]) -> Callable[..., Result]:
+    compiled = numba.njit(function, nogil=True, fastmath=fastmath, error_model="numpy")
     try:
         compiled.enable_caching()
     except RuntimeError:

@@ -23,9 +23,9 @@ def photos(tmp_path, boc):
     return paths
 
 
-def python(script, **options):
+def python(script, *arguments, **options):
     return subprocess.run(
-        [sys.executable, "-c", script], capture_output=True, text=True, check=True, **options
+        [sys.executable, "-c", script, *arguments], capture_output=True, text=True, check=True, **options
     ).stdout
 
 
@@ -139,25 +139,25 @@ def test_help_imports_nothing_heavy():
     assert not {"cv2", "numba", "numpy", "PIL"} & set(out.split())
 
 
-def test_a_second_run_compiles_nothing_even_if_the_package_cannot_be_written(tmp_path):
+def test_a_second_run_compiles_nothing_and_answers_alike_even_if_the_package_cannot_be_written(tmp_path):
     package = tmp_path / "site/bagofcolors"
     shutil.copytree(Path(bagofcolors.__file__).parent, package, ignore=shutil.ignore_patterns("__pycache__"))
     for module in package.rglob("__init__.py"):
         (module.parent / "__pycache__").touch()  # a file in the folder's place stops root too
     script = """
-import numpy
+import sys, skimage.data
 from numba.core import event
 from bagofcolors import Index
-with event.install_recorder("numba:compile") as compiled, Index.open(create=True, features="color") as index:
-    index.add_images([(1, numpy.zeros((9, 9, 3), "uint8"))])
-    index.search(numpy.ones((9, 9, 3), "uint8"))
-print(len(compiled.buffer))
+with event.install_recorder("numba:compile") as compiled, Index.open(sys.argv[1], create=True) as index:
+    index.add_images([(1, skimage.data.astronaut()), (2, skimage.data.coffee())])
+    hits = index.search(skimage.data.astronaut()[50:400, 80:450])
+print(len(compiled.buffer), [(hit.score, hit.corners) for hit in hits])
 """
     environment = os.environ | {
         "PYTHONPATH": str(package.parent),
         "XDG_CACHE_HOME": str(tmp_path / "cache"),
         "NUMBA_CACHE_DIR": "",
     }
-    first, second = (int(python(script, env=environment)) for _ in range(2))
-    assert first > 0
-    assert second == 0
+    first, second = (python(script, tmp_path / name, env=environment).split(" ", 1) for name in "ab")
+    assert int(first[0]) > 0
+    assert second == ["0", first[1]]

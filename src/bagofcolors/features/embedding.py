@@ -10,7 +10,7 @@ import numpy as np
 
 from bagofcolors.arrays import Bytes, Floats, Integers
 from bagofcolors.features.vocabulary import unmirror
-from bagofcolors.jit import kernel, read_only
+from bagofcolors.jit import kernel, read_only, reordering_kernel
 
 BITS = 64
 ONES_PER_ROW = 8
@@ -99,7 +99,7 @@ def _count_discs(labels: Integers, keypoints: Floats, histograms: Bytes) -> None
             histograms[n, labels[row, column]] += 1
 
 
-@kernel
+@reordering_kernel
 def _project(
     descriptors: Bytes, histograms: Bytes, rotation: Floats, color_rows: Integers, out: Floats
 ) -> None:

@@ -11,7 +11,7 @@ from functools import cache
 import numpy as np
 
 from bagofcolors.arrays import Floats, Integers
-from bagofcolors.jit import kernel
+from bagofcolors.jit import kernel, reordering_kernel
 
 STEPS = 3  # levels to an octave
 OCTAVE_SIGMA = 1.6
@@ -86,7 +86,7 @@ def _taps(have: float, want: float) -> Floats:
     return np.asarray(side / (2 * side.sum() - 1), np.float32)
 
 
-@kernel
+@reordering_kernel
 def blur(source: Floats, taps: Floats, target: Floats) -> None:
     """Separable symmetric convolution, with the edge pixels repeated."""
     height, width = source.shape

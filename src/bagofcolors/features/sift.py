@@ -8,7 +8,7 @@ import numpy as np
 
 from bagofcolors.arrays import Bytes, Floats, Integers
 from bagofcolors.features.scale_space import SMALLEST_SIDE, Pyramid, build_pyramid, find_extrema
-from bagofcolors.jit import kernel
+from bagofcolors.jit import kernel, reordering_kernel
 
 GRID = 16
 DESCRIPTOR_STEP = 0.875  # in σ: the grid spans four cells of 3σ and most of their fringe
@@ -141,7 +141,7 @@ def _orient(pixels: Floats, layout: Integers, extrema: Floats, frames: Floats) -
     return count
 
 
-@kernel
+@reordering_kernel
 def _describe(pixels: Floats, layout: Integers, frames: Floats, descriptors: Bytes) -> None:
     work = np.empty((3, (GRID + 1) ** 2), np.float32)
     lengths, turns = work[1], work[2]

@@ -97,7 +97,7 @@ def shared_color(first: Description, second: Description) -> float:
 def _agrees(laid: Overlay, level: float) -> bool:
     """A caption may spoil the rim. But a block or a middle that differs is another subject on the same
     backdrop, and spots that differ are other words on the same slide."""
-    if laid.worst < 0.1 or not -0.2 <= laid.middle - laid.agreement <= 0.3:
+    if laid.worst < 0.2 or not -0.2 <= laid.middle - laid.agreement <= 0.3:
         return False
     return max(laid.agreement, laid.middle) >= level and (
         laid.spots < FEWEST_EDGES or laid.detail >= level - 0.4
