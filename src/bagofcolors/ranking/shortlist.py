@@ -7,6 +7,7 @@ the same list as scoring them all at once, since scores are each row's own and t
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
+from threading import get_ident
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +22,8 @@ from bagofcolors.threads import cores
 
 CHUNK_ROWS = 2048
 WORTH_A_THREAD = 2000  # rows
+
+_scoring: set[int] = set()  # the threads that have a query under way
 
 
 class ColorQuestion(NamedTuple):
@@ -82,7 +85,16 @@ def score_parts(parts: Sequence[Part], question: Question) -> Shortlist:
 
 
 def score_on_threads(parts: Sequence[Part], question: Question) -> Shortlist:
-    shares: list[list[Part]] = [[] for _ in range(cores())]
+    """On this query's share of the cores: splitting costs time, which only an idle core wins back."""
+    _scoring.add(get_ident())
+    try:
+        return _score_shares(parts, question, max(1, cores() // len(_scoring)))
+    finally:
+        _scoring.discard(get_ident())
+
+
+def _score_shares(parts: Sequence[Part], question: Question, threads: int) -> Shortlist:
+    shares: list[list[Part]] = [[] for _ in range(threads)]
     for part in sorted(parts, key=lambda part: -len(part.allowed)):
         min(shares, key=_rows).append(part)
     own = [part for share in shares[1:] if _rows(share) < WORTH_A_THREAD for part in share] + shares[0]
