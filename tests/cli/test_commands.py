@@ -133,6 +133,13 @@ def test_every_public_name_exists():
     assert all(getattr(bagofcolors, name) for name in bagofcolors.__all__)
 
 
+@pytest.mark.parametrize("command", ["", "index", "search", "eval"])
+def test_help_is_whole_and_gives_no_value_to_a_switch(boc, command):
+    out = boc(*command.split(), "--help").out
+    assert "Show this message" in out
+    assert not re.search(r"<bool>|…|[a-z]\.\.\.$|\.\.\.\]?\.\.\.", out, re.MULTILINE)
+
+
 def test_help_imports_nothing_heavy():
     out = python("import sys; from bagofcolors.cli.app import run; run(['--help']); print(*sys.modules)")
     assert "duplicates" in out

@@ -178,8 +178,10 @@ def test_arguments_that_make_no_sense():
         decode(3, ALL)
     with pytest.raises(UsageError, match="area"):
         decode(scene(), 0)
-    with pytest.raises(UsageError, match="four numbers"):
-        decode(scene(), ALL, (1, 2, 3))
+    for region in ((1, 2, 3), "1234", (1, 2, 3, None)):
+        with pytest.raises(UsageError, match="four numbers"):
+            decode(scene(), ALL, region)
+    assert decode(scene(), ALL, np.array([1, 2, 3, 4], np.float32)).box == (1, 2, 3, 4)
 
 
 def test_signed_tiff_is_stretched_over_its_range():

@@ -15,15 +15,16 @@ from bagofcolors.version import __version__
 
 app = typer.Typer(
     add_completion=False,
+    rich_markup_mode=None,  # plain help wraps long defaults, where the boxed kind cuts them off
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 for command in (building.index, finding.search, finding.duplicates, finding.palette, serving.serve):
     app.command()(command)
 for upkeep in (building.remove, building.merge, building.info, building.check):
-    app.command(rich_help_panel="Upkeep")(upkeep)
-app.command(rich_help_panel="Models")(learning.train)
-app.command("eval", rich_help_panel="Models")(learning.evaluate)
+    app.command()(upkeep)
+app.command()(learning.train)
+app.command("eval")(learning.evaluate)
 
 
 @app.callback(invoke_without_command=True)

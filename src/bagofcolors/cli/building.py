@@ -14,7 +14,7 @@ from bagofcolors.options import Channels
 
 
 def index(
-    paths: Annotated[list[str] | None, Argument(metavar="[PATH]...", help="Folders or files.")] = None,
+    paths: Annotated[list[str] | None, Argument(metavar="PATH", help="Folders or files.")] = None,
     db: Db = None,
     features: Annotated[Channels | None, Option(help="For a new index: everything, or colour alone.")] = None,
     model: ModelFile = None,
@@ -56,7 +56,7 @@ def index(
 
 
 def remove(
-    paths: Annotated[list[str], Argument(metavar="PATH...", help="Folders or files.")],
+    paths: Annotated[list[str], Argument(metavar="PATH", help="Folders or files.")],
     db: Db = None,
     as_json: Json = False,
 ) -> None:
@@ -70,7 +70,7 @@ def remove(
 
 
 def merge(
-    others: Annotated[list[Path], Argument(metavar="OTHER_DB...", help="Indexes made with the same model.")],
+    others: Annotated[list[Path], Argument(metavar="OTHER_DB", help="Indexes made with the same model.")],
     db: Db = None,
     as_json: Json = False,
 ) -> None:
@@ -111,7 +111,7 @@ def info(db: Db = None, as_json: Json = False) -> None:
 
 
 def check(db: Db = None, as_json: Json = False) -> None:
-    """Read the whole index, and say what is damaged and how to repair it.
+    """Find damage in an index, and say how to repair it.
 
     Example: boc check
     """

@@ -19,7 +19,7 @@ from bagofcolors.threads import in_order
 
 def search(
     images: Annotated[
-        list[str] | None, Argument(metavar="[IMAGE]...", help="Photos or crops to look for.")
+        list[str] | None, Argument(metavar="IMAGE", help="Photos or crops to look for.")
     ] = None,
     db: flags.Db = None,
     k: Annotated[int, Option("-k", min=1, metavar="N", help="Hits for each query.")] = 10,
@@ -35,7 +35,7 @@ def search(
     cluster: flags.ClusterAddress = None,
     as_json: flags.Json = False,
 ) -> None:
-    """Find the same picture, object or scene, or pictures with given colours.
+    """Find the same picture, object or scene, or given colours.
 
     Example: boc search crop.jpg -k 5 --html hits.html
 
@@ -151,7 +151,7 @@ def duplicates(
 
 
 def palette(
-    images: Annotated[list[str], Argument(metavar="IMAGE...")],
+    images: Annotated[list[str], Argument(metavar="IMAGE")],
     subject: flags.Subject = False,
     as_json: flags.Json = False,
 ) -> None:

@@ -14,7 +14,7 @@ DEFAULT = Settings()
 
 
 def train(
-    paths: Annotated[list[str], Argument(metavar="PATH...", help="Folders or files to learn from.")],
+    paths: Annotated[list[str], Argument(metavar="PATH", help="Folders or files to learn from.")],
     output: Annotated[Path, Option("--output", "-o", metavar="FILE", help="Where to write the model.")],
     colors: Annotated[int, Option(metavar="N", help="In the palette.")] = DEFAULT.colors,
     words: Annotated[
@@ -70,7 +70,7 @@ def evaluate(
     voting: flags.VotingText = None,
     as_json: flags.Json = False,
 ) -> None:
-    """Measure accuracy on a photo set with known answers, in a temporary index.
+    """Measure accuracy on a photo set with known answers.
 
     Example: boc eval holidays --protocol holidays --method local
     """

@@ -27,7 +27,7 @@ def serve(
     ] = None,
     cluster: flags.ClusterAddress = None,
 ) -> None:
-    """Search by picture, crop or colour in a web page, or through an HTTP API.
+    """Search in a web page, or through an HTTP API.
 
     Example: boc serve --port 8080
     """

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib import import_module
+from numbers import Real
 from typing import IO, Any
 
 import numpy as np
@@ -64,8 +65,8 @@ def decode(source: ImageSource, area: int, region: Region | None = None) -> Pict
     """
     if area < 1:
         raise UsageError(f"The area must be at least one pixel, not {area}.")
-    if region is not None and len(region) != 4:
-        raise UsageError(f"A region is four numbers, x, y, w and h, not {len(region)}.")
+    if region is not None and (len(region) != 4 or not all(isinstance(n, Real) for n in region)):
+        raise UsageError(f"A region is four numbers, x, y, w and h, not {region!r}.")
     request = Request(int(area), region)
     try:
         with quiet(), _explained("picture"):
