@@ -23,7 +23,6 @@ from benchmarks import edits
 from benchmarks.timing import DATA
 
 PHASH_BITS = 10  # the usual threshold for calling two hashes the same picture
-SEED = 2011
 
 
 def photos(*folders: str) -> list[Path]:
@@ -38,7 +37,7 @@ def phash(source: Path | bytes) -> np.uint64:
     return np.uint64(int(str(imagehash.phash(rgb(source))), 16))
 
 
-def scenes(scratch: Path, _count: int) -> None:
+def scenes(scratch: Path, _count: int, _seed: int) -> None:
     print("| Set | All | Even groups | Odd groups |\n|---|---|---|---|")
     for name in ("holidays", "ukb"):
         photo_set = read_photo_set(DATA / name, name)
@@ -57,13 +56,13 @@ def collection(scratch: Path, name: str = "collection") -> Index:
     return index
 
 
-def find_sources(index: Index, sources: list[Path], kinds: list[str] | None = None) -> None:
+def find_sources(index: Index, sources: list[Path], seed: int, kinds: list[str] | None = None) -> None:
     indexed = [Path(item.path) for item in index.items()]
     hashes = np.array(list(in_order(phash, indexed)))
     keys, backdrops = {Path(item.path): item.key for item in index.items()}, photos("train")
 
     def attempt(number: int) -> dict:
-        random, source, outcomes = np.random.default_rng([SEED, number]), sources[number], {}
+        random, source, outcomes = np.random.default_rng([seed, number]), sources[number], {}
         image = rgb(source)
         for kind, edit in edits.search_edits(rgb(backdrops[random.integers(len(backdrops))])).items():
             if kinds and kind not in kinds:
@@ -92,15 +91,17 @@ def find_sources(index: Index, sources: list[Path], kinds: list[str] | None = No
         print(f"| {kind} | {' | '.join(shares)} | {f'{placed.mean():.1%}' if len(placed) else ''} |")
 
 
-def edited(scratch: Path, count: int) -> None:
+def edited(scratch: Path, count: int, seed: int) -> None:
     everything = photos("holidays", "ukb")
     with collection(scratch) as index:
         find_sources(
-            index, [everything[n] for n in np.random.default_rng(SEED).permutation(len(everything))[:count]]
+            index,
+            [everything[n] for n in np.random.default_rng(seed).permutation(len(everything))[:count]],
+            seed,
         )
 
 
-def large(scratch: Path, _count: int) -> None:
+def large(scratch: Path, _count: int, seed: int) -> None:
     """Originals of 2,400×1,800, each tiled from 25 photos that are not in the collection."""
     tiles, folder = photos("train"), scratch / "originals"
     folder.mkdir()
@@ -109,10 +110,10 @@ def large(scratch: Path, _count: int) -> None:
         mosaic.save(folder / f"{number}.jpg", quality=90)
     with collection(scratch, "large") as index:
         index.add(folder)
-        find_sources(index, sorted(folder.resolve().iterdir()) * 3, ["crop 25%", "crop 10%"])
+        find_sources(index, sorted(folder.resolve().iterdir()) * 3, seed, ["crop 25%", "crop 10%"])
 
 
-def absent(scratch: Path, count: int) -> None:
+def absent(scratch: Path, count: int, _seed: int) -> None:
     def confirmed(index: Index, queries: list[Path]) -> str:
         def others(path: Path) -> bool:
             return any(hit.verified and hit.path != str(path) for hit in index.search(path))
@@ -135,10 +136,10 @@ def absent(scratch: Path, count: int) -> None:
             print(f"{name}: {found} verify another; {len(index.duplicates())} duplicate groups")
 
 
-def copies(scratch: Path, count: int) -> None:
+def copies(scratch: Path, count: int, seed: int) -> None:
     originals, folder = photos("holidays", "ukb"), (scratch / "copies").resolve()
     folder.mkdir()
-    random, kinds, made = np.random.default_rng(SEED), list(edits.COPY_EDITS), {}
+    random, kinds, made = np.random.default_rng(seed), list(edits.COPY_EDITS), {}
     for number, source in enumerate(originals[n] for n in random.permutation(len(originals))[:count]):
         for kind in (kinds[(2 * number + step) % len(kinds)] for step in (0, 1)):
             path = folder / f"{number} {kind}.jpg"
@@ -185,10 +186,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"of {', '.join(PARTS)}; by default all")
     parser.add_argument("--count", type=int, default=400, help="source photos")
+    parser.add_argument("--seed", type=int, default=2011, help="of the sources and their edits")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         for name in arguments.parts or PARTS:
-            PARTS[name](Path(scratch), arguments.count)
+            PARTS[name](Path(scratch), arguments.count, arguments.seed)
             print(flush=True)
 
 

@@ -71,6 +71,16 @@ def test_another_shot_is_no_copy(tmp_path):
     assert groups(tmp_path, images) == []
 
 
+@pytest.mark.parametrize(
+    ("source", "other", "side"), [(113200, 113201, 64), (112600, 112602, 64), (120300, 120301, 181)]
+)
+def test_a_small_copy_does_not_unite_two_close_shots(tmp_path, data, source, other, side):
+    paths = {name: data / "holidays" / f"{name}.jpg" for name in (source, other)}
+    image = Image.open(paths[source])
+    copy = edits.jpeg(edits.scaled(image, side / max(image.size)))
+    assert groups(tmp_path, paths | {"copy": copy}) == [[source, "copy"]]
+
+
 def test_a_collage_does_not_chain_its_pictures(tmp_path):
     first, second = scene(1, SIZE), scene(2, SIZE)
     assert groups(tmp_path, {"first": first, "second": second, "collage": np.hstack([first, second])}) == []

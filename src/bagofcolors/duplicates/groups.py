@@ -3,6 +3,7 @@
 import os
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from bagofcolors.arrays import Floats
 from bagofcolors.duplicates.framing import OVERHANG, Framing, may_be_piece
 from bagofcolors.duplicates.links import Collection, Link
 from bagofcolors.features.description import Description
-from bagofcolors.ranking.confirm import TINY_SIDE, shared_color
+from bagofcolors.ranking.confirm import TINY_SIDE, Prober, has_keypoints, shared_color
 from bagofcolors.ranking.geometry import corners
 from bagofcolors.store.catalog import Entry
 
@@ -21,12 +22,18 @@ def group(collection: Collection, entries: Sequence[list[Entry]], links: list[Li
     """Lists of image numbers, the best copy first. Images that have no edited copy are left out."""
     images = {number: collection.image(number) for link in links for number in (link.first, link.second)}
     links = _without_collages([*links, *(link.reversed() for link in links)], images)
-    cropped = {link.first for link in links if link.framing is Framing.CROP}
+    tiny = {number for number, image in images.items() if max(image.width, image.height) < TINY_SIDE}
+    # A thumbnail is no picture's source, even if it shows more.
+    cropped = {
+        link.first
+        for link in links
+        if link.framing is Framing.CROP and (link.first in tiny or link.second not in tiny)
+    }
     padded = {link.first for link in links if link.framing is Framing.PADDED}
 
     def rank(number: int) -> tuple[object, ...]:
         image, entry = images[number], entries[number][0]
-        flaws = number in cropped, not image.raw, number in padded
+        flaws = number in tiny, number in cropped, not image.raw, number in padded
         return *flaws, -image.width * image.height, -entry.size, entry.path or b"", str(entry.id)
 
     def clash(one: int, other: int) -> bool:
@@ -37,7 +44,7 @@ def group(collection: Collection, entries: Sequence[list[Entry]], links: list[Li
 
     ranks = {number: position for position, number in enumerate(sorted(images, key=rank))}
     neighbours: dict[int, dict[int, Framing]] = defaultdict(dict)
-    for link in _without_bridges(links, images, ranks):
+    for link in _without_bridges(links, images, ranks, tiny):
         neighbours[link.first].setdefault(link.second, link.framing.reversed())
         neighbours[link.second].setdefault(link.first, link.framing)
     taken: set[int] = set()
@@ -77,16 +84,47 @@ def _without_collages(links: list[Link], images: dict[int, Description]) -> list
     return [link for link in links if frozenset((link.first, link.second)) not in pasted]
 
 
-def _without_bridges(links: list[Link], images: dict[int, Description], ranks: dict[int, int]) -> list[Link]:
-    """A thumbnail cannot tell two close shots apart, so it keeps only its best link to a better picture."""
+def _without_bridges(
+    links: list[Link], images: dict[int, Description], ranks: dict[int, int], tiny: set[int]
+) -> list[Link]:
+    """An edit can blur what tells two close shots apart, and so pass for a copy of both.
+
+    The surest links are taken first. A thumbnail keeps only one, and no link may unite two families whose
+    best pictures are plainly different shots.
+    """
+    linked = {(link.first, link.second) for link in links}
+    leader: dict[int, int] = {}
     kept, attached = [], set()
-    for link in sorted(links, key=lambda link: (-link.agreement, link.first, link.second)):
+
+    @cache
+    def differ(one: int, other: int) -> bool:
+        return (one, other) not in linked and _are_two_shots(images[one], images[other])
+
+    def head(number: int) -> int:
+        while number in leader:
+            number = leader[number]
+        return number
+
+    for link in sorted(
+        links, key=lambda link: (link.framing is not Framing.SAME, -link.agreement, *link[:2])
+    ):
         worse = max(link.first, link.second, key=ranks.__getitem__)
-        image = images[worse]
-        if max(image.width, image.height) >= TINY_SIDE or worse not in attached:
+        best, rival = sorted(map(head, link[:2]), key=ranks.__getitem__)
+        if worse in attached or (best != rival and differ(best, rival)):
+            continue
+        if best != rival:
+            leader[rival] = best
+        if worse in tiny:
             attached.add(worse)
-            kept.append(link)
+        kept.append(link)
     return kept
+
+
+def _are_two_shots(one: Description, other: Description) -> bool:
+    if not (has_keypoints(one) and has_keypoints(other)):
+        return False
+    verdicts = [Prober(one).judge(other, mirrored) for mirrored in (False, True)]
+    return any(verdict.verified for verdict in verdicts) and not any(verdict.copy for verdict in verdicts)
 
 
 def is_raw_pair(
