@@ -4,8 +4,10 @@ import json
 import os
 import random
 import shutil
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 
 import pytest
 
@@ -166,3 +168,22 @@ def test_flips_in_the_catalog_are_harmless_or_fail_the_check(sound, tmp_path):
     assert any(outcome["check"] for outcome in outcomes)
     for outcome in outcomes:
         assert outcome["check"] or outcome["search"] == repr(sound.answers), outcome
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        "files SET device = CAST(x'fe' AS TEXT)",
+        "files SET inode = x'0102'",
+        "files SET modified = 0.5",
+        "files SET link = NULL",
+        "segments SET modified = 'x'",
+        "roots SET exclude = CAST(x'fe' AS TEXT)",
+    ],
+)
+def test_a_value_that_changed_its_type_fails_the_check(db, boc, change):
+    with closing(sqlite3.connect(db / "catalog.sqlite", isolation_level=None)) as connection:
+        assert connection.execute(f"UPDATE {change}").rowcount
+        assert connection.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
+    verdict = boc("check", "--db", db)
+    assert verdict.code == 1 and str(db / "catalog.sqlite") in verdict.err

@@ -117,6 +117,8 @@ class Catalog:
             return f"is damaged ({' '.join(verdict.split())})"
         if not database.has_schema(self.connection):
             return "has a damaged schema"
+        if not database.has_declared_types(self.connection):
+            return "holds a value of the wrong type"
         # Every row has a content, live just if an entry has it; every entry has one, or awaits repair.
         consistent = self._value(f"""SELECT
             (SELECT count(*) FROM contents) = (SELECT total(rows) FROM segments)

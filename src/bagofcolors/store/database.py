@@ -9,6 +9,7 @@ from pathlib import Path
 FILE = "catalog.sqlite"
 FORMAT_VERSION = 1
 _PASSING = ("BUSY", "CANTOPEN", "FULL", "IOERR", "LOCKED", "NOMEM", "PERM", "PROTOCOL", "READONLY")
+_TYPES = {"INTEGER": int, "TEXT": str | None, "BLOB": bytes | None}
 
 _TABLES = [
     "CREATE TABLE meta (key TEXT PRIMARY KEY, value) WITHOUT ROWID",
@@ -89,6 +90,18 @@ def has_schema(connection: sqlite3.Connection) -> bool:
     found = connection.execute("SELECT CAST(sql AS BLOB) FROM sqlite_master WHERE sql IS NOT NULL")
     statements = [sql.split() for (sql,) in found]
     return all(statement.encode().split() in statements for statement in _TABLES + _TRIGGERS)
+
+
+def has_declared_types(connection: sqlite3.Connection) -> bool:
+    """SQLite's integrity check looks neither at a value's type, nor at whether its text can be decoded."""
+    ours = "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT LIKE 'sqlite%'"
+    for (table,) in connection.execute(ours).fetchall():
+        columns = connection.execute("SELECT type FROM pragma_table_info(?)", (table,))
+        types = [_TYPES.get(declared, object) for (declared,) in columns]
+        for row in connection.execute(f'SELECT * FROM "{table}"'):
+            if not all(map(isinstance, row, types)):
+                return False
+    return True
 
 
 def create(connection: sqlite3.Connection, meta: dict[str, str]) -> None:
