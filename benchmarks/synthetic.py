@@ -20,7 +20,7 @@ FLIPPED_SHARE = 3  # a bit flips where this many random bits are all set: one in
 
 def descriptions(index: Index) -> list[Description]:
     with index._folder.reading() as (_, snapshot):
-        return [snapshot.description(place) for place in sorted(snapshot.places(), key=snapshot.digest)]
+        return [snapshot.description(place) for place in sorted(snapshot.refs(), key=snapshot.digest)]
 
 
 def mixed_counts(real: np.ndarray, count: int, random: np.random.Generator) -> np.ndarray:

@@ -9,7 +9,23 @@ from typing import TYPE_CHECKING, Any
 
 from bagofcolors.errors import BocError, BusyError, DamagedError, ImageError, MissingExtraError, UsageError
 from bagofcolors.options import Settings, Voting, Weighting
-from bagofcolors.results import Evaluation, Group, Hit, Info, Item, Match, Notice, Repeat, Report, Swatch
+from bagofcolors.results import (
+    Annotation,
+    Cleanup,
+    Evaluation,
+    Group,
+    Hit,
+    Info,
+    Item,
+    Match,
+    Member,
+    Move,
+    Notice,
+    Pair,
+    Repeat,
+    Report,
+    Swatch,
+)
 from bagofcolors.version import __version__
 
 if TYPE_CHECKING:
@@ -39,8 +55,10 @@ _HOMES = {
 }
 
 __all__ = [
+    "Annotation",
     "BocError",
     "BusyError",
+    "Cleanup",
     "DamagedError",
     "Evaluation",
     "Group",
@@ -50,9 +68,12 @@ __all__ = [
     "Info",
     "Item",
     "Match",
+    "Member",
     "MissingExtraError",
     "Model",
+    "Move",
     "Notice",
+    "Pair",
     "Palette",
     "Repeat",
     "Report",

@@ -3,45 +3,38 @@
 import numbers
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from bagofcolors import options
-from bagofcolors.errors import NoIndexError, UsageError
+from bagofcolors.errors import UsageError
+from bagofcolors.facade.base import AnyPath, flatten, folder_of
+from bagofcolors.facade.cleaning import CleaningMethods
 from bagofcolors.features.model import Model
 from bagofcolors.images import walk
 from bagofcolors.indexing import given, removal, roots, writer
 from bagofcolors.indexing.pipeline import Pipeline
 from bagofcolors.indexing.refresh import Refresh
 from bagofcolors.options import Channels, Method, Metric, Voting, Weighting
-from bagofcolors.results import Group, Hit, Info, Item, Repeat, Report, Swatch
+from bagofcolors.results import Hit, Info, Item, Report, Swatch
 from bagofcolors.store import absorbing, checking
 from bagofcolors.store.catalog import ImageId
 from bagofcolors.store.database import FORMAT_VERSION
-from bagofcolors.store.entries import distinct, item_fields, place_of_key
+from bagofcolors.store.entries import distinct, item_fields, locate_key
 from bagofcolors.store.folder import IndexFolder
 from bagofcolors.threads import Progress, silent
 
 if TYPE_CHECKING:
-    from bagofcolors.cluster import Cluster
     from bagofcolors.images.decode import ImageSource, Region
     from bagofcolors.queries import Queries
 
-AnyPath = str | os.PathLike[str]
 
-
-class Index:
+class Index(CleaningMethods):
     """A folder of signatures. Any number of threads and processes may search it while one writes.
 
     What needs compiled kernels is imported inside the methods, so that a refresh starts at once.
     """
-
-    def __init__(
-        self, folder: IndexFolder, model: Model | None = None, cluster: "Cluster | None" = None
-    ) -> None:
-        """Use `Index.open`."""
-        self._folder, self._given_model, self._cluster = folder, model, cluster
 
     @classmethod
     def open(
@@ -65,8 +58,8 @@ class Index:
         model = model if model is None or isinstance(model, Model) else Model.load(model)
         index = cls(folder, model)
         try:
-            if not create and not folder.exists():
-                raise NoIndexError(f"There is no index at {folder.path}; make one with `boc index FOLDER`.")
+            if not create:
+                folder.require_existing()
             if cluster is not None:
                 from bagofcolors.cluster import Cluster
 
@@ -114,7 +107,7 @@ class Index:
 
         `exclude` holds globs. They replace those of the paths given, and with no path add to every root's.
         """
-        named = [walk.absolute(path) for path in _flatten(paths)]
+        named = [walk.absolute(path) for path in flatten(paths)]
         globs = [exclude] if isinstance(exclude, str) else list(exclude)
         with self._adding(workers, progress) as pipeline:
             catalog, ledger = pipeline.catalog, pipeline.ledger
@@ -144,14 +137,14 @@ class Index:
 
     def remove(self, *paths: AnyPath | Iterable[AnyPath], ids: Iterable[ImageId] = ()) -> int:
         """Forget files, folders or ids, and return how many images went. A path stays out until added."""
-        named, images = _flatten(paths), given.image_ids(ids)
+        named, images = flatten(paths), given.image_ids(ids)
         with self._writing() as pipeline, (catalog := pipeline.catalog).transaction():
             return removal.remove(catalog, named) + sum(map(catalog.drop_image, images))
 
     def merge(self, *others: "Index | AnyPath") -> int:
         """Take in indexes made with the same model, and return how many images that added or replaced."""
         with ExitStack() as stack:
-            sources = [stack.enter_context(_opened(other))._folder for other in others]
+            sources = [stack.enter_context(folder_of(other)) for other in others]
             for source in sources:  # all first, so that a refusal changes nothing
                 absorbing.require_alike(self._folder, source)
             with self._writing() as pipeline:
@@ -191,33 +184,15 @@ class Index:
         """Search by weighted colours, such as "#c0392b:60,navy:40". `subject` discounts the backdrop."""
         return self._queries(k, under, within).by_colors(colors, subject)
 
-    def duplicates(self, *, progress: Progress = silent) -> list[Group]:
-        """Groups of identical files and edited copies."""
-        from bagofcolors.duplicates.report import Holdings, find_groups
-
-        with self._folder.reading() as view:
-            ours = Holdings(*view)
-        return find_groups(ours, progress)
-
-    def duplicates_against(self, other: "Index | AnyPath", *, progress: Progress = silent) -> list[Repeat]:
-        """The images of this index that the other one repeats."""
-        from bagofcolors.duplicates.report import Holdings, find_repeats
-
-        with _opened(other) as index, self._folder.reading() as view, index._folder.reading() as other_view:
-            if self._folder.local and index._folder.local:
-                absorbing.require_same_model(self._folder, index._folder)
-            ours, theirs = Holdings(*view), Holdings(*other_view)
-        return find_repeats(ours, theirs, progress)
-
     def items(self, offset: int = 0, limit: int | None = None, *, key: str | None = None) -> list[Item]:
         """The indexed images by path and then by id; or only those whose content has that `key`."""
         with self._folder.reading() as (catalog, snapshot):
             if key is None:
                 entries = list(catalog.all_entries(offset, -1 if limit is None else limit))
             else:
-                place = place_of_key(catalog, key)
+                place = locate_key(catalog, key)
                 entries = distinct(catalog.entries(snapshot.digest(place)))[offset:][:limit] if place else []
-            places = (catalog.place_of(entry.digest) for entry in entries)
+            places = (catalog.locate(entry.digest) for entry in entries)
             return [
                 Item(*item_fields(e, snapshot, place))
                 for e, place in zip(entries, places, strict=True)
@@ -229,7 +204,7 @@ class Index:
         from bagofcolors.colors.swatches import main_colors
 
         with self._folder.reading() as (catalog, snapshot):
-            if not (place := place_of_key(catalog, item.key)):
+            if not (place := locate_key(catalog, item.key)):
                 return []
             image = snapshot.description(place)
             return main_colors(image.subject_counts if subject else image.true_counts, snapshot.model.palette)
@@ -244,12 +219,6 @@ class Index:
     def check(self) -> list[str]:
         """Read the whole index, and return a sentence for each damaged part."""
         return checking.check(self._folder)
-
-    def _writing(
-        self, workers: int | None = None, progress: Progress = silent
-    ) -> AbstractContextManager[Pipeline]:
-        pool = self._cluster.workers(self._folder) if self._cluster else writer.local_workers(workers)
-        return writer.writing(self._folder, pool, progress)
 
     @contextmanager
     def _adding(self, workers: int | None, progress: Progress) -> Iterator[Pipeline]:
@@ -272,18 +241,3 @@ class Index:
         return Queries(
             self._folder, scorer, k, folders, None if within is None else set(given.image_ids(within))
         )
-
-
-def _flatten(paths: Iterable[AnyPath | Iterable[AnyPath]]) -> list[AnyPath]:
-    return [
-        one for path in paths for one in ([path] if isinstance(path, str | bytes | os.PathLike) else path)
-    ]
-
-
-@contextmanager
-def _opened(index: Index | AnyPath) -> Iterator[Index]:
-    if isinstance(index, Index):
-        yield index
-    else:
-        with Index.open(index) as opened:
-            yield opened

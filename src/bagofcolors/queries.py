@@ -15,7 +15,7 @@ from bagofcolors.ranking.search import AUTO_EFFORT, Ranked, Search
 from bagofcolors.ranking.shortlist import Scorer
 from bagofcolors.results import Hit, Item
 from bagofcolors.store.catalog import Catalog, Entry, ImageId
-from bagofcolors.store.entries import distinct, item_fields, place_of_key
+from bagofcolors.store.entries import distinct, item_fields, locate_key
 from bagofcolors.store.folder import IndexFolder
 from bagofcolors.store.snapshot import Part, Snapshot
 
@@ -62,7 +62,7 @@ class Queries:
             query = extraction.describe(picture, self.folder.model, local, voting.assignments, effort)
             key = content_digest(source).hex() if region is None else ""
         with self.folder.reading() as (catalog, snapshot):
-            own = place_of_key(catalog, key)
+            own = locate_key(catalog, key)
             if query is None:
                 if own is None:
                     raise BocError("That image is no longer in the index; search with the picture itself.")
@@ -92,7 +92,7 @@ class Queries:
     def _parts(self, catalog: Catalog, snapshot: Snapshot) -> list[Part]:
         if self.within is not None:  # an image with an id is under no folder
             digests = [] if self.under else filter(None, map(catalog.digest_of_image, self.within))
-            return snapshot.only(list(filter(None, map(catalog.place_of, digests))))
+            return snapshot.only(list(filter(None, map(catalog.locate, digests))))
         if self.under:
             places = [place for folder in self.under for place in catalog.places_under(folder)]
             if not places and not any(map(os.path.exists, self.under)):

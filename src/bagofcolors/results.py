@@ -3,7 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-Kind = Literal["identical", "edited"]
+Kind = Literal["identical", "edited", "similar"]
+Relation = Literal["best", "identical", "resaved", "cropped", "edited", "similar"]
 Corners = tuple[tuple[float, float], ...]
 
 
@@ -41,6 +42,8 @@ class Item:
     height: int
     bytes: int
     online: bool
+    taken: str | None = field(default=None, kw_only=True)  # ISO 8601, on the camera's clock
+    metadata: dict[str, str] = field(default_factory=dict, kw_only=True, hash=False)
 
 
 @dataclass(frozen=True)
@@ -48,6 +51,23 @@ class Hit(Item):
     score: float  # higher is better; compares only within one query
     verified: bool = False  # geometry confirms the same picture, object or scene
     corners: Corners | None = None  # where the query's corners land, clockwise from its top left
+    inliers: int = 0  # how many keypoints agree with one transform; 0 if none was fitted
+
+
+@dataclass(frozen=True, eq=False)
+class Member(Item):
+    """An image in a group, and what it is to the group's first. It equals the `Item` that it stands for."""
+
+    relation: Relation = "best"
+    checked: bool = False  # its pixels or bytes were compared with the first's
+    removable: bool = False  # nothing is lost without it
+
+    def __eq__(self, other: object) -> bool:
+        if type(other) is Item:
+            return vars(other).items() <= vars(self).items()
+        return type(other) is Member and vars(other) == vars(self)
+
+    __hash__ = Item.__hash__
 
 
 @dataclass(frozen=True)
@@ -55,7 +75,9 @@ class Group:
     """Copies of one picture, the best first."""
 
     kind: Kind
-    members: tuple[Item, ...]
+    members: tuple[Member, ...]
+    why: str = ""  # why the first is first
+    reclaimable: int = 0  # the bytes of the removable members
 
     @property
     def paths(self) -> list[str | None]:
@@ -64,7 +86,11 @@ class Group:
 
 @dataclass(frozen=True)
 class Match(Item):
+    """A copy in another index, and what it is to the image that it repeats."""
+
     kind: Kind
+    relation: Relation = "edited"
+    checked: bool = False
 
 
 @dataclass(frozen=True)
@@ -72,6 +98,43 @@ class Repeat(Item):
     """An image, and its copies in another index."""
 
     matches: tuple[Match, ...]
+
+
+@dataclass(frozen=True)
+class Move:
+    """A spare file that is set aside, or would be."""
+
+    path: str
+    kept: str  # the file that stays
+    bytes: int
+    moved_to: str | None = None  # None in a plan
+
+
+@dataclass
+class Cleanup:
+    """What cleaning or its undoing did, or would do."""
+
+    moves: list[Move] = field(default_factory=list)
+    skipped: list[Notice] = field(default_factory=list)  # files that were left where they are, and why
+
+
+@dataclass(frozen=True)
+class Annotation:
+    """What setting metadata did."""
+
+    updated: int
+    unmatched: tuple[Notice, ...]  # the rows that name no image
+
+
+@dataclass(frozen=True)
+class Pair:
+    """Two images, one of which is among the other's nearest."""
+
+    first: Item
+    second: Item
+    score: float
+    verified: bool
+    inliers: int
 
 
 @dataclass(frozen=True)
@@ -89,6 +152,7 @@ class Info:
     model: str
     features: Literal["all", "color"]
     roots: tuple[str, ...]
+    channels: dict[str, int] = field(default_factory=dict, hash=False)  # how many images have each
 
 
 @dataclass(frozen=True)

@@ -149,12 +149,12 @@ def _query_card(path: str, region: Region | None) -> str:
 
 def _colors_card(request: str, palette: Palette) -> str:
     bands = []
-    for wish in parse_colors(request):
+    for term in parse_colors(request):
         # A name stands for many shades, so show the mean of those that answer it best.
-        weights = wish.target.affinity(palette) ** 4
-        rgb = wish.target.rgb if isinstance(wish.target, Shade) else weights @ palette.rgb / weights.sum()
+        weights = term.target.affinity(palette) ** 4
+        rgb = term.target.rgb if isinstance(term.target, Shade) else weights @ palette.rgb / weights.sum()
         color = bytes(round(float(level)) for level in rgb).hex()
-        bands.append(f'<div style="width: {wish.share:.2%}; background: #{color}"></div>')
+        bands.append(f'<div style="width: {term.share:.2%}; background: #{color}"></div>')
     return _card("".join(bands), "Query", [_text(request)], title=request, kind="query")
 
 

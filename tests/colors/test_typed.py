@@ -5,7 +5,7 @@ from PIL import ImageColor
 
 from bagofcolors.colors.names import EXAMPLES, FAMILIES, SYNONYMS
 from bagofcolors.colors.targets import Shade
-from bagofcolors.colors.typed import MOST_COLORS, Wish, parse_colors
+from bagofcolors.colors.typed import MOST_COLORS, ColorTerm, parse_colors
 from bagofcolors.errors import UsageError
 
 
@@ -17,7 +17,7 @@ from bagofcolors.errors import UsageError
     ],
 )
 def test_spellings_of_an_exact_colour(text):
-    assert parse_colors(text) == (Wish(Shade((255, 0, 0)), 1.0),)
+    assert parse_colors(text) == (ColorTerm(Shade((255, 0, 0)), 1.0),)
 
 
 @pytest.mark.parametrize(
@@ -58,7 +58,7 @@ def test_every_name_is_known():
     ],
 )
 def test_weights(request_, shares):
-    assert [wish.share for wish in parse_colors(request_)] == pytest.approx(shares)
+    assert [term.share for term in parse_colors(request_)] == pytest.approx(shares)
 
 
 @pytest.mark.parametrize(
@@ -94,7 +94,7 @@ def test_mistakes_are_explained(request_, words):
 @given(st.lists(st.sampled_from([*"#,:%(). 059f", "red", "dark", "rgb", "e9", "٣"])).map("".join))
 def test_any_text_is_read_or_refused(text):
     try:
-        wishes = parse_colors(text)
+        terms = parse_colors(text)
     except UsageError:
         return
-    assert sum(wish.share for wish in wishes) == pytest.approx(1)
+    assert sum(term.share for term in terms) == pytest.approx(1)

@@ -94,7 +94,7 @@ def test_a_snapshot_outlives_the_merge_of_its_segments(index, photos):
         index.remove(photos)
         assert not any(path.exists() for path in old)
         digests = {entry.digest for entry in catalog.all_entries()}
-        assert len(digests) == 3 and digests == {snapshot.digest(place) for place in snapshot.places()}
+        assert len(digests) == 3 and digests == {snapshot.digest(place) for place in snapshot.refs()}
 
 
 @pytest.mark.parametrize("look", [Index.items, Index.check])

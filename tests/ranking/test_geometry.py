@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 
-from bagofcolors.features.description import Features, pack_places
+from bagofcolors.features.description import Features
+from bagofcolors.features.places import pack_places
 from bagofcolors.ranking import geometry
 from bagofcolors.ranking.fusion import pull_neighbours
 

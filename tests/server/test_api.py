@@ -52,10 +52,10 @@ def test_search_by_an_indexed_image(client, index):
 
 @pytest.mark.parametrize("subject", [False, True])
 def test_search_by_colors(client, index, subject):
-    wish = {"colors": "navy:80,#d1302f:20", "subject": subject, "palettes": True}
-    found = hits(client.get("/api/search", params=wish))
+    term = {"colors": "navy:80,#d1302f:20", "subject": subject, "palettes": True}
+    found = hits(client.get("/api/search", params=term))
     assert name(found[0]) == "mostly navy.png"
-    assert found[0]["score"] == index.search_colors(wish["colors"], subject=subject)[0].score
+    assert found[0]["score"] == index.search_colors(term["colors"], subject=subject)[0].score
     assert all(hit["colors"] for hit in found)
 
 

@@ -8,7 +8,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from bagofcolors.cli import building, finding, learning, serving
+from bagofcolors.cli import building, duplicates, finding, learning, serving
 from bagofcolors.cli.output import say, warn
 from bagofcolors.errors import BocError, UsageError
 from bagofcolors.version import __version__
@@ -19,7 +19,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (building.index, finding.search, finding.duplicates, finding.palette, serving.serve):
+for command in (building.index, finding.search, duplicates.duplicates, finding.palette, serving.serve):
     app.command()(command)
 for upkeep in (building.remove, building.merge, building.info, building.check):
     app.command()(upkeep)

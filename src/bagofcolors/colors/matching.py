@@ -1,32 +1,32 @@
 """How much of a picture answers a request for colours.
 
-Each wish takes pixels, the most fitting first, until it has its share of the picture. A pixel goes to
-one wish only, and counts as far as it fits. This is a transport problem, solved greedily in an order
-that is the same for every picture.
+Each term of the request takes pixels, the most fitting first, until it has its share of the picture. A
+pixel goes to one term only, and counts as far as it fits. This is a transport problem, solved greedily in
+an order that is the same for every picture.
 """
 
 import numpy as np
 
 from bagofcolors.arrays import Array, Floats, Integers
-from bagofcolors.colors.typed import Wish
+from bagofcolors.colors.typed import ColorTerm
 from bagofcolors.features.palette import Palette
 from bagofcolors.jit import kernel, read_only
 
 LEAST_AFFINITY = 0.005
-COURTESY = 0.25  # a colour that another wish wants too is taken later: "blue" leaves "navy" its pixels
+RIVAL_PENALTY = 0.25  # a colour that another term wants too is taken later: "blue" leaves "navy" its pixels
 
 
 class ColorMatcher:
     """Scores rows of palette counts against one request."""
 
-    def __init__(self, wishes: tuple[Wish, ...], palette: Palette) -> None:
-        affinities = np.array([wish.target.affinity(palette) for wish in wishes], np.float64)
-        rivals = np.array([np.delete(affinities, n, 0).max(0, initial=0) for n in range(len(wishes))])
+    def __init__(self, terms: tuple[ColorTerm, ...], palette: Palette) -> None:
+        affinities = np.array([term.target.affinity(palette) for term in terms], np.float64)
+        rivals = np.array([np.delete(affinities, n, 0).max(0, initial=0) for n in range(len(terms))])
         pairs = np.nonzero(affinities >= LEAST_AFFINITY)
-        order = np.argsort(-(affinities * (1 - COURTESY * rivals))[pairs], kind="stable")
-        self._wishes, self._colors = (side[order].astype(np.uint32) for side in pairs)
+        order = np.argsort(-(affinities * (1 - RIVAL_PENALTY * rivals))[pairs], kind="stable")
+        self._terms, self._colors = (side[order].astype(np.uint32) for side in pairs)
         self._affinities = affinities[pairs][order]
-        self._shares = np.array([wish.share for wish in wishes])
+        self._shares = np.array([term.share for term in terms])
         self._width = len(palette)
 
     def __call__(self, counts: Array) -> Floats:
@@ -34,13 +34,13 @@ class ColorMatcher:
         if counts.ndim != 2 or counts.shape[1] != self._width:
             raise ValueError(f"Counts must have the shape (n, {self._width}), not {counts.shape}.")
         scores = np.empty(len(counts), np.float32)
-        _serve(read_only(counts), self._wishes, self._colors, self._affinities, self._shares, scores)
+        _serve(read_only(counts), self._terms, self._colors, self._affinities, self._shares, scores)
         return scores
 
 
 @kernel
 def _serve(
-    counts: Array, wishes: Integers, colors: Integers, affinities: Floats, shares: Floats, scores: Floats
+    counts: Array, terms: Integers, colors: Integers, affinities: Floats, shares: Floats, scores: Floats
 ) -> None:
     left, wanted = np.empty(counts.shape[1]), np.empty(len(shares))
     for row in range(len(counts)):
@@ -48,12 +48,12 @@ def _serve(
         for color in range(len(left)):
             left[color] = counts[row, color]
             total += counts[row, color]
-        for wish in range(len(shares)):
-            wanted[wish] = shares[wish] * total
+        for term in range(len(shares)):
+            wanted[term] = shares[term] * total
         answered = 0.0
         for n in range(len(affinities)):
-            taken = min(left[colors[n]], wanted[wishes[n]])
+            taken = min(left[colors[n]], wanted[terms[n]])
             left[colors[n]] -= taken
-            wanted[wishes[n]] -= taken
+            wanted[terms[n]] -= taken
             answered += taken * affinities[n]
         scores[row] = min(answered / total, 1.0) if total else 0.0

@@ -22,14 +22,14 @@ _RGB = re.compile(r"rgb\s*\(\s*(\d+)[\s,]+(\d+)[\s,]+(\d+)\s*\)")
 
 
 @dataclass(frozen=True)
-class Wish:
+class ColorTerm:
     """A colour, and how much of the picture it should fill."""
 
     target: Target
     share: float  # those of a request add up to 1
 
 
-def parse_colors(request: ColorRequest) -> tuple[Wish, ...]:
+def parse_colors(request: ColorRequest) -> tuple[ColorTerm, ...]:
     """Read a request. A colour that is repeated is merged, and one of weight 0 is left out."""
     if isinstance(request, str):
         entries = [_split(entry.strip()) for entry in _COMMA.split(request) if entry.strip()]
@@ -52,7 +52,7 @@ def parse_colors(request: ColorRequest) -> tuple[Wish, ...]:
     for target, weight in zip(targets, weights, strict=True):
         merged[target] += weight / largest  # so that the sum cannot overflow
     total = sum(merged.values())
-    return tuple(Wish(target, weight / total) for target, weight in merged.items() if weight)
+    return tuple(ColorTerm(target, weight / total) for target, weight in merged.items() if weight)
 
 
 def _split(entry: str) -> tuple[str, str]:

@@ -10,7 +10,7 @@ from bagofcolors.duplicates import candidates
 from bagofcolors.duplicates.framing import Framing, framing
 from bagofcolors.features.description import GREY_SIDE, Description
 from bagofcolors.ranking.confirm import MARGIN, Prober, Verdict, has_keypoints, judge_whole
-from bagofcolors.store.snapshot import Place, Snapshot
+from bagofcolors.store.snapshot import RowRef, Snapshot
 from bagofcolors.threads import Progress, in_order
 
 FAILURES = 4  # candidates are judged in order until so many have failed
@@ -19,7 +19,7 @@ IMAGES_A_TASK = 32
 
 class Collection(NamedTuple):
     snapshot: Snapshot
-    places: list[Place]  # in the order of their content hashes, so that nothing depends on the segments
+    places: list[RowRef]  # in the order of their content hashes, so that nothing depends on the segments
 
     def image(self, number: int) -> Description:
         return self.snapshot.description(self.places[number])

@@ -4,14 +4,14 @@ from collections import defaultdict
 
 from bagofcolors.duplicates.groups import group, is_raw_pair
 from bagofcolors.duplicates.links import Collection, find_links
-from bagofcolors.results import Group, Item, Kind, Match, Repeat
+from bagofcolors.results import Group, Item, Kind, Match, Member, Repeat
 from bagofcolors.store.catalog import Catalog, Entry
 from bagofcolors.store.entries import ItemFields, distinct, item_fields
 from bagofcolors.store.snapshot import Snapshot
 from bagofcolors.threads import Progress
 
 
-class Holdings:
+class Inventory:
     """An index's online images, with the entries of each content."""
 
     def __init__(self, catalog: Catalog, snapshot: Snapshot) -> None:
@@ -19,7 +19,7 @@ class Holdings:
         for entry in catalog.all_entries():
             if entry.online:
                 by_digest[entry.digest].append(entry)
-        places = {snapshot.digest(place): place for place in snapshot.places()}
+        places = {snapshot.digest(place): place for place in snapshot.refs()}
         self.digests = sorted(by_digest)
         self.entries: list[list[Entry]] = [distinct(by_digest[digest]) for digest in self.digests]
         self.collection = Collection(snapshot, [places[digest] for digest in self.digests])
@@ -28,21 +28,23 @@ class Holdings:
         return item_fields(entry, self.collection.snapshot, self.collection.places[number])
 
 
-def find_groups(ours: Holdings, progress: Progress) -> list[Group]:
+def find_groups(ours: Inventory, progress: Progress) -> list[Group]:
     edited = group(ours.collection, ours.entries, find_links(ours.collection, ours.collection, progress))
     grouped = {number for numbers in edited for number in numbers}
     identical = [[n] for n, entries in enumerate(ours.entries) if len(entries) > 1 and n not in grouped]
     groups = [
         Group(
             "edited" if len(numbers) > 1 else "identical",
-            tuple(Item(*ours.fields(number, entry)) for number in numbers for entry in ours.entries[number]),
+            tuple(
+                Member(*ours.fields(number, entry)) for number in numbers for entry in ours.entries[number]
+            ),
         )
         for numbers in edited + identical
     ]
     return sorted(groups, key=lambda found: _name(found.members[0]))
 
 
-def find_repeats(ours: Holdings, theirs: Holdings, progress: Progress) -> list[Repeat]:
+def find_repeats(ours: Inventory, theirs: Inventory, progress: Progress) -> list[Repeat]:
     numbers = {digest: number for number, digest in enumerate(theirs.digests)}
     twins: dict[int, dict[int, Kind]] = defaultdict(dict)
     for number, digest in enumerate(ours.digests):

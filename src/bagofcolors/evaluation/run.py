@@ -6,8 +6,9 @@ from typing import Any
 
 from bagofcolors.errors import BocError
 from bagofcolors.evaluation.protocols import PhotoSet, read_photo_set
+from bagofcolors.facade.base import AnyPath
 from bagofcolors.features.model import Model
-from bagofcolors.index import AnyPath, Index
+from bagofcolors.index import Index
 from bagofcolors.options import Method, Metric, Protocol, Voting, Weighting, require_choice
 from bagofcolors.results import Evaluation
 from bagofcolors.threads import Progress, in_order, silent

@@ -5,16 +5,10 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from bagofcolors.arrays import Bytes, Floats, Integers
+from bagofcolors.arrays import Bytes, Integers
+from bagofcolors.features.places import mirror_places
 
 GREY_SIDE = 32
-
-# A place is 32 bits: x (10), y (10), scale (6), angle (6). Position is a share of the picture's sides
-# and scale a share of √area, so a place does not depend on the resolution at which it was found.
-POSITIONS = 1024
-ANGLES = 64
-SCALE_STEPS = 8  # to an octave
-SMALLEST_SCALE = 2.0**-9.5
 
 
 class Features(NamedTuple):
@@ -32,8 +26,7 @@ class Features(NamedTuple):
 
     def mirrored(self) -> "Features":
         """The features of the same picture, mirrored left to right."""
-        angles = (np.uint32(ANGLES + ANGLES // 2) - (self.places & 63)) % ANGLES
-        return Features(self.words ^ 1, self.signatures, (self.places ^ 0xFFC00000) & 0xFFFFFFC0 | angles)
+        return Features(self.words ^ 1, self.signatures, mirror_places(self.places))
 
     @classmethod
     def empty(cls) -> Self:
@@ -51,20 +44,3 @@ class Description:
     true_counts: Integers
     subject_counts: Integers
     features: Features
-
-
-def pack_places(keypoints: Floats, height: int, width: int) -> Integers:
-    """From rows of x, y, σ and angle in the pixels of a picture of that size."""
-    x, y, sigma, angle = keypoints.T
-    columns = ((x + 0.5) / width * POSITIONS).clip(0, POSITIONS - 1).astype(np.uint32)
-    rows = ((y + 0.5) / height * POSITIONS).clip(0, POSITIONS - 1).astype(np.uint32)
-    scales = np.rint(SCALE_STEPS * np.log2(sigma / np.sqrt(height * width) / SMALLEST_SCALE)).clip(0, 63)
-    angles = np.rint(angle / (2 * np.pi) * ANGLES) % ANGLES
-    return np.asarray(columns << 22 | rows << 12 | scales.astype(np.uint32) << 6 | angles.astype(np.uint32))
-
-
-def unpack_places(places: Integers, height: int, width: int) -> Floats:
-    """To rows of x, y, σ and angle; (0, 0) is the picture's top-left corner."""
-    x, y = ((places >> 22) + 0.5) / POSITIONS * width, ((places >> 12 & 1023) + 0.5) / POSITIONS * height
-    sigma = SMALLEST_SCALE * np.sqrt(height * width) * 2 ** ((places >> 6 & 63) / SCALE_STEPS)
-    return np.stack([x, y, sigma, (places & 63) * 2 * np.pi / ANGLES], axis=1).astype(np.float32)

@@ -8,10 +8,11 @@ from PIL import Image
 from bagofcolors.arrays import Array, Bytes, Floats, Integers
 from bagofcolors.errors import UsageError
 from bagofcolors.features import histogram
-from bagofcolors.features.description import GREY_SIDE, Description, Features, pack_places, unpack_places
-from bagofcolors.features.embedding import Embedding, local_histograms
+from bagofcolors.features.description import GREY_SIDE, Description, Features
+from bagofcolors.features.hamming import HammingEmbedding, local_histograms
 from bagofcolors.features.model import Model
 from bagofcolors.features.palette import Palette
+from bagofcolors.features.places import pack_places, unpack_places
 from bagofcolors.features.sift import sift
 from bagofcolors.features.subject import subject_counts
 from bagofcolors.features.vocabulary import Vocabulary
@@ -103,7 +104,7 @@ def encode(patches: Patches, model: Model, assignments: int | None = None) -> Fe
     """Words and signatures: sorted by word for storing or, given `assignments`, by keypoint for asking."""
     arrays = model.arrays
     rows, words = Vocabulary(arrays["cells"], arrays["centres"]).assign(patches.descriptors, assignments or 1)
-    embedding = Embedding(arrays["rotation"], arrays["color_rows"], arrays["medians"])
+    embedding = HammingEmbedding(arrays["rotation"], arrays["color_rows"], arrays["medians"])
     signatures = embedding.sign(patches.descriptors[rows], patches.histograms[rows], words)
     features = Features(words, signatures, patches.places[rows])
     return features if assignments else features.by_word()

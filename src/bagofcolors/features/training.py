@@ -9,8 +9,8 @@ import numpy as np
 from bagofcolors.arrays import Array, Bytes, Integers
 from bagofcolors.errors import BocError
 from bagofcolors.features import histogram
-from bagofcolors.features.embedding import learn_embedding
 from bagofcolors.features.extraction import Patches, find_patches
+from bagofcolors.features.hamming import learn_embedding
 from bagofcolors.features.model import Model
 from bagofcolors.features.palette import BLOCK, BLOCKS_ACROSS, Palette, block_colors, cluster_colors
 from bagofcolors.features.vocabulary import Vocabulary, learn_vocabulary

@@ -50,7 +50,7 @@ class Pipeline:
         new = []
         with self.catalog.transaction():
             for item, outcome in zip(items, outcomes, strict=True):
-                if isinstance(outcome, Problem) or self.catalog.place_of(outcome):
+                if isinstance(outcome, Problem) or self.catalog.locate(outcome):
                     self._settle(item, outcome)
                 elif outcome in self._waiting:
                     self._waiting[outcome].append(item)

@@ -42,7 +42,7 @@ def fuse(
     similarity: Callable[[Description], Callable[[Integers], Floats]],
 ) -> tuple[Floats, dict[int, Verdict]]:
     """Scores for a short list whose first channel is colour; and the verdicts reached, by position."""
-    images = [snapshot.description(place) for place in shortlist.places()]
+    images = [snapshot.description(place) for place in shortlist.refs()]
     if not images:
         return np.empty(0), {}
     color = shortlist.scores[:, 0].astype(np.float64)

@@ -10,7 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from bagofcolors.arrays import Flags, Floats, Integers
-from bagofcolors.features.description import ANGLES, POSITIONS, SCALE_STEPS, Features
+from bagofcolors.features.description import Features
+from bagofcolors.features.places import ANGLES, POSITIONS, SCALE_STEPS
 from bagofcolors.jit import count_bits, kernel, read_only
 
 HAMMING = 24

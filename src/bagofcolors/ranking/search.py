@@ -24,7 +24,7 @@ from bagofcolors.ranking.shortlist import (
 )
 from bagofcolors.ranking.votes import in_reading_order
 from bagofcolors.results import Corners
-from bagofcolors.store.snapshot import Part, Place, Snapshot
+from bagofcolors.store.snapshot import Part, RowRef, Snapshot
 
 SHORT_LIST = 100  # from each channel, for fusion and for the earth mover's distance
 AUTO_EFFORT = 2  # a query keeps twice the keypoints, since the thing sought may be a small part of it
@@ -42,7 +42,7 @@ def first_pass(voting: Voting) -> Voting:
 
 
 class Ranked(NamedTuple):
-    place: Place
+    place: RowRef
     score: float
     verified: bool = False
     corners: Corners | None = None
@@ -77,7 +77,7 @@ class Search:
     weighting: Weighting | None = None
     voting: Voting = field(default_factory=Voting)
 
-    def rank(self, query: Description, k: int, own: Place | None = None) -> list[Ranked]:
+    def rank(self, query: Description, k: int, own: RowRef | None = None) -> list[Ranked]:
         """The best `k`. `own` is where the query's very content is, if it is indexed; it comes first."""
         fused = self.method == "auto" and self.snapshot.local
         channels: list[ColorQuestion | LocalQuestion] = []
@@ -98,7 +98,7 @@ class Search:
         scores, verdicts = shortlist.scores[:, 0], dict[int, Verdict]()
         if fused:
             scores, verdicts = fuse(self.snapshot, query, shortlist, self.voting, self._similarity)
-        places, order = shortlist.places(), shortlist.order(scores).tolist()
+        places, order = shortlist.refs(), shortlist.order(scores).tolist()
         if own in places:
             itself = places.index(own)
             scores[itself] = scores.max()
@@ -109,7 +109,7 @@ class Search:
     def rank_by(self, measure: Callable[[Array], Floats], array: str, k: int) -> list[Ranked]:
         """The best `k` by any measure of one of the arrays of counts."""
         shortlist = self.scorer(self.parts, Question(k, (ColorQuestion(measure, array),)))
-        places, scores = shortlist.places(), shortlist.scores[:, 0]
+        places, scores = shortlist.refs(), shortlist.scores[:, 0]
         return [Ranked(places[n], float(scores[n])) for n in shortlist.order(scores)]
 
     def _similarity(self, image: Description) -> Similarity:
@@ -134,14 +134,14 @@ class Search:
     def _rescore_by_earth_mover(self, query: Description, shortlist: Shortlist) -> None:
         model = self.snapshot.model
         counts = np.array(
-            [query.counts, *(self.snapshot.description(place).counts for place in shortlist.places())]
+            [query.counts, *(self.snapshot.description(place).counts for place in shortlist.refs())]
         )
         signatures = model.weigh(counts, self.weighting)
         shortlist.scores[:, 0] = (
             1 - color_distance(signatures[0], signatures[1:], "emd", model.palette) / FARTHEST["emd"]
         )
 
-    def _ranked(self, query: Description, place: Place, score: float, verdict: Verdict | None) -> Ranked:
+    def _ranked(self, query: Description, place: RowRef, score: float, verdict: Verdict | None) -> Ranked:
         if not verdict or not verdict.verified:
             return Ranked(place, score)
         hit = self.snapshot.description(place)

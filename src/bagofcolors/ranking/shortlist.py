@@ -17,7 +17,7 @@ from bagofcolors.features.description import Features
 from bagofcolors.options import Voting
 from bagofcolors.ranking.color_scan import scan_codes
 from bagofcolors.ranking.votes import vote
-from bagofcolors.store.snapshot import Part, Place
+from bagofcolors.store.snapshot import Part, RowRef
 from bagofcolors.threads import cores
 
 CHUNK_ROWS = 2048
@@ -43,7 +43,7 @@ class Question(NamedTuple):
 
     wanted: int
     channels: tuple[ColorQuestion | LocalQuestion, ...]
-    always: Place | None = None  # listed whatever its scores: the query itself, if it is indexed
+    always: RowRef | None = None  # listed whatever its scores: the query itself, if it is indexed
     least: float = -np.inf  # scores below this are not wanted
 
 
@@ -53,7 +53,7 @@ class Shortlist(NamedTuple):
     keys: Integers  # the start of the content hash
     scores: Floats  # (rows, channels)
 
-    def places(self) -> list[Place]:
+    def refs(self) -> list[RowRef]:
         return list(zip(self.segments.tolist(), self.rows.tolist(), strict=True))
 
     def take(self, chosen: Integers) -> "Shortlist":

@@ -9,7 +9,8 @@ from functools import cache
 import numpy as np
 
 from bagofcolors.arrays import Floats, Integers
-from bagofcolors.features.description import ANGLES, SCALE_STEPS, Features
+from bagofcolors.features.description import Features
+from bagofcolors.features.places import ANGLES, POSE_BITS, SCALE_MASK, SCALE_SHIFT, SCALE_STEPS
 from bagofcolors.jit import (
     SIGNATURE_BLOCK,
     count_bits,
@@ -20,7 +21,7 @@ from bagofcolors.jit import (
     read_only,
 )
 from bagofcolors.options import Voting
-from bagofcolors.store.inverted import POSE_BITS, InvertedFile
+from bagofcolors.store.inverted import InvertedFile
 
 HAMMING_SIGMA = 16
 BINS = 16  # of turn, and of scale in half-octaves
@@ -149,7 +150,8 @@ def _tally(
             scores[row] += value
             if len(tallies):
                 turn = (owner - asker) % ANGLES // (ANGLES // BINS)
-                zoom = ((owner >> 6 & 63) - (asker >> 6 & 63)) // (SCALE_STEPS // 2) + BINS // 2
+                steps = (owner >> SCALE_SHIFT & SCALE_MASK) - (asker >> SCALE_SHIFT & SCALE_MASK)
+                zoom = steps // (SCALE_STEPS // 2) + BINS // 2
                 tallies[row, np.uint64(turn)] += value
                 tallies[row, np.uint64(BINS + min(max(zoom, 0), BINS - 1))] += value
         for match in range(np.uint64(first), np.uint64(end)):

@@ -31,7 +31,7 @@ def absorb(folder: IndexFolder, catalog: Catalog, other: IndexFolder) -> int:
     """Return how many images were new or replaced. None is found until all are, in the last commit."""
     with other.reading() as (theirs, snapshot):
         for _, segment, live in snapshot.parts.values():
-            rows = [row for row in np.flatnonzero(live).tolist() if not catalog.place_of(segment.digest(row))]
+            rows = [row for row in np.flatnonzero(live).tolist() if not catalog.locate(segment.digest(row))]
             if rows:
                 path = folder.segment_path(new_name())
                 merging.merge([(segment, np.array(rows))], path)

@@ -75,7 +75,7 @@ class Catalog:
             row for (row,) in self.run("SELECT row FROM contents WHERE NOT live AND segment = ?", (segment,))
         ]
 
-    def place_of(self, digest: bytes) -> tuple[int, int] | None:
+    def locate(self, digest: bytes) -> tuple[int, int] | None:
         """The segment and row of that content, live or not."""
         place = self.run("SELECT segment, row FROM contents WHERE digest = ?", (digest,)).fetchone()
         return (place[0], place[1]) if place else None

@@ -44,7 +44,7 @@ def _faults(folder: IndexFolder, catalog: Catalog) -> Iterator[str]:
         except DamagedError as error:
             yield str(error)
             continue
-        if any(catalog.place_of(segment.digest(row)) != (record.id, row) for row in range(record.rows)):
+        if any(catalog.locate(segment.digest(row)) != (record.id, row) for row in range(record.rows)):
             raise catalog_damage(folder.path, f"does not agree with the segment {record.name}")
     if count := catalog.count_unread():
         yield (

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 
 from bagofcolors.store.catalog import Catalog, Entry
-from bagofcolors.store.snapshot import Place, Snapshot
+from bagofcolors.store.snapshot import RowRef, Snapshot
 
 ItemFields = tuple[str | None, str | int | None, str, int, int, int, bool]
 
@@ -18,12 +18,12 @@ def distinct(entries: Iterable[Entry]) -> list[Entry]:
     return sorted(files.values(), key=_order)
 
 
-def place_of_key(catalog: Catalog, key: str) -> Place | None:
+def locate_key(catalog: Catalog, key: str) -> RowRef | None:
     """Where the content with that `Item.key` is; any other text finds nothing."""
-    return catalog.place_of(bytes.fromhex(key)) if re.fullmatch("[0-9a-f]{32}", key) else None
+    return catalog.locate(bytes.fromhex(key)) if re.fullmatch("[0-9a-f]{32}", key) else None
 
 
-def item_fields(entry: Entry, snapshot: Snapshot, place: Place) -> ItemFields:
+def item_fields(entry: Entry, snapshot: Snapshot, place: RowRef) -> ItemFields:
     """The arguments of an Item."""
     width, height = snapshot.parts[place[0]].segment.arrays["image.sizes"][place[1]].tolist()
     path = None if entry.path is None else os.fsdecode(entry.path)

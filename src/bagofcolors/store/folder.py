@@ -12,7 +12,7 @@ from typing import Self
 import numpy as np
 
 from bagofcolors import arrayfile
-from bagofcolors.errors import BocError, BusyError, DamagedError, UsageError
+from bagofcolors.errors import BocError, BusyError, DamagedError, NoIndexError, UsageError
 from bagofcolors.features.model import Model
 from bagofcolors.options import Channels
 from bagofcolors.store import database
@@ -65,6 +65,10 @@ class IndexFolder:
         if has_segments:
             raise catalog_damage(self.path, "is missing or empty")
         return False
+
+    def require_existing(self) -> None:
+        if not self.exists():
+            raise NoIndexError(f"There is no index at {self.path}; make one with `boc index FOLDER`.")
 
     def create(self, model: Model, features: Channels) -> None:
         if features == "all" and not model.settings.words:

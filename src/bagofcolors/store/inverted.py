@@ -6,9 +6,9 @@ import numpy as np
 
 from bagofcolors.arrays import Integers
 from bagofcolors.features.description import Features
+from bagofcolors.features.places import POSE_BITS, POSE_MASK
 from bagofcolors.jit import SIGNATURE_BLOCK, kernel, read_only
 
-POSE_BITS = 12  # the low bits of a place: scale and angle
 MOST_ROWS = 1 << (32 - POSE_BITS)
 TAIL = SIGNATURE_BLOCK  # zeros after the last signature, since the vote reads whole blocks
 
@@ -65,5 +65,5 @@ def _scatter(
             word = words[feature] - first_word
             if 0 <= word < len(cursors) and cursors[word] < len(owners):
                 signatures[cursors[word]] = bits[feature]
-                owners[cursors[word]] = new_rows[n] << POSE_BITS | places[feature] & (1 << POSE_BITS) - 1
+                owners[cursors[word]] = new_rows[n] << POSE_BITS | places[feature] & POSE_MASK
                 cursors[word] += 1

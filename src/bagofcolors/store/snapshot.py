@@ -13,7 +13,7 @@ from bagofcolors.features.model import Model
 from bagofcolors.store.segment import Segment
 
 PRIOR_IMAGES = 300  # the model's word frequencies count as this many images, which steadies a small index
-Place = tuple[int, int]  # a segment's id and a row
+RowRef = tuple[int, int]  # a segment's id and a row
 
 
 class Part(NamedTuple):
@@ -29,18 +29,18 @@ class Snapshot:
     local: bool
     generation: int = 0
 
-    def description(self, place: Place) -> Description:
+    def description(self, place: RowRef) -> Description:
         return self.parts[place[0]].segment.description(place[1])
 
-    def digest(self, place: Place) -> bytes:
+    def digest(self, place: RowRef) -> bytes:
         return self.parts[place[0]].segment.digest(place[1])
 
-    def places(self) -> Iterator[Place]:
+    def refs(self) -> Iterator[RowRef]:
         for part in self.parts.values():
             for row in np.flatnonzero(part.allowed).tolist():
                 yield part.id, row
 
-    def only(self, places: list[Place]) -> list[Part]:
+    def only(self, places: list[RowRef]) -> list[Part]:
         """The parts, with no rows allowed but these."""
         masks = {part.id: np.zeros(len(part.allowed), np.bool_) for part in self.parts.values()}
         for segment, row in places:

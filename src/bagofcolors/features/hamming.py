@@ -24,7 +24,7 @@ DISC = np.stack([_SPIRAL.real, _SPIRAL.imag]).astype(np.float32)  # evenly sprea
 
 
 @dataclass(frozen=True, eq=False)
-class Embedding:
+class HammingEmbedding:
     rotation: Floats  # (descriptor bits, descriptor length), orthonormal rows
     color_rows: Integers  # (colour bits, 8): the columns in which each row of the projection is 1
     medians: Floats  # (words / 2, 64) float16; a word and its mirror image share them
@@ -57,7 +57,7 @@ def sparse_projection(colors: int, random: np.random.Generator) -> Bytes:
 
 def learn_embedding(
     descriptors: Bytes, histograms: Bytes, words: Integers, word_count: int, color_bits: int, seed: int
-) -> Embedding:
+) -> HammingEmbedding:
     random = np.random.default_rng(seed)
     length = descriptors.shape[1]
     rotation = np.linalg.qr(random.standard_normal((length, length)))[0][: BITS - color_bits].astype(
@@ -65,7 +65,7 @@ def learn_embedding(
     )
     ones = np.nonzero(sparse_projection(histograms.shape[1], random)[:color_bits])[1]
     medians = np.empty((word_count // 2, BITS), np.float16)
-    embedding = Embedding(rotation, ones.reshape(color_bits, ONES_PER_ROW).astype(np.uint16), medians)
+    embedding = HammingEmbedding(rotation, ones.reshape(color_bits, ONES_PER_ROW).astype(np.uint16), medians)
 
     def median(members: Integers) -> Floats:
         return np.asarray(

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from bagofcolors.features.embedding import DISC_SAMPLES, learn_embedding, local_histograms, sparse_projection
+from bagofcolors.features.hamming import DISC_SAMPLES, learn_embedding, local_histograms, sparse_projection
 from bagofcolors.features.vocabulary import mirror
 
 RANDOM = np.random.default_rng(0)
