@@ -135,26 +135,6 @@ def test_png_with_broken_metadata(chunk):
     assert np.array_equal(decode(content[:33] + chunk + content[33:], ALL).pixels, scene())
 
 
-@pytest.mark.parametrize("kind", ["JPEG", "PNG", "WEBP", "TIFF", "AVIF", "HEIF"])
-def test_capture_time(kind):
-    assert decode(encode(scene(), kind, exif=exif(1, TAKEN, "25")), ALL).captured == TAKEN_MS + 250
-    assert decode(encode(scene(), kind), ALL).captured == 0
-
-
-@pytest.mark.parametrize(
-    ("taken", "fraction", "expected"),
-    [
-        (TAKEN, None, TAKEN_MS),
-        (TAKEN, "007999", TAKEN_MS + 7),
-        (TAKEN, "   ", TAKEN_MS),
-        ("0000:00:00 00:00:00", "5", 0),
-        ("    :  :     :  :  ", None, 0),
-    ],
-)
-def test_odd_capture_times(taken, fraction, expected):
-    assert decode(encode(scene(), "JPEG", exif=exif(1, taken, fraction)), ALL).captured == expected
-
-
 @pytest.mark.parametrize("kind", ["JPEG", "PNG", "WEBP", "AVIF", "HEIF"])
 def test_unreadable_exif_is_ignored(kind):
     content = encode(scene(), kind, exif=exif(1, TAKEN))
@@ -205,15 +185,6 @@ def test_missing_extras_are_named(monkeypatch):
     for extra, content in files:
         with pytest.raises(MissingExtraError, match=rf"bagofcolors\[{extra}\]"):
             decode(bytes(content), ALL)
-
-
-@pytest.mark.parametrize("box", [b"Exif", b"brob"])
-def test_jxl_capture_time(box):
-    tags = bytes(4) + exif(1, TAKEN)[6:]
-    if box == b"brob":
-        tags = b"Exif" + imagecodecs.brotli_encode(tags)
-    content = bytes(imagecodecs.jpegxl_encode(scene(), usecontainer=True))
-    assert decode(content + struct.pack(">I", 8 + len(tags)) + box + tags, ALL).captured == TAKEN_MS
 
 
 @pytest.mark.parametrize("lossless", [True, False])

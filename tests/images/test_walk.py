@@ -16,7 +16,10 @@ def walked(root, **options):
     listings = list(walk.walk(bytes(root), **options))
     files = [os.path.join(one.folder, name) for one in listings for name in one.files]
     problems = [path for one in listings for path, _ in one.problems]
-    return [sorted(os.path.relpath(os.fsdecode(path), root) for path in paths) for paths in (files, problems)]
+    return [
+        sorted(os.path.relpath(os.fsdecode(path), root).replace(os.sep, "/") for path in paths)
+        for paths in (files, problems)
+    ]
 
 
 def test_clutter_is_left_out(tmp_path):

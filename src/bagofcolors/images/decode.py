@@ -17,12 +17,14 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from bagofcolors.errors import BocError, ImageError, NotAnImageError, UsageError
-from bagofcolors.images import formats, geometry
+from bagofcolors.images import dates, formats, geometry
+from bagofcolors.images.failures import TransientImageError
 from bagofcolors.images.frame import Frame, Request
 from bagofcolors.images.geometry import Region
 from bagofcolors.images.quiet import quiet
 from bagofcolors.images.readers import plain
 from bagofcolors.images.render import render
+from bagofcolors.images.tags import Tags
 
 __all__ = ["ImageSource", "Picture", "Region", "decode"]
 
@@ -70,7 +72,7 @@ def decode(source: ImageSource, area: int, region: Region | None = None) -> Pict
     request = Request(int(area), region)
     try:
         with quiet(), _explained("picture"):
-            return _picture(_read(source, request), request)
+            return _picture(*_read(source, request), request)
     except BocError as error:
         # A caller may keep the error, and its traceback would keep the pixels.
         for failure in (error, error.__cause__ or error):
@@ -80,30 +82,34 @@ def decode(source: ImageSource, area: int, region: Region | None = None) -> Pict
         request.release()  # only now, with the full-size pixels freed
 
 
-def _picture(frame: Frame, request: Request) -> Picture:
+def _picture(frame: Frame, captured: int, request: Request) -> Picture:
     width, height = geometry.upright_size(frame.size, frame.orientation)
     box = geometry.clip(request.region, (width, height))
     pixels, alpha = render(frame, box, request.area)
-    return Picture(pixels, alpha, width, height, box, frame.captured, frame.raw, frame.warning)
+    return Picture(pixels, alpha, width, height, box, captured, frame.raw, frame.warning)
 
 
-def _read(source: ImageSource, request: Request) -> Frame:
+def _read(source: ImageSource, request: Request) -> tuple[Frame, int]:
+    """The pixels, and when they were taken."""
     if isinstance(source, Image.Image):
-        return plain.from_image(source, request)
+        frame, xmp = plain.from_image(source, request), source.info.get("xmp")
+        blocks = Tags.from_exif(source.info.get("exif")), xmp if isinstance(xmp, bytes) else b""
+        return frame, dates.captured_by(blocks)
     if isinstance(source, np.ndarray):
-        return plain.from_array(source, request)
+        return plain.from_array(source, request), 0
     with _open(source) as file:
         head = file.read(formats.HEAD_BYTES)
         name = formats.identify(head)
         if name is None:
             raise NotAnImageError("The file is in no known picture format." if head else "The file is empty.")
+        captured = dates.captured_in(file)
         file.seek(0)
         with _explained(f"{name} file"):
             if name not in _READERS:
-                return plain.read(file, request, name)
+                return plain.read(file, request, name), captured
             module, function = _READERS[name]
-            frame: Frame = getattr(import_module(f"{__package__}.readers.{module}"), function)(file, request)
-            return frame
+            read = getattr(import_module(f"{__package__}.readers.{module}"), function)
+            return read(file, request), captured
 
 
 def _open(source: object) -> IO[bytes]:
@@ -118,7 +124,7 @@ def _open(source: object) -> IO[bytes]:
         if stat.S_ISREG(mode):  # opening a named pipe would wait for a writer
             return open(source, "rb")
     except FileNotFoundError as error:
-        raise ImageError("The file does not exist.") from error
+        raise TransientImageError("The file does not exist.") from error
     except OSError as error:
         raise _unreadable(error) from error
     except ValueError as error:
@@ -136,7 +142,7 @@ def _explained(subject: str) -> Iterator[None]:
     except BocError:
         raise
     except MemoryError as error:
-        raise ImageError(f"There is not enough memory to decode the {subject}.") from error
+        raise TransientImageError(f"There is not enough memory to decode the {subject}.") from error
     except Image.DecompressionBombError as error:
         raise ImageError(f"The {subject} has more pixels than Pillow's limit for this format.") from error
     except Exception as error:
@@ -147,4 +153,4 @@ def _explained(subject: str) -> Iterator[None]:
 
 
 def _unreadable(error: OSError) -> ImageError:
-    return ImageError(f"The file cannot be read ({error.strerror}).")
+    return TransientImageError(f"The file cannot be read ({error.strerror}).")

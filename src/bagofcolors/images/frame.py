@@ -22,7 +22,6 @@ class Frame:
     extent: tuple[float, float]  # the same in pixels of `image`: less if the reader left out detail
     orientation: int = 1  # the EXIF turn that is still to be made
     profile: bytes | None = None
-    captured: int = 0
     raw: bool = False
     warning: str | None = None
 

@@ -4,17 +4,16 @@ Pillow's parser converts every tag, which is slow for a camera's EXIF, and one b
 """
 
 import io
-import re
 import struct
-from datetime import datetime, timedelta
 from typing import IO
 
-from PIL.ExifTags import IFD, Base
+from PIL.ExifTags import Base
+
+from bagofcolors.images.boxes import read_at
 
 _INTEGERS = {1: "B", 3: "H", 4: "I", 8: "h", 9: "i", 13: "I", 16: "Q", 18: "Q"}  # by TIFF type
 _MAX_ENTRIES = 1024
 _MAX_VALUES = 32
-_TIME = re.compile(rb"\s*(\d{4})\D(\d\d)\D(\d\d)\D(\d\d)\D(\d\d)\D(\d\d)")
 
 
 class Tags:
@@ -56,26 +55,17 @@ class Tags:
     def text(self, tag: int) -> bytes:
         return self._value(tag, 1) if tag in self else b""
 
+    def block(self, tag: int) -> bytes:
+        """A long value of single bytes, such as an XMP packet."""
+        _, count, field = self._entries.get(tag, (0, 0, b""))
+        return read_at(self._file, self._integer(field), count) if count > len(field) else b""
+
     def children(self, tag: int) -> list["Tags"]:
         return [Tags(self._file, offset) for offset in self.numbers(tag)]
 
     def orientation(self) -> int:
         value = self.number(Base.Orientation)
         return value if 1 <= value <= 8 else 1
-
-    def captured(self) -> int:
-        """When the shutter fired, in milliseconds since 1970 on the camera's clock; 0 if unknown."""
-        for tags in (*self.children(IFD.Exif), self):
-            if match := _TIME.match(tags.text(Base.DateTimeOriginal)):
-                year, month, day, hour, minute, second = map(int, match.groups())
-                try:
-                    moment = datetime(year, month, day, hour, minute, second)
-                except ValueError:
-                    continue
-                fraction = re.match(rb"\s*(\d{1,3})", tags.text(Base.SubsecTimeOriginal))
-                whole = (moment - datetime(1970, 1, 1)) // timedelta(milliseconds=1)
-                return whole + (int(fraction[1].ljust(3, b"0")) if fraction else 0)
-        return 0
 
     def _value(self, tag: int, item_size: int) -> bytes:
         _, count, field = self._entries[tag]

@@ -8,23 +8,33 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from bagofcolors.errors import UsageError
+from bagofcolors.images import libraries
+from bagofcolors.images.paths import absolute, is_under, lineage, real, spellings
+from bagofcolors.images.status import Found, examine, found, found_at, is_link, status_of
+
+__all__ = [
+    "NOT_A_FILE",
+    "SET_ASIDE_MARK",
+    "Found",
+    "Listing",
+    "absolute",
+    "examine",
+    "found",
+    "has_content",
+    "is_under",
+    "lineage",
+    "spellings",
+    "walk",
+]
 
 NOT_A_FILE = "It is a pipe, socket or device, not a file."
 # Besides names that start with a dot: the thumbnail and recycling folders of file servers and Windows.
 CLUTTER = frozenset(
     [b"@eaDir", b"#recycle", b"@Recycle", b"$RECYCLE.BIN", b"System Volume Information", b"__MACOSX"]
 )
-_SIGNED = (1 << 63) - 1  # SQLite's integers
-
-
-class Found(NamedTuple):
-    size: int
-    modified: int  # nanoseconds
-    changed: int  # the inode's own time, which an edit that restores `modified` still moves
-    device: int
-    inode: int
-    link: bool
+SET_ASIDE_MARK = ".boc-set-aside"  # a file of this name keeps its folder, and all below it, out of every walk
+_MARK = os.fsencode(SET_ASIDE_MARK)
+_SET_ASIDE = f"It is among files that were set aside; move it elsewhere, or delete the file {SET_ASIDE_MARK}."
 
 
 class Listing(NamedTuple):
@@ -32,33 +42,6 @@ class Listing(NamedTuple):
     files: dict[bytes, Found]
     problems: list[tuple[bytes, str]]  # a path and what is wrong with it
     unreachable: list[bytes]  # paths that may well be there, but cannot be looked at now
-
-
-def absolute(path: str | os.PathLike[str]) -> bytes:
-    """The one spelling of a path: links among its folders are resolved, but a link to a file is kept."""
-    full = os.fsencode(os.path.expanduser(path))
-    if not full or b"\0" in full:  # an empty one would mean the current folder, and is more often a slip
-        raise UsageError(f"{os.fsdecode(full)!r} is not a path; give a file or a folder.")
-    if os.path.isfile(full):
-        return os.path.join(os.path.realpath(os.path.dirname(full)), os.path.basename(full))
-    return os.path.realpath(full)
-
-
-def spellings(path: str | os.PathLike[str]) -> set[bytes]:
-    """The paths by which an index may know this one, which a walk may have reached through a link."""
-    return {absolute(path), os.fsencode(os.path.abspath(os.path.expanduser(path)))}
-
-
-def is_under(path: bytes, folder: bytes) -> bool:
-    return path == folder or path.startswith(os.path.join(folder, b""))
-
-
-def lineage(path: bytes) -> list[bytes]:
-    """The path and every folder above it, the nearest first."""
-    paths = [path]
-    while (parent := os.path.dirname(paths[-1])) != paths[-1]:
-        paths.append(parent)
-    return paths
 
 
 def has_content(folder: bytes) -> bool:
@@ -70,45 +53,63 @@ def has_content(folder: bytes) -> bool:
         return False
 
 
-def found(status: os.stat_result, link: bool) -> Found:
-    times = status.st_mtime_ns & _SIGNED, status.st_ctime_ns & _SIGNED
-    return Found(status.st_size, *times, status.st_dev & _SIGNED, status.st_ino & _SIGNED, link)
-
-
 def walk(root: bytes, exclude: Sequence[str] = (), skip: Collection[bytes] = ()) -> Iterator[Listing]:
     """List each folder under `root`, leaving out the paths in `skip` and what a glob in `exclude` matches.
 
+    Folders of files that were set aside, and the caches of other programs' libraries, are left out too.
     A root that is a file is listed alone, in its folder.
     """
-    with suppress(OSError):
-        if stat.S_ISREG((status := os.stat(root)).st_mode):
+    is_file = os.path.isfile(root)
+    if _is_set_aside(os.path.realpath(root)):
+        yield Listing(os.path.dirname(root) if is_file else root, {}, [(root, _SET_ASIDE)], [])
+        return
+    if is_file:
+        with suppress(OSError):
             folder, name = os.path.split(root)
-            yield Listing(folder, {name: found(status, os.path.islink(root))}, [], [])
+            yield Listing(folder, {name: examine(root)}, [], [])
             return
     excluded = _matcher(root, exclude) if exclude else None
     visited: set[bytes] = set()
     waiting = [(root, root)]  # each folder's path, and that path without links
     while waiting:
-        folder, real = waiting.pop()
-        if real in visited:
+        folder, unlinked = waiting.pop()
+        if unlinked in visited:
             continue
-        visited.add(real)
+        visited.add(unlinked)
         listing, subfolders = _list(folder, skip, excluded)
         for entry in sorted(subfolders, key=lambda entry: entry.name, reverse=True):
-            if not entry.is_symlink():
-                waiting.append((entry.path, os.path.join(real, entry.name)))
-            elif is_under(real, target := os.path.realpath(entry.path)) or is_under(root, target):
+            if not is_link(entry):
+                waiting.append((entry.path, os.path.join(unlinked, entry.name)))
+            elif is_under(unlinked, target := real(entry.path)) or is_under(root, target):
                 listing.problems.append((entry.path, "The link leads back to a folder above it."))
-            elif not is_under(target, root) and not any(above in skip for above in lineage(target)):
+            elif not (is_under(target, root) or _is_set_aside(target) or _is_skipped(target, skip)):
                 waiting.append((entry.path, target))
         yield listing
 
 
+def _is_set_aside(path: bytes) -> bool:
+    return any(os.path.lexists(os.path.join(above, _MARK)) for above in lineage(path))
+
+
+def _is_skipped(path: bytes, skip: Collection[bytes]) -> bool:
+    return any(above in skip for above in lineage(path))
+
+
 def _matcher(root: bytes, globs: Sequence[str]) -> Callable[[bytes], bool]:
     """A glob is tried on the name, on the path from the root and on the whole path."""
-    patterns = [fnmatch.translate(os.path.expanduser(glob).removeprefix("./").rstrip("/")) for glob in globs]
-    matches, start = re.compile("|".join(patterns)).match, len(os.path.join(root, b""))
-    return lambda path: any(matches(os.fsdecode(p)) for p in (os.path.basename(path), path[start:], path))
+
+    def plain(text: str) -> str:
+        """On Windows, either slash and either case mean the same."""
+        return os.path.normcase(text).replace(os.path.sep, "/")
+
+    patterns = (plain(os.path.expanduser(glob)).removeprefix("./").rstrip("/") for glob in globs)
+    matches, start = (
+        re.compile("|".join(map(fnmatch.translate, patterns))).match,
+        len(os.path.join(root, b"")),
+    )
+    return lambda path: any(
+        matches(plain(os.fsdecode(part))) for part in (os.path.basename(path), path[start:], path)
+    )
 
 
 def _list(
@@ -120,13 +121,15 @@ def _list(
             entries = list(scan)
     except OSError as error:
         return Listing(folder, {}, [(folder, f"The folder cannot be read ({error.strerror}).")], [folder]), []
-    listing, subfolders = Listing(folder, {}, [], []), []
+    listing, subfolders = Listing(folder, {}, [], []), list[os.DirEntry[bytes]]()
+    if any(entry.name == _MARK for entry in entries):
+        return listing, subfolders
     for entry in entries:
         name, path = entry.name, entry.path
         if name.startswith(b".") or name in CLUTTER or path in skip or (excluded and excluded(path)):
             continue
         try:
-            status = entry.stat()
+            status = status_of(entry)
         except OSError as error:
             kind = "The link is broken" if os.path.islink(path) else "It cannot be read"
             listing.problems.append((path, f"{kind} ({error.strerror})."))
@@ -136,9 +139,10 @@ def _list(
                 listing.unreachable.append(path)
             continue
         if stat.S_ISREG(status.st_mode):
-            listing.files[name] = found(status, entry.is_symlink())
+            listing.files[name] = found_at(path, status, entry.is_symlink())
         elif stat.S_ISDIR(status.st_mode):
-            subfolders.append(entry)
+            if not libraries.is_cache(path):
+                subfolders.append(entry)
         else:
             listing.problems.append((path, NOT_A_FILE))
     return listing, subfolders

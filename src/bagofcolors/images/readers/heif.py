@@ -8,9 +8,9 @@ from typing import IO
 from PIL.ImageFile import ImageFile
 
 from bagofcolors.errors import ImageError
+from bagofcolors.images.boxes import boxes
 from bagofcolors.images.frame import Frame, Request
 from bagofcolors.images.profiles import profile_for_primaries
-from bagofcolors.images.readers.boxes import boxes
 from bagofcolors.images.readers.plain import frame_of
 
 _BYTES_PER_PIXEL = 20  # the codec's planes, its RGB, and Pillow's copies
@@ -48,7 +48,7 @@ def read_avif(file: IO[bytes], request: Request) -> Frame:
     image.load()
     frame = frame_of(image)
     # Pillow does not report a gamut that is given by number.
-    meta = next((data[start:end] for kind, start, end in boxes(data) if kind == b"meta"), b"")
+    meta = next((data[start:end] for kind, start, end in boxes(file) if kind == b"meta"), b"")
     if not frame.profile and (primaries := meta.partition(b"colrnclx")[2][:2]):
         frame.profile = profile_for_primaries(int.from_bytes(primaries))
     return frame
@@ -57,6 +57,6 @@ def read_avif(file: IO[bytes], request: Request) -> Frame:
 def _whole(file: IO[bytes], name: str) -> bytes:
     """The file's content, if it is all there: libheif would paint the missing part green."""
     data = file.read()
-    if any(end > len(data) for kind, _, end in boxes(data) if kind in (b"meta", b"mdat", b"moov")):
+    if any(end > len(data) for kind, _, end in boxes(file) if kind in (b"meta", b"mdat", b"moov")):
         raise ImageError(f"The {name} file is cut off.")
     return data

@@ -59,5 +59,4 @@ def frame_of(image: Image.Image) -> Frame:
         extent=image.size,
         orientation=tags.orientation(),
         profile=profile if isinstance(profile, bytes) else None,
-        captured=tags.captured(),
     )

@@ -11,7 +11,6 @@ from bagofcolors.images.frame import Frame, Request
 from bagofcolors.images.geometry import Size
 from bagofcolors.images.readers import jpeg
 from bagofcolors.images.readers.plain import frame_of
-from bagofcolors.images.tags import Tags
 
 _LARGE_PREVIEW = 1000  # pixels on the longer side
 _ORIENTATIONS = (1, 2, 4, 3, 5, 8, 6, 7)  # EXIF's, by LibRaw's `flip`
@@ -23,7 +22,6 @@ def read(file: IO[bytes], request: Request) -> Frame:
     except ImportError as error:
         raise MissingExtraError("Reading camera RAW", "raw") from error
 
-    captured = _captured(file)
     file.seek(0)
     try:
         with rawpy.imread(file) as raw:
@@ -35,7 +33,6 @@ def read(file: IO[bytes], request: Request) -> Frame:
         raise ImageError(
             "The RAW file is damaged, or comes from a camera that LibRaw does not know."
         ) from error
-    frame.captured = captured or frame.captured
     frame.raw = True
     return frame
 
@@ -76,10 +73,3 @@ def _develop(raw: Any, size: Size, orientation: int, request: Request) -> Frame:
 
 def _same_shape(a: Size, b: Size) -> bool:
     return math.isclose(a[0] * b[1], a[1] * b[0], rel_tol=0.02)
-
-
-def _captured(file: IO[bytes]) -> int:
-    """Most RAW files are laid out as a TIFF; Canon's CR3 has one in a box near its start."""
-    file.seek(0)
-    _, _, canon = file.read(1 << 16).partition(b"CMT2")
-    return Tags(file).captured() or Tags(io.BytesIO(canon)).captured()

@@ -39,7 +39,6 @@ def read(file: IO[bytes], request: Request) -> Frame:
         frame = frame_of(_with_pillow(file, size))
     if bits == 16 and frame.image.mode == "I;16" and tags.numbers(Base.PhotometricInterpretation) == [0]:
         frame.image = ImageOps.invert(image_from_array(np.asarray(frame.image)))  # zero means white
-    frame.captured = tags.captured()
     return frame
 
 
