@@ -40,15 +40,21 @@ def fuse(
     shortlist: Shortlist,
     voting: Voting,
     similarity: Callable[[Description], Callable[[Integers], Floats]],
+    *,
+    extra: Floats | float = 0.0,
 ) -> tuple[Floats, dict[int, Verdict]]:
-    """Scores for a short list whose first channel is colour; and the verdicts reached, by position."""
+    """Scores for a short list whose first channel is colour; and the verdicts reached, by position.
+
+    `extra` is the other channels' evidence for each row.
+    """
     images = [snapshot.description(place) for place in shortlist.refs()]
     if not images:
         return np.empty(0), {}
     color = shortlist.scores[:, 0].astype(np.float64)
     straight, mirrored = _votes(snapshot, [query.features, query.features.mirrored()], images, voting)
     weight = COLOR_WEIGHT * (DOUBTED_COLOR if _chroma(snapshot, query) < GREY_CHROMA else 1)
-    orders = [shortlist.order(scores) for scores in (_evidence(straight, color, weight), straight, mirrored)]
+    fused = _evidence(straight, color, weight) + extra
+    orders = [shortlist.order(scores) for scores in (fused, straight, mirrored)]
     verdicts = _verify(query, images, orders, mirrored > straight)
     twins = _smooth_twins(query, images, color)
     verdicts |= twins
@@ -68,14 +74,14 @@ def fuse(
         weight = COLOR_WEIGHT * DOUBTED_COLOR
     evidence = _evidence(local, color, weight)
 
-    top = shortlist.order(evidence + geometry)[:NEIGHBOURHOOD]
+    top = shortlist.order(evidence + geometry + extra)[:NEIGHBOURHOOD]
     best = [images[n] for n in top]
     votes = _votes(snapshot, [image.features for image in best], best, voting)
     counts = np.array([image.counts for image in best])
     colors = np.array([similarity(image)(counts) for image in best])
     between = _evidence(STORED_GAIN * (votes + votes.T) / 2, colors, weight)
     evidence[top] = pull_neighbours(evidence[top], between)
-    return evidence + geometry + copies, verdicts
+    return evidence + geometry + copies + extra, verdicts
 
 
 def _smooth_twins(query: Description, images: list[Description], color: Floats) -> dict[int, Verdict]:
