@@ -34,4 +34,6 @@ def test_the_first_pass_drops_nothing_that_the_codes_would_keep():
     codes, sums = color_codes(signatures)
     (kept,) = scan_codes(signatures[7], [(codes, sums, np.ones(len(codes), bool))], 50)
     shortfalls = np.maximum(codes[7].astype(np.int16) - codes, 0).sum(axis=1)
-    assert set(kept) == set(np.flatnonzero(shortfalls <= shortfalls[kept].max()))
+    room_for_rounding = int(4 + np.count_nonzero(codes[7]) ** 0.5)
+    assert codes[7].max() < 255
+    assert set(kept) == set(np.flatnonzero(shortfalls <= np.sort(shortfalls)[49] + room_for_rounding))

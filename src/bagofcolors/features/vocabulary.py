@@ -11,7 +11,8 @@ import numpy as np
 
 from bagofcolors.arrays import Array, Bytes, Integers
 from bagofcolors.features.kmeans import kmeans, nearest
-from bagofcolors.jit import DESCRIPTOR_BLOCK, kernel, read_only, squared_distance
+from bagofcolors.jit import kernel, read_only
+from bagofcolors.jit.vectors import DESCRIPTOR_BLOCK, squared_distance
 
 PROBES = 3  # first-level cells searched
 ASSIGNMENT_RATIO = 1.2  # a further word counts while it is this near, relative to the nearest

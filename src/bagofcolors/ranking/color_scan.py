@@ -11,16 +11,8 @@ import numpy as np
 
 from bagofcolors.arrays import Bytes, Flags, Floats, Integers
 from bagofcolors.features.codes import code_levels, color_codes
-from bagofcolors.jit import (
-    COLOR_BLOCK,
-    VALUE_BLOCK,
-    kernel,
-    lowest_bit,
-    prefetch,
-    read_only,
-    shortfall,
-    values_between,
-)
+from bagofcolors.jit import kernel, read_only
+from bagofcolors.jit.vectors import COLOR_BLOCK, VALUE_BLOCK, lowest_bit, prefetch, shortfall, values_between
 
 ROWS_AT_ONCE = 65536
 COLUMNS_AT_ONCE = 4

@@ -11,15 +11,8 @@ import numpy as np
 from bagofcolors.arrays import Floats, Integers
 from bagofcolors.features.description import Features
 from bagofcolors.features.places import ANGLES, POSE_BITS, SCALE_MASK, SCALE_SHIFT, SCALE_STEPS
-from bagofcolors.jit import (
-    SIGNATURE_BLOCK,
-    count_bits,
-    kernel,
-    lowest_bit,
-    near_signatures,
-    prefetch,
-    read_only,
-)
+from bagofcolors.jit import kernel, read_only
+from bagofcolors.jit.vectors import SIGNATURE_BLOCK, count_bits, lowest_bit, near_signatures, prefetch
 from bagofcolors.options import Voting
 from bagofcolors.store.inverted import InvertedFile
 

@@ -1,24 +1,15 @@
-"""The decorator for compiled kernels, and the vector operations that they are built from.
+"""The vector operations that kernels are built from.
 
-The operations are written as plain LLVM vectors, which LLVM lowers to whatever the processor has.
-They take flat, contiguous arrays and check no bounds. Numba does not see a change to this file in
-the cached kernels of other files: after editing it, delete the `__pycache__` folders.
+They are written as plain LLVM vectors, which LLVM lowers to whatever the processor has.
+They take flat, contiguous arrays and check no bounds.
 """
 
-import warnings
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any
 
-import numba
-import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
 from numba.extending import intrinsic
-
-from bagofcolors.arrays import Array
-
-Result = TypeVar("Result")
 
 DESCRIPTOR_BLOCK = 128
 COLOR_BLOCK = 32
@@ -26,31 +17,6 @@ SIGNATURE_BLOCK = 32
 VALUE_BLOCK = 32
 
 _I1, _I8, _I16, _I32, _I64 = (ir.IntType(bits) for bits in (1, 8, 16, 32, 64))
-
-
-def kernel(function: Callable[..., Result]) -> Callable[..., Result]:
-    """Compile on first use, keep the result on disk, and run without the GIL.
-
-    Arithmetic keeps its order. A kernel that another calls is optimised once alone and once within its
-    caller, and which of the two runs depends on whether it came from the cache; they must round alike.
-    """
-    return _compile(function, {"nnan", "ninf", "nsz"})
-
-
-def reordering_kernel(function: Callable[..., Result]) -> Callable[..., Result]:
-    """A kernel whose sums may be reordered and fused, to use vectors. No other kernel may call it."""
-    return _compile(function, True)
-
-
-def _compile(function: Callable[..., Result], fastmath: bool | set[str]) -> Callable[..., Result]:
-    compiled = numba.njit(function, nogil=True, fastmath=fastmath, error_model="numpy")
-    try:
-        compiled.enable_caching()
-    except RuntimeError:
-        warnings.warn(
-            "No cache folder is writable, so every run compiles; set NUMBA_CACHE_DIR.", stacklevel=1
-        )
-    return cast(Callable[..., Result], compiled)
 
 
 def _operation(result: Any) -> Callable[[Callable[..., Any]], Any]:
@@ -82,7 +48,8 @@ def _load(builder: Any, pointer: Any, index: Any, element: Any, lanes: int) -> A
 
 def _call(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
     signature = ir.FunctionType(result, [argument.type for argument in arguments])
-    return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), arguments)
+    declared = builder.module.globals.get(name) or ir.Function(builder.module, signature, name)
+    return builder.call(declared, arguments)
 
 
 def _sum(builder: Any, vector: Any) -> Any:
@@ -156,10 +123,3 @@ def _prefetch(_context: Any, array: Any, _index: Any) -> Any:
 count_bits: Any = intrinsic(_count_bits)
 lowest_bit: Any = intrinsic(_lowest_bit)
 prefetch: Any = intrinsic(_prefetch)  # never faults, so it may point past the array's end
-
-
-def read_only(array: Array) -> Array:
-    """A view of the same type as a mapped file's, so that a kernel is not compiled once for each."""
-    view = np.ascontiguousarray(array).view()
-    view.flags.writeable = False
-    return view

@@ -1,0 +1,48 @@
+"""The decorators for compiled kernels."""
+
+import warnings
+from collections.abc import Callable
+from typing import TypeVar, cast
+
+import numba
+import numpy as np
+
+from bagofcolors.arrays import Array
+from bagofcolors.jit.cache import keep_on_disk
+from bagofcolors.jit.vectors import SIGNATURE_BLOCK, count_bits
+
+__all__ = ["SIGNATURE_BLOCK", "count_bits", "kernel", "read_only", "reordering_kernel"]
+
+Result = TypeVar("Result")
+
+
+def kernel(function: Callable[..., Result]) -> Callable[..., Result]:
+    """Compile on first use, keep the result on disk, and run without the GIL.
+
+    Arithmetic keeps its order. A kernel that another calls is optimised once alone and once within its
+    caller, and which of the two runs depends on whether it came from the cache; they must round alike.
+    """
+    return _compile(function, {"nnan", "ninf", "nsz"})
+
+
+def reordering_kernel(function: Callable[..., Result]) -> Callable[..., Result]:
+    """A kernel whose sums may be reordered and fused, to use vectors. No other kernel may call it."""
+    return _compile(function, True)
+
+
+def _compile(function: Callable[..., Result], fastmath: bool | set[str]) -> Callable[..., Result]:
+    compiled = numba.njit(function, nogil=True, fastmath=fastmath, error_model="numpy")
+    try:
+        keep_on_disk(compiled)
+    except RuntimeError:
+        warnings.warn(
+            "No cache folder is writable, so every run compiles; set NUMBA_CACHE_DIR.", stacklevel=1
+        )
+    return cast(Callable[..., Result], compiled)
+
+
+def read_only(array: Array) -> Array:
+    """A view of the same type as a mapped file's, so that a kernel is not compiled once for each."""
+    view = np.ascontiguousarray(array).view()
+    view.flags.writeable = False
+    return view

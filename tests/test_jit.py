@@ -1,0 +1,116 @@
+import importlib
+import re
+import sys
+from pathlib import Path
+
+import pytest
+
+import bagofcolors
+from bagofcolors import compiling
+from bagofcolors.features import vocabulary
+from bagofcolors.jit import vectors
+from bagofcolors.jit.fingerprint import fingerprint
+
+SOURCES = {
+    "__init__": "",
+    "limits": "import numpy as np\nSTEP = 1\nBASE = 100\nTABLE = np.array([1000])\nUNUSED = 7\n",
+    "parts": """
+from numba import types
+from numba.extending import intrinsic
+from bagofcolors.jit import kernel
+
+def _constant(context):
+    return context.get_constant(types.int64, 20000)
+
+@intrinsic
+def emitted(_context):
+    return types.int64(), lambda context, *_: _constant(context)
+
+@kernel
+def tens(x):
+    return 10 * x
+""",
+    "top": """
+from bagofcolors.jit import kernel
+from toy import limits
+from toy.limits import STEP, TABLE
+from toy.parts import emitted, tens
+
+@kernel
+def total(x):
+    return STEP + tens(x) + limits.BASE + TABLE[0] + emitted()
+""",
+}
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch):
+    """Installs a version of a small package, and gives its kernel's answer and whether it was compiled."""
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    monkeypatch.setattr(compiling, "_listeners", [])
+    (tmp_path / "toy").mkdir()
+
+    def run(old="", new=""):
+        for name, source in SOURCES.items():
+            file, text = tmp_path / f"toy/{name}.py", source.replace(old, new)
+            if not file.exists() or file.read_text() != text:
+                file.write_text(text)
+        importlib.invalidate_caches()
+        try:
+            total = importlib.import_module("toy.top").total
+            return total(1), not total.stats.cache_hits
+        finally:
+            for name in [name for name in sys.modules if name.partition(".")[0] == "toy"]:
+                del sys.modules[name]
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "expected"),
+    [
+        ("STEP = 1", "STEP = 2", 21112),
+        ("10 * x", "20 * x", 21121),
+        ("BASE = 100", "BASE = 200", 21211),
+        ("[1000]", "[2000]", 22111),
+        ("20000", "30000", 31111),
+    ],
+)
+def test_a_change_in_another_module_reaches_a_cached_kernel(run, old, new, expected):
+    assert run() == (21111, True)
+    assert run(old, new) == (expected, True)
+
+
+def test_other_changes_compile_nothing(run):
+    assert run() == (21111, True)
+    assert run("UNUSED = 7", "UNUSED = 8") == (21111, False)
+    assert run("@kernel", "# A comment moves the lines.\n@kernel") == (21111, False)
+
+
+def test_compiling_is_announced_once_and_loading_is_not(run):
+    said = []
+    compiling.on_first_compile(said.append)
+    run()
+    assert said == [compiling.NOTICE]
+    compiling.on_first_compile(said.append)
+    run()
+    assert said == [compiling.NOTICE]
+
+
+def test_the_fingerprint_follows_the_vector_operations(monkeypatch):
+    kernels = [value for value in vars(vocabulary).values() if hasattr(value, "py_func")]
+    before = list(map(fingerprint, kernels))
+    monkeypatch.setattr(vectors, "_load", vectors._sum)
+    assert list(map(fingerprint, kernels)) != before
+
+
+def test_numbas_internals_are_used_in_one_place():
+    """The tests above fail if a new Numba changes `FunctionCache` or `IndexDataCacheFile`."""
+    package = Path(bagofcolors.__file__).parent
+    uses = {
+        (file.relative_to(package).as_posix(), line)
+        for file in package.rglob("*.py")
+        for line in re.findall(r".*numba(?:\.| import )core.*", file.read_text("utf-8"))
+    }
+    assert uses == {("jit/cache.py", "from numba.core.caching import FunctionCache, IndexDataCacheFile")}
