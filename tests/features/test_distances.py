@@ -7,6 +7,7 @@ from scipy.spatial.distance import cdist
 from scipy.stats import wasserstein_distance
 
 from bagofcolors import Palette, UsageError, color_distance
+from bagofcolors.features.transport import least_cost
 from bagofcolors.options import Metric
 
 RANDOM = np.random.default_rng(0)
@@ -50,6 +51,33 @@ def test_earth_movers_is_pots_on_the_whole_problem():
     shares = _COUNTS / _COUNTS.sum(axis=1, keepdims=True)
     expected = [ot.emd2(shares[0], other, costs) for other in shares[1:]]
     np.testing.assert_allclose(color_distance(QUERY, OTHERS, "emd", PALETTE), expected, 1e-5)
+
+
+@pytest.mark.parametrize(("colors", "filled"), [(8, 1), (256, 0.4), (1024, 1), (4096, 0.2)])
+def test_earth_movers_is_pots_with_palettes_of_every_size(colors, filled):
+    random = np.random.default_rng(colors)
+    palette = palette_of(random.uniform(-100, 100, (colors, 3)))
+    counts = random.exponential(size=(3, colors)) ** 3 * (random.random((3, colors)) < filled)
+    shares = counts / counts.sum(axis=1, keepdims=True)
+    expected = [
+        ot.emd2(
+            shares[0, shares[0] > 0],
+            other[other > 0],
+            cdist(palette.lab[shares[0] > 0], palette.lab[other > 0]),
+            numItermax=10**8,
+        )
+        for other in shares[1:]
+    ]
+    np.testing.assert_allclose(color_distance(shares[0], shares[1:], "emd", palette), expected, 1e-6)
+
+
+def test_transport_is_exact_among_ties_where_the_simplex_method_could_cycle():
+    random = np.random.default_rng(1)
+    for _ in range(300):
+        sources, sinks = random.integers(1, 25, 2)
+        supplies, demands = np.full(sources, float(sinks)), np.full(sinks, float(sources))
+        costs = random.integers(0, 4, (sources, sinks)).astype(float)
+        assert least_cost(supplies, demands, costs) == pytest.approx(ot.emd2(supplies, demands, costs))
 
 
 def test_earth_movers_among_greys_is_scipys():

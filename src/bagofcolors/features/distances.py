@@ -8,16 +8,17 @@ from bagofcolors.features.palette import Palette
 from bagofcolors.options import Metric, require_choice
 
 _TINY = 1e-30
-_MOST_STEPS = 10**8  # with a large palette, POT's own limit could stop it short of the best plan
 
 
 def color_distance(
     query: Floats, others: Floats, metric: Metric = "l1", palette: Palette | None = None
 ) -> Floats:
-    """From one signature to each row of `others`; 0 means equal.
+    """The distance from the signature `query` to each row of `others`; 0 means equal.
 
-    `chi2` is ½ Σ (p − q)² / (p + q); `js` the Jensen–Shannon divergence in bits; `intersection` one less
-    the query's share that is matched; `emd` the mean Lab distance moved, for which give the palette.
+    The `metric` is `l1`, `l2`, `chi2` (½ Σ (p − q)² / (p + q)), `js` (the Jensen–Shannon divergence in
+    bits), `intersection` (one less the query's share that is matched) or `emd` (the earth mover's
+    distance: how far, in Lab, a colour must move on average). Only `emd` needs the `palette` whose
+    colours the signatures count.
     """
     require_choice("metric", metric, Metric)
     query, others = np.asarray(query, np.float32), np.atleast_2d(np.asarray(others, np.float32))
@@ -45,12 +46,11 @@ def _entropy(shares: Floats) -> Floats:
 
 
 def _earth_movers(first: Floats, second: Floats, palette: Palette) -> float:
-    import ot  # slow to import
+    from bagofcolors.features.transport import least_cost  # Numba is slow to import
 
     # The ground distance is a metric, so mass that both have stays put; only the surplus moves.
     surplus = first / first.sum(dtype=np.float64) - second / second.sum(dtype=np.float64)
     giving, taking = surplus > 0, surplus < 0
     if not giving.any() or not taking.any():
         return 0.0
-    costs = palette.distances[np.ix_(giving, taking)].astype(np.float64)
-    return float(ot.emd2(surplus[giving], -surplus[taking], costs, numItermax=_MOST_STEPS))
+    return least_cost(surplus[giving], -surplus[taking], palette.distances[np.ix_(giving, taking)])

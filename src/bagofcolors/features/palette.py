@@ -41,7 +41,11 @@ class Palette:
 def learn_palette(
     images: Iterable[Bytes], colors: int = 256, kind: PaletteKind = "lab", seed: int = 0
 ) -> Palette:
-    """Learn a palette from (height, width, 3) uint8 RGB images."""
+    """Learn a palette of so many `colors` from `images`, which are (height, width, 3) uint8 RGB arrays.
+
+    The `kind` says whether the colours are clustered in `lab` or in `rgb`, or form a regular `grid` in
+    Lab. The same `seed` gives the same palette.
+    """
     Settings(colors=colors, palette=kind, color_bits=0)  # refuses what training would refuse
     random = np.random.default_rng(seed)
     samples = [np.empty((0, 3), np.uint8), *(block_colors(image, random) for image in images)]
