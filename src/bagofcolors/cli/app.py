@@ -7,9 +7,11 @@ import sys
 from typing import Annotated, NoReturn
 
 import typer
+from typer.core import TyperOption
 
-from bagofcolors.cli import building, duplicates, finding, learning, serving
+from bagofcolors.cli import building, duplicates, finding, learning, serving, wildcards
 from bagofcolors.cli.output import say, warn
+from bagofcolors.compiling import on_first_compile
 from bagofcolors.errors import BocError, UsageError
 from bagofcolors.version import __version__
 
@@ -57,6 +59,13 @@ def run(arguments: list[str]) -> int:
         return 1
 
 
+def with_wildcards_expanded(arguments: list[str]) -> list[str]:
+    if not arguments or not (chosen := typer.main.get_group(app).commands.get(arguments[0])):
+        return arguments
+    flags = [one for one in chosen.params if isinstance(one, TyperOption) and not one.is_flag]
+    return arguments[:1] + wildcards.expand(arguments[1:], {name for flag in flags for name in flag.opts})
+
+
 def main() -> NoReturn:
     if "train" not in sys.argv[1:2]:  # our own threads fill the cores; BLAS's would only spin beside them
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
@@ -64,6 +73,8 @@ def main() -> NoReturn:
         sys.stdout.reconfigure(errors="backslashreplace")
     # Importing Numba makes a great many lasting objects, among which a search for cycles is wasted.
     gc.set_threshold(200_000)
-    code = run(sys.argv[1:])
+    if "serve" not in sys.argv[1:2]:  # whose first line gives its address, and programs read that
+        on_first_compile(warn)
+    code = run(with_wildcards_expanded(sys.argv[1:]) if os.name == "nt" else sys.argv[1:])
     gc.freeze()
     sys.exit(code)

@@ -60,6 +60,6 @@ def _reseed(
 ) -> None:
     """Put centres that no point chose on points that are badly served, drawn as k-means++ draws them."""
     errors = ((points - centres[labels]) ** 2).sum(axis=1, dtype=np.float64)
-    if wanted := min(len(unused), np.count_nonzero(errors)):
+    if wanted := min(len(unused), int(np.count_nonzero(errors))):
         chosen = random.choice(len(points), wanted, replace=False, p=errors / errors.sum())
         centres[unused[:wanted]] = points[chosen]
