@@ -166,6 +166,14 @@ def test_mistakes_are_explained(client, index, query, status, cause):
     assert cause in response.json()["error"]
 
 
+def test_no_parameter_is_ignored(client):
+    for path, methods in client.get("/openapi.json").json()["paths"].items():
+        for method in methods:
+            response = client.request(method, f"{path}?colour=red")
+            assert (response.status_code, "'colour'" in response.json()["error"]) == (400, True), path
+    assert "give it once" in client.get("/api/search?colors=red&colors=navy").json()["error"]
+
+
 def test_openapi_and_the_manual_cover_every_route(client, pytestconfig):
     schema = client.get("/openapi.json").json()
     manual = (pytestconfig.rootpath / "docs" / "server.md").read_text("utf-8")

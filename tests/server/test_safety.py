@@ -3,13 +3,13 @@ import socket
 import threading
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from urllib.parse import quote
 
 import pytest
 
 from bagofcolors.indexing.tasks import content_digest
-from bagofcolors.server import limits
+from bagofcolors.server import connections, limits
 from bagofcolors.threads import cores
 from tests.drawn import save_scenes, scene
 from tests.server.collection import png
@@ -98,7 +98,8 @@ def test_no_url_is_fetched(shop):
         url = f"http://127.0.0.1:{bystander.getsockname()[1]}/photo.png"
         assert shop.get("/api/search", params={"key": url}).status_code == 404
         for method, path in UPLOADS:
-            assert shop.request(method, path, params={"url": url}, content=url).status_code == 415
+            assert shop.request(method, path, content=url).status_code == 415
+            assert shop.request(method, path, params={"url": url}).status_code in (400, 415)
         bystander.setblocking(False)
         with pytest.raises(BlockingIOError):
             bystander.accept()
@@ -120,6 +121,48 @@ def test_a_stalled_upload_is_dropped(client, monkeypatch):
     monkeypatch.setattr(limits, "UPLOAD_SECONDS", 0.1)
     with unfinished(client, "Content-Length: 100") as status:
         assert status() == 408
+
+
+@pytest.mark.parametrize(
+    "sent",
+    [b"", b"GET /api/he", b"POST /api/search HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9\r\n\r\n"],
+    ids=["nothing", "half a header", "no body"],
+)
+def test_silent_connections_give_way_but_one_being_served_does_not(serve, empty, monkeypatch, sent):
+    begun, release = threading.Event(), threading.Event()
+    monkeypatch.setattr(connections, "CONNECTIONS", 20)
+    monkeypatch.setattr(empty, "info", lambda: (begun.set(), release.wait(20)))
+    client = serve(empty)
+    with ThreadPoolExecutor(1) as pool, ExitStack() as stack:
+        served = pool.submit(client.get, "/api/info")
+        begun.wait(20)
+        address = client.base_url.host, client.base_url.port
+        silent = [stack.enter_context(socket.create_connection(address, 10)) for _ in range(15)]
+        for connection in silent:
+            connection.sendall(sent)
+        assert client.get("/api/health", headers={"Connection": "close"}).status_code == 200
+        for _ in range(30):
+            stack.enter_context(socket.create_connection(address, 10))
+        assert client.get("/api/health").status_code == 200
+        assert {connection.recv(1) for connection in silent} == {b""}
+        release.set()
+        assert served.result().status_code == 200
+
+
+def test_headers_have_a_time_limit_and_work_has_none(serve, empty, monkeypatch):
+    release = threading.Event()
+    monkeypatch.setattr(connections, "HEADER_SECONDS", 0.5)
+    monkeypatch.setattr(empty, "info", lambda: release.wait(20))
+    client = serve(empty)
+    client.get("/api/health", headers={"Connection": "close"})
+    with (
+        unfinished(client, "Accept: */*", method="GET", path="/api/info") as status,
+        socket.create_connection((client.base_url.host, client.base_url.port), 10) as slow,
+    ):
+        slow.sendall(b"GET /api/health HTTP/1.1\r\nHo")
+        assert slow.recv(1) == b""
+        release.set()
+        assert status() == 200
 
 
 def test_uploads_share_a_budget_and_give_it_back(client, monkeypatch):

@@ -31,6 +31,17 @@ def test_put_replace_and_delete(shop, empty):
     assert shop.get(f"/api/thumbnails/{item['key']}").status_code == 404
 
 
+def test_different_ids_stay_different(shop, empty):
+    image = png(scene(20))
+    for address in ("caf%E9", "caf%E8"):
+        response = shop.put(f"/api/images/{address}", content=image)
+        assert (response.status_code, "UTF-8" in response.json()["error"]) == (400, True)
+    for address in ("a", "a%0A", "a%0Ab", "%0A"):
+        assert shop.put(f"/api/images/{address}", content=image).status_code == 201
+    assert shop.delete("/api/images/a%0A").json() == {"removed": 1}
+    assert {item.id for item in empty.items()} == {"a", "a\nb", "\n"}
+
+
 def test_a_bad_image_leaves_the_old_one(shop, empty):
     key = shop.put("/api/images/a", content=png(scene(20))).json()["key"]
     assert shop.put("/api/images/a", content=b"words").status_code == 415

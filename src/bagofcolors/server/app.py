@@ -3,9 +3,10 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
-from fastapi import APIRouter, FastAPI
+from fastapi import APIRouter, Depends, FastAPI
 
 from bagofcolors.index import Index
+from bagofcolors.server.addresses import require_understood
 from bagofcolors.server.browsing import browse_routes
 from bagofcolors.server.guard import Guard
 from bagofcolors.server.page import page_routes
@@ -32,7 +33,11 @@ def create_app(index: Index, *, writable: bool = False, token: str | None = None
         generate_unique_id_function=lambda route: route.name,
         lifespan=lifespan,
     )
-    api = APIRouter(prefix="/api", responses={"default": {"model": Failure, "description": "A failure."}})
+    api = APIRouter(
+        prefix="/api",
+        dependencies=[Depends(require_understood)],
+        responses={"default": {"model": Failure, "description": "A failure."}},
+    )
     for router in (search_routes(service), browse_routes(service), write_routes(service, writable)):
         api.include_router(router)
     app.include_router(api)

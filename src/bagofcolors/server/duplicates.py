@@ -35,7 +35,7 @@ class DuplicateFinder:
 
     def _find(self) -> list[Copies]:
         groups = self._index.duplicates(progress=self._note)
-        return [Copies(group.paths, group.kind, group.members) for group in groups]
+        return [Copies(group.paths, **vars(group)) for group in groups]
 
     def _note(self, name: str, done: int, total: int | None) -> None:
         if self._stopping.is_set():

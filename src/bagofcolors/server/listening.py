@@ -1,16 +1,18 @@
 """The socket, and uvicorn on it."""
 
+import asyncio
 import os
 import re
 import socket
+from typing import cast
 
 import uvicorn
 from fastapi import FastAPI
 
 from bagofcolors.errors import BocError, UsageError
+from bagofcolors.server.connections import Connections
 from bagofcolors.server.guard import is_loopback
 
-CONNECTIONS = 1000  # more get a bare 503
 PARTING_SECONDS = 5  # for requests in flight, after Ctrl-C
 
 
@@ -47,12 +49,14 @@ def address_of(listener: socket.socket) -> str:
 
 
 def server_for(app: FastAPI) -> uvicorn.Server:
+    connections = Connections(app)
     config = uvicorn.Config(
-        app,
+        connections.serve,
+        interface="asgi3",
+        http=cast(type[asyncio.Protocol], connections.protocol),
         ws="none",
         log_level="warning",
         access_log=False,
-        limit_concurrency=CONNECTIONS,
         timeout_graceful_shutdown=PARTING_SECONDS,
     )
     return uvicorn.Server(config)

@@ -9,7 +9,7 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
 from bagofcolors.errors import BocError, BusyError, ImageError, MissingExtraError, NotAnImageError, UsageError
-from bagofcolors.results import Hit, Item, Kind, Swatch
+from bagofcolors.results import Hit, Item, Kind, Member, Swatch
 
 _STATUSES = {
     UsageError: 400,
@@ -71,7 +71,9 @@ class Stage:
 class Copies:
     paths: list[str | None]
     kind: Kind
-    members: tuple[Item, ...]
+    members: tuple[Member, ...]
+    why: str
+    reclaimable: int
 
 
 @dataclass(frozen=True)

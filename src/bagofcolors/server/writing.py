@@ -36,7 +36,7 @@ def write_routes(service: Service, writable: bool) -> APIRouter:
         return reply(item, 200 if replaced else 201)
 
     @router.put(
-        "/images/{id:path}",
+        "/images/{id:any_text}",
         response_model=Item,
         responses={201: {"model": Item}},
         openapi_extra=IMAGE_BODY,
@@ -46,7 +46,7 @@ def write_routes(service: Service, writable: bool) -> APIRouter:
         async with service.uploads.receive(request) as image:
             return await service.writing.run(lambda: store(id, image))
 
-    @router.delete("/images/{id:path}", response_model=Removal)
+    @router.delete("/images/{id:any_text}", response_model=Removal)
     async def delete_image(id: Id) -> Response:
         """Forget the image with this id. Needs --writable."""
         if removed := await service.writing.run(lambda: index.remove(ids=[id, *_as_integers(id)])):

@@ -1,0 +1,127 @@
+"""Connections that keep the server waiting give way to those that do not.
+
+Uvicorn waits for a request's headers for ever, and its own limit on connections turns the newcomer away.
+"""
+
+import asyncio
+import sys
+from collections.abc import Awaitable
+from typing import Any, TypeVar, cast
+
+from starlette.types import ASGIApp, Receive, Scope, Send
+from uvicorn.protocols.http.auto import AutoHTTPProtocol
+
+Result = TypeVar("Result")
+
+CONNECTIONS = 1000
+HEADER_SECONDS = 20  # from a connection's start, or its last answer, to the end of a request's headers
+
+
+class Connections:
+    """Give uvicorn `protocol` as its HTTP protocol, and `serve` as its application."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+        self._room = min(CONNECTIONS, _open_files() // 2)  # the index needs files too
+        self._open: set[Connection] = set()
+        self._waited_for: dict[Connection, None] = {}  # the longest silent first
+
+    def protocol(self, *, app_state: dict[str, Any], **options: Any) -> asyncio.Protocol:
+        connection = Connection(self)
+        # Uvicorn copies this state into each request's scope, which is how `serve` knows the connection.
+        connection.http = cast(Any, AutoHTTPProtocol)(app_state=app_state | {"via": connection}, **options)
+        return connection
+
+    async def serve(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self._app(scope, receive, send)
+        connection: Connection = scope["state"]["via"]
+
+        async def from_client(step: Awaitable[Result]) -> Result:
+            self.wait_for(connection)
+            try:
+                return await step
+            finally:
+                self._waited_for.pop(connection, None)
+
+        connection.begin_request()
+        self._waited_for.pop(connection, None)
+        try:
+            return await self._app(scope, lambda: from_client(receive()), lambda m: from_client(send(m)))
+        finally:
+            connection.end_request()
+
+    def admit(self, connection: "Connection") -> None:
+        self._open.add(connection)
+        self.wait_for(connection)
+        if len(self._open) > self._room:
+            silent = next(iter(self._waited_for))
+            self.forget(silent)
+            silent.transport.abort()
+
+    def wait_for(self, connection: "Connection") -> None:
+        self._waited_for.pop(connection, None)
+        if connection in self._open:
+            self._waited_for[connection] = None
+
+    def forget(self, connection: "Connection") -> None:
+        self._open.discard(connection)
+        self._waited_for.pop(connection, None)
+
+
+class Connection(asyncio.Protocol):
+    """Hands everything on to uvicorn's protocol, and hangs up when no request comes."""
+
+    http: asyncio.Protocol
+    transport: asyncio.Transport
+
+    def __init__(self, connections: Connections) -> None:
+        self._connections = connections
+        self._requests = 0  # a pipelined request may begin just before the last has ended
+
+    def begin_request(self) -> None:
+        self._requests += 1
+        self._deadline.cancel()
+
+    def end_request(self) -> None:
+        self._requests -= 1
+        if not self._requests:
+            self._connections.wait_for(self)
+            if not self.transport.is_closing():
+                self._set_deadline()
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        self.transport = cast(asyncio.Transport, transport)
+        self._set_deadline()
+        self.http.connection_made(transport)
+        self._connections.admit(self)
+
+    def connection_lost(self, error: Exception | None) -> None:
+        self._deadline.cancel()
+        self._connections.forget(self)
+        self.http.connection_lost(error)
+
+    def data_received(self, data: bytes) -> None:
+        self.http.data_received(data)
+
+    def eof_received(self) -> bool | None:
+        return self.http.eof_received()
+
+    def pause_writing(self) -> None:
+        self.http.pause_writing()
+
+    def resume_writing(self) -> None:
+        self.http.resume_writing()
+
+    def _set_deadline(self) -> None:
+        self._deadline = asyncio.get_running_loop().call_later(HEADER_SECONDS, self.transport.close)
+
+
+def _open_files() -> int:
+    """How many files and sockets this process may have open."""
+    if sys.platform == "win32":
+        return sys.maxsize
+    import resource
+
+    most, _ = resource.getrlimit(resource.RLIMIT_NOFILE)
+    return sys.maxsize if most == resource.RLIM_INFINITY else most
