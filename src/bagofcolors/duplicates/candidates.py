@@ -6,6 +6,7 @@ import numpy as np
 
 from bagofcolors.arrays import Bytes, Integers
 from bagofcolors.features.description import Description
+from bagofcolors.features.places import scales_of
 from bagofcolors.options import Voting
 from bagofcolors.ranking.shortlist import LocalQuestion, Question, score_parts
 from bagofcolors.store.snapshot import Part, RowRef, Snapshot
@@ -24,7 +25,7 @@ MOST_BITS = 14
 def by_keypoints(image: Description, snapshot: Snapshot, parts: list[Part]) -> list[tuple[RowRef, bool]]:
     """Places in `parts` that share keypoints with the image, likeliest first, and whether mirrored."""
     features = image.features
-    probes = features.take(np.sort(np.argsort(features.places >> 6 & 63, kind="stable")[-PROBES:]))
+    probes = features.take(np.sort(np.argsort(scales_of(features.places), kind="stable")[-PROBES:]))
     channels = tuple(LocalQuestion(f, snapshot.idf_of(f), VOTING) for f in (probes, probes.mirrored()))
     shortlist = score_parts(parts, Question(MOST_CANDIDATES, channels, least=LEAST_VOTES))
     places, scores = shortlist.refs(), shortlist.scores

@@ -10,8 +10,8 @@ import numpy as np
 from bagofcolors.arrays import Floats
 from bagofcolors.duplicates.framing import OVERHANG, Framing, may_be_piece
 from bagofcolors.duplicates.links import Collection, Link
+from bagofcolors.duplicates.proposals import RULES, is_tiny, propose, shared_color
 from bagofcolors.features.description import Description
-from bagofcolors.ranking.confirm import TINY_SIDE, Prober, has_keypoints, shared_color
 from bagofcolors.ranking.geometry import corners
 from bagofcolors.store.catalog import Entry
 
@@ -22,7 +22,7 @@ def group(collection: Collection, entries: Sequence[list[Entry]], links: list[Li
     """Lists of image numbers, the best copy first. Images that have no edited copy are left out."""
     images = {number: collection.image(number) for link in links for number in (link.first, link.second)}
     links = _without_collages([*links, *(link.reversed() for link in links)], images)
-    tiny = {number for number, image in images.items() if max(image.width, image.height) < TINY_SIDE}
+    tiny = {number for number, image in images.items() if is_tiny(image)}
     # A thumbnail is no picture's source, even if it shows more.
     cropped = {
         link.first
@@ -121,10 +121,8 @@ def _without_bridges(
 
 
 def _are_two_shots(one: Description, other: Description) -> bool:
-    if not (has_keypoints(one) and has_keypoints(other)):
-        return False
-    verdicts = [Prober(one).judge(other, mirrored) for mirrored in (False, True)]
-    return any(verdict.verified for verdict in verdicts) and not any(verdict.copy for verdict in verdicts)
+    proposal = propose(one, other)
+    return proposal.inliers >= RULES.scene_inliers and not proposal.copy
 
 
 def is_raw_pair(

@@ -8,8 +8,8 @@ import numpy as np
 from bagofcolors.arrays import Floats, Integers
 from bagofcolors.duplicates import candidates
 from bagofcolors.duplicates.framing import Framing, framing
+from bagofcolors.duplicates.proposals import MARGIN, Proposal, Proposer, propose, propose_whole
 from bagofcolors.features.description import GREY_SIDE, Description
-from bagofcolors.ranking.confirm import MARGIN, Prober, Verdict, has_keypoints, judge_whole
 from bagofcolors.store.snapshot import RowRef, Snapshot
 from bagofcolors.threads import Progress, in_order
 
@@ -56,11 +56,7 @@ def find_links(ours: Collection, theirs: Collection, progress: Progress) -> list
         if (first, second) in links or (ours is theirs and (first == second or (second, first) in links)):
             continue
         one, other = ours.image(first), theirs.image(second)
-        if local and has_keypoints(one) and has_keypoints(other):
-            prober = Prober(one)
-            verdict = max((prober.judge(other, mirrored) for mirrored in (False, True)), key=lambda v: v.copy)
-        else:
-            verdict = judge_whole(one, other)
+        verdict = propose(one, other) if local else propose_whole(one, other)
         if found := _link(first, second, one, other, verdict):
             links[first, second] = found
     return list(links.values())
@@ -73,12 +69,12 @@ def _by_keypoints(ours: Collection, theirs: Collection, progress: Progress) -> I
     def search(start: int) -> list[Link]:
         found = []
         for first in range(start, min(start + IMAGES_A_TASK, len(ours.places))):
-            prober, patience = Prober(ours.image(first)), FAILURES
+            prober, patience = Proposer(ours.image(first)), FAILURES
             for place, mirrored in candidates.by_keypoints(prober.image, theirs.snapshot, parts):
                 if ours is theirs and numbers[place] == first:
                     continue
                 other = theirs.snapshot.description(place)
-                if link := _link(first, numbers[place], prober.image, other, prober.judge(other, mirrored)):
+                if link := _link(first, numbers[place], prober.image, other, prober.propose(other, mirrored)):
                     found.append(link)
                 elif not (patience := patience - 1):
                     break
@@ -90,7 +86,7 @@ def _by_keypoints(ours: Collection, theirs: Collection, progress: Progress) -> I
         yield from found
 
 
-def _link(first: int, second: int, one: Description, other: Description, verdict: Verdict) -> Link | None:
+def _link(first: int, second: int, one: Description, other: Description, verdict: Proposal) -> Link | None:
     burst = one.captured and other.captured and one.captured != other.captured
     relation = framing(one, other, verdict.transform) if verdict.copy and not burst else None
     return Link(first, second, relation, verdict.agreement, verdict.transform) if relation else None
