@@ -132,6 +132,30 @@ def test_plain_modes(mode, kind):
     assert np.array_equal(decode(encode(image, kind), ALL).pixels, np.asarray(image.convert("RGB")))
 
 
+def camera_exif(space, rules):
+    tags = Image.Exif()
+    tags[0x8769] = {0xA001: space, 0xA005: {1: rules}}
+    return tags.tobytes()
+
+
+@pytest.mark.parametrize("kind", ["JPEG", "PNG", "WEBP"])
+def test_adobe_rgb_that_only_exif_marks(kind):
+    assert decode(
+        encode(Image.new("RGB", (8, 8), "#a63c2f"), kind, exif=camera_exif(65535, "R03"), quality=100), 1
+    ).pixels[0, 0].tolist() == pytest.approx([0xC0, 0x39, 0x2B], abs=2)
+
+
+def test_exif_marks_adobe_rgb_only_where_nothing_else_is_said():
+    wide, marked = drawing.in_gamut(scene(), drawing.ADOBE_RGB, 563 / 256), camera_exif(65535, "R03")
+    assert difference(decode(encode(wide, "PNG", exif=marked), ALL).pixels, scene()) < 1
+    for options in (
+        {"exif": camera_exif(65535, "R98")},
+        {"exif": camera_exif(1, "R03")},
+        {"exif": marked, "icc_profile": drawing.SRGB_PROFILE},
+    ):
+        assert np.array_equal(decode(encode(scene(), "PNG", **options), ALL).pixels, scene())
+
+
 @pytest.mark.parametrize("mode", Image.MODES)
 def test_every_pillow_mode(mode):
     assert decode(Image.new(mode, (20, 10)), 50).pixels.shape == (5, 10, 3)

@@ -113,6 +113,25 @@ def test_bytes_after_a_jpeg_are_ignored():
     assert decode(encode(scene(), "JPEG") + b"\0\0\0\x18ftypmp42" * 99, ALL).warning is None
 
 
+@pytest.mark.parametrize("options", [{}, {"progressive": True}, {"restart_marker_rows": 1}], ids=str)
+def test_jpeg_with_a_trailer_in_place_of_its_end_marker(options):
+    content, rng = encode(grainy(), "JPEG", **options), random.Random(0)
+    trailers = [b"\0\0SEFT", b"\xff\x8c\1\2SEFT", b"\xff\xda\0\3?", b"\xff\xe1\x40\0", content]
+    for trailer in trailers + [rng.randbytes(3000) for _ in range(20)]:
+        assert np.array_equal(decode(content[:-2] + trailer, ALL).pixels, decode(content, ALL).pixels)
+
+
+def test_a_trailer_does_not_pass_off_a_mostly_missing_jpeg():
+    content = encode(grainy(), "JPEG", quality=90)
+    with pytest.raises(ImageError, match="most of the picture"):
+        decode(content[: len(content) // 4] + b"\xff\x8c\1\2SEFT", ALL)
+
+
+def test_lossless_jpeg_is_shrunk_after_decoding():
+    content = bytes(imagecodecs.jpeg8_encode(scene(), lossless=True))
+    assert np.array_equal(decode(content, 100).pixels, decode(scene(), 100).pixels)
+
+
 @pytest.mark.parametrize("kind", KINDS[1:])
 def test_other_cut_off_files_are_refused(kind):
     content = encode(grainy(), kind)
@@ -168,6 +187,23 @@ def test_raw_is_never_read_through_a_tiny_thumbnail():
     picture = decode(dng((160, 120), 6), 600)
     assert picture.raw and (picture.width, picture.height, picture.pixels.shape) == (800, 1200, (30, 20, 3))
     assert (picture.pixels.argmax(axis=2) == 1).all()
+
+
+def test_raw_with_a_preview_that_rawpy_cannot_hand_over_is_developed(monkeypatch):
+    import rawpy
+
+    class WithH265Preview(rawpy.RawPy):
+        def extract_thumb(self):
+            raise NotImplementedError("thumb type: 4")
+
+    def imread(file):
+        raw = WithH265Preview()
+        raw.open_buffer(file)
+        return raw
+
+    monkeypatch.setattr(rawpy, "imread", imread)
+    picture = decode(dng((1050, 700)), 600)
+    assert picture.raw and (picture.pixels.argmax(axis=2) == 1).all()
 
 
 def test_tiff_from_a_camera_is_not_raw():

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import IO, NamedTuple
 
 MOST_METADATA = 1 << 22  # bytes of one block; a length beyond it is a corrupt one
+_LARGEST_FILE = 1 << 40  # a file system may refuse to seek further
 
 
 class Box(NamedTuple):
@@ -15,7 +16,7 @@ class Box(NamedTuple):
 
 def read_at(file: IO[bytes], start: int, length: int) -> bytes:
     """A block of metadata, or as much of it as the file has."""
-    if not 0 <= start < file.seek(0, io.SEEK_END) or length <= 0:
+    if not 0 <= start < _LARGEST_FILE or length <= 0:
         return b""
     file.seek(start)
     return file.read(min(length, MOST_METADATA))

@@ -8,7 +8,11 @@ class Budget:
 
     def __init__(self, total: int) -> None:
         self._total = total
-        self._free = total
+        self.reset()
+
+    def reset(self) -> None:
+        """For the child of a fork, which has none of the threads that held shares or locks."""
+        self._free = self._total
         self._changed = threading.Condition()
         self._next_in_line = threading.Lock()  # or a stream of small files would starve a large one
 

@@ -1,12 +1,9 @@
 """Turn a file, bytes, a Pillow image or an array into upright 8-bit sRGB pixels."""
 
-import errno
 import io
 import os
 import stat
 import traceback
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib import import_module
 from numbers import Real
@@ -17,7 +14,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from bagofcolors.errors import BocError, ImageError, NotAnImageError, UsageError
-from bagofcolors.images import dates, formats, geometry
+from bagofcolors.images import dates, diagnosis, formats, geometry
 from bagofcolors.images.failures import TransientImageError
 from bagofcolors.images.frame import Frame, Request
 from bagofcolors.images.geometry import Region
@@ -39,14 +36,16 @@ _READERS = {
     "PNG": ("png", "read"),
     "RAW": ("raw", "read"),
     "TIFF": ("tiff", "read"),
+    "WebP": ("webp", "read"),
 }
+_FILE_COPIES = 2  # many decoders read the whole file, and copy it, before they know the picture's size
 
 
 @dataclass(frozen=True)
 class Picture:
     """An image, or a region of one, ready to be described."""
 
-    pixels: NDArray[np.uint8]  # (h, w, 3) upright sRGB, C-contiguous; over white where transparent
+    pixels: NDArray[np.uint8]  # (h, w, 3) upright sRGB, C-contiguous; over white or black where transparent
     alpha: NDArray[np.uint8] | None  # (h, w); None when opaque everywhere
     width: int  # of the whole upright full-size image
     height: int
@@ -62,24 +61,42 @@ def decode(source: ImageSource, area: int, region: Region | None = None) -> Pict
     `source` is a path, a file's content, a Pillow image, or a grey, RGB or RGBA array. `region` is
     x, y, w, h in upright full-size pixels; it is clipped to the image, and cut out before shrinking.
 
-    Raises ImageError, whose message leaves the path to the caller; MissingExtraError; or UsageError
-    for a region that covers no part of the image.
+    Raises ImageError, whose message leaves the path to the caller, or its subclass TransientImageError if
+    a later call may succeed; MissingExtraError; or UsageError for a region that covers no part of the image.
     """
     if area < 1:
         raise UsageError(f"The area must be at least one pixel, not {area}.")
     if region is not None and (len(region) != 4 or not all(isinstance(n, Real) for n in region)):
         raise UsageError(f"A region is four numbers, x, y, w and h, not {region!r}.")
-    request = Request(int(area), region)
     try:
-        with quiet(), _explained("picture"):
+        return _attempt(source, Request(int(area), region))
+    except ImageError as error:
+        # A Pillow image that has failed to load would hand over half of its pixels the next time.
+        if error.__cause__ is None or isinstance(source, Image.Image):
+            raise
+    # The decoder may have lacked memory that other threads have freed since. Only a failure
+    # with no other thread decoding tells anything about the file.
+    return _attempt(source, Request(int(area), region, alone=True))
+
+
+def _attempt(source: ImageSource, request: Request) -> Picture:
+    try:
+        with quiet():
             return _picture(*_read(source, request), request)
-    except BocError as error:
-        # A caller may keep the error, and its traceback would keep the pixels.
-        for failure in (error, error.__cause__ or error):
-            traceback.clear_frames(failure.__traceback__)
-        raise
+    except Exception as error:
+        _free_pixels(error)
+        if isinstance(error, BocError):
+            raise
+        raise diagnosis.explain(error, request.format, request.needed) from error
     finally:
         request.release()  # only now, with the full-size pixels freed
+
+
+def _free_pixels(error: BaseException | None) -> None:
+    """A traceback keeps the decoder's variables for as long as anyone keeps the error."""
+    while error is not None:
+        traceback.clear_frames(error.__traceback__)
+        error = error.__cause__
 
 
 def _picture(frame: Frame, captured: int, request: Request) -> Picture:
@@ -102,14 +119,14 @@ def _read(source: ImageSource, request: Request) -> tuple[Frame, int]:
         name = formats.identify(head)
         if name is None:
             raise NotAnImageError("The file is in no known picture format." if head else "The file is empty.")
+        request.format = name
+        request.needed = _FILE_COPIES * file.seek(0, io.SEEK_END)
         captured = dates.captured_in(file)
         file.seek(0)
-        with _explained(f"{name} file"):
-            if name not in _READERS:
-                return plain.read(file, request, name), captured
-            module, function = _READERS[name]
-            read = getattr(import_module(f"{__package__}.readers.{module}"), function)
-            return read(file, request), captured
+        if name not in _READERS:
+            return plain.read(file, request, name), captured
+        module, function = _READERS[name]
+        return getattr(import_module(f"{__package__}.readers.{module}"), function)(file, request), captured
 
 
 def _open(source: object) -> IO[bytes]:
@@ -126,31 +143,9 @@ def _open(source: object) -> IO[bytes]:
     except FileNotFoundError as error:
         raise TransientImageError("The file does not exist.") from error
     except OSError as error:
-        raise _unreadable(error) from error
+        raise diagnosis.unreadable(error) from error
     except ValueError as error:
         raise ImageError("No file can have this name.") from error
     raise ImageError(
         f"This is {'a folder' if stat.S_ISDIR(mode) else 'a pipe, socket or device'}, not a file."
     )
-
-
-@contextmanager
-def _explained(subject: str) -> Iterator[None]:
-    """Turn anything that a decoder raises into an ImageError: on bad bytes, each has its own ideas."""
-    try:
-        yield
-    except BocError:
-        raise
-    except MemoryError as error:
-        raise TransientImageError(f"There is not enough memory to decode the {subject}.") from error
-    except Image.DecompressionBombError as error:
-        raise ImageError(f"The {subject} has more pixels than Pillow's limit for this format.") from error
-    except Exception as error:
-        # EINVAL is a seek to a nonsensical offset, so the content's fault and not the drive's.
-        if isinstance(error, OSError) and error.errno not in (None, errno.EINVAL):
-            raise _unreadable(error) from error
-        raise ImageError(f"The {subject} is damaged, cut off or of a kind that is not supported.") from error
-
-
-def _unreadable(error: OSError) -> ImageError:
-    return TransientImageError(f"The file cannot be read ({error.strerror}).")

@@ -1,5 +1,7 @@
 """What a reader is asked for, and what it hands back."""
 
+import os
+import sys
 from dataclasses import dataclass
 
 from PIL import Image
@@ -11,6 +13,8 @@ from bagofcolors.images.geometry import Region, Size
 
 MAX_PIXELS = 500_000_000
 _BUDGET = Budget(1 << 30)
+if sys.platform != "win32":
+    os.register_at_fork(after_in_child=_BUDGET.reset)
 
 
 @dataclass
@@ -32,6 +36,9 @@ class Request:
 
     area: int
     region: Region | None
+    alone: bool = False  # wait until no other thread is decoding
+    format: str | None = None  # of the file, once that is known
+    needed: int = 0  # the largest estimate so far, in bytes
     _held: int = 0
 
     def admit(self, size: Size, bytes_per_pixel: float) -> None:
@@ -42,7 +49,9 @@ class Request:
                 f"The picture is {width}×{height}, past the limit of {MAX_PIXELS // 10**6} megapixels."
             )
         self.release()  # two threads that each waited while holding a share could wait for ever
-        self._held = _BUDGET.take(int(width * height * bytes_per_pixel))
+        wanted = int(width * height * bytes_per_pixel)
+        self.needed = max(self.needed, wanted)
+        self._held = _BUDGET.take(sys.maxsize if self.alone else wanted)
 
     def release(self) -> None:
         _BUDGET.give_back(self._held)

@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Iterator
+from functools import cached_property
 from typing import IO
 
 from bagofcolors.images.boxes import MOST_METADATA, Box, boxes, content, read_at
@@ -50,28 +51,56 @@ class Items:
 
     def data(self, item: int) -> bytes:
         """The content of an item of metadata."""
+        data = b""
+        for start, length in self.extents.get(item, []):
+            data += read_at(self._file, start, min(length, MOST_METADATA - len(data)))
+        return data
+
+    def properties(self, item: int) -> list[tuple[bytes, bytes]]:
+        """The type and content of each of an item's properties, in the order in which they apply."""
+        known = self._properties
+        return [known[number - 1] for number in self._associations.get(item, []) if 0 < number <= len(known)]
+
+    @cached_property
+    def extents(self) -> dict[int, list[tuple[int, int]]]:
+        """For each item, the start and length of each piece of it in the file."""
         fields = self._fields(b"iloc")
         offset_size, length_size = divmod(fields.number(1), 16)
         base_size, index_size = divmod(fields.number(1), 16)
         id_size = 4 if fields.version == 2 else 2
-        if not length_size:
-            return b""
-        for _ in fields.records(fields.number(id_size)):
-            current = fields.number(id_size)
-            in_table = fields.version and fields.number(2) & 15 == 1
-            fields.number(2)  # which file; always this one
-            base = fields.number(base_size)
-            if in_table and b"idat" in self._tables:
-                base += self._tables[b"idat"].start
-            data = b""
+        # By construction method: offsets count from the file's start, or from a box within this table.
+        origins = {0: 0, 1: self._tables[b"idat"].start} if b"idat" in self._tables else {0: 0}
+        extents = {}
+        for _ in fields.records(fields.number(id_size) if length_size else 0):
+            item, method = fields.number(id_size), fields.number(2) & 15 if fields.version else 0
+            elsewhere, base = fields.number(2), fields.number(base_size)
+            pieces = []
             for _ in fields.records(fields.number(2)):
                 fields.number(index_size if fields.version else 0)
-                offset, length = fields.number(offset_size), fields.number(length_size)
-                if current == item:
-                    data += read_at(self._file, base + offset, min(length, MOST_METADATA - len(data)))
-            if current == item:
-                return data
-        return b""
+                pieces.append((base + fields.number(offset_size), fields.number(length_size)))
+            if method in origins and not elsewhere:
+                extents[item] = [(origins[method] + start, length) for start, length in pieces]
+        return extents
+
+    @cached_property
+    def _properties(self) -> list[tuple[bytes, bytes]]:
+        lists = (box for box in self._children(b"iprp", 0) if box.kind == b"ipco")
+        found = (box for parent in lists for box in boxes(self._file, parent.start, parent.end))
+        return [(box.kind, content(self._file, box)) for box in found]
+
+    @cached_property
+    def _associations(self) -> dict[int, list[int]]:
+        associations = {}
+        for box in self._children(b"iprp", 0):
+            if box.kind == b"ipma":
+                fields = _Fields(content(self._file, box))
+                size, mask = (2, 0x7FFF) if fields.flags & 1 else (1, 0x7F)  # the top bit means "essential"
+                for _ in fields.records(fields.number(4)):
+                    item = fields.number(4 if fields.version else 2)
+                    associations[item] = [
+                        fields.number(size) & mask for _ in fields.records(fields.number(1))
+                    ]
+        return associations
 
     def _kinds(self) -> Iterator[tuple[int, bytes]]:
         for box in self._children(b"iinf", 8 if self._fields(b"iinf").version else 6):

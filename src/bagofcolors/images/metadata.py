@@ -18,8 +18,9 @@ _EXIF_UUID = b"JpgTiffExif->JP2"
 _CANON_UUID = bytes.fromhex("85c0b687820f11e08111f4ce462b6a48")
 _XMP_TAG = 700
 _PANASONIC_PREVIEW_TAG = 46
-_START_OF_SCAN, _END_OF_IMAGE, _APP1 = 0xDA, 0xD9, 0xE1
-_MOST_JUNK = 1 << 16  # bytes between two segments of a JPEG's header
+START_OF_SCAN, _APP1 = 0xDA, 0xE1
+_WITHOUT_LENGTH = range(0xD0, 0xDA)  # restarts, and the start and end of a block of tables
+_MOST_JUNK = 1 << 20  # bytes between two segments of a JPEG's header
 
 
 def blocks(file: IO[bytes], format_name: str) -> Iterator[Block]:
@@ -28,16 +29,19 @@ def blocks(file: IO[bytes], format_name: str) -> Iterator[Block]:
 
 
 def jpeg_segments(file: IO[bytes], start: int = 0) -> Iterator[tuple[int, int, int]]:
-    """The marker, start and length of each segment before the pixels of the JPEG that begins at `start`."""
+    """The marker, start and length of each segment, up to the first scan, of the JPEG at `start`."""
     at, junk = start + 2, 0
     while len(head := read_at(file, at, 4)) == 4 and junk < _MOST_JUNK:
         if head[0] != 0xFF or head[1] in (0, 0xFF):  # decoders pass over padding and junk too
             at, junk = at + 1, junk + 1
             continue
-        if head[1] in (_START_OF_SCAN, _END_OF_IMAGE):
-            return
+        if head[1] in _WITHOUT_LENGTH:
+            at += 2
+            continue
         length = int.from_bytes(head[2:])
         yield head[1], at + 4, length - 2
+        if head[1] == START_OF_SCAN:
+            return
         at += 2 + length
 
 

@@ -1,18 +1,25 @@
 """Convert colours to sRGB through ICC profiles."""
 
 import struct
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from io import BytesIO
 
 import numpy as np
 from PIL import Image
+from PIL.ExifTags import IFD, Base
+
+from bagofcolors.images.tags import Tags
 
 # The red, green and blue colorants (XYZ, adapted to D50) of the wide gamuts, by their number in ITU-T H.273.
 _COLORANTS = {
     9: ((0.6735, 0.2790, -0.0019), (0.1657, 0.6753, 0.0300), (0.1250, 0.0456, 0.7969)),  # BT.2020
     12: ((0.5151, 0.2412, -0.0011), (0.2920, 0.6922, 0.0419), (0.1571, 0.0666, 0.7841)),  # Display P3
 }
+_ADOBE_COLORANTS = (0.6097, 0.3111, 0.0195), (0.2053, 0.6257, 0.0609), (0.1492, 0.0632, 0.7446)
+_ADOBE_GAMMA = 563 / 256
+_UNCALIBRATED, _ADOBE_BY_NUMBER = 65535, 2  # of EXIF's ColorSpace; the second is not standard, but in use
+_INTEROPERABILITY_INDEX = 1
 
 
 def to_srgb(image: Image.Image, profile: bytes | None) -> Image.Image:
@@ -24,17 +31,38 @@ def to_srgb(image: Image.Image, profile: bytes | None) -> Image.Image:
     return image if image.mode == "RGB" else image.convert("RGB")
 
 
-@lru_cache(maxsize=8)
 def profile_for_primaries(code: int) -> bytes | None:
-    """A profile for HEIF and AVIF files that name their gamut by number: sRGB's, with other colorants."""
-    if code not in _COLORANTS:
-        return None
+    """A profile for HEIF and AVIF files that name their gamut by number."""
+    return _profile(_COLORANTS[code]) if code in _COLORANTS else None
+
+
+def profile_for_exif(tags: Tags) -> bytes | None:
+    """A camera that is set to Adobe RGB embeds no profile, and says so only in EXIF (DCF's "option file")."""
+    for exif in tags.children(IFD.Exif):
+        space = exif.number(Base.ColorSpace)
+        rules = (child.text(_INTEROPERABILITY_INDEX)[:3] for child in exif.children(IFD.Interop))
+        if space == _ADOBE_BY_NUMBER or (space == _UNCALIBRATED and b"R03" in rules):
+            return _profile(_ADOBE_COLORANTS, _ADOBE_GAMMA)
+    return None
+
+
+@lru_cache(maxsize=8)
+def _profile(colorants: Sequence[Sequence[float]], gamma: float | None = None) -> bytes:
+    """sRGB's profile with other colorants and, if `gamma` is given, a plain power as its tone curve."""
     from PIL import ImageCms
 
     profile = bytearray(ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes())
-    for tag, xyz in zip((b"rXYZ", b"gXYZ", b"bXYZ"), _COLORANTS[code], strict=True):
-        (offset,) = struct.unpack_from(">I", profile, profile.index(tag) + 4)
-        struct.pack_into(">3i", profile, offset + 8, *(round(value * 65536) for value in xyz))
+
+    def place(tag: bytes) -> int:
+        entry = profile.index(tag)
+        return int.from_bytes(profile[entry + 4 : entry + 8])
+
+    for channel, xyz in zip((b"r", b"g", b"b"), colorants, strict=True):
+        struct.pack_into(
+            ">3i", profile, place(channel + b"XYZ") + 8, *(round(value * 65536) for value in xyz)
+        )
+        if gamma:
+            struct.pack_into(">4s4xIH", profile, place(channel + b"TRC"), b"curv", 1, round(gamma * 256))
     return bytes(profile)
 
 

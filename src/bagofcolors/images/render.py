@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from bagofcolors.images import geometry
+from bagofcolors.images import backdrop, geometry
 from bagofcolors.images.depth import image_from_array
 from bagofcolors.images.frame import Frame
 from bagofcolors.images.geometry import Box
@@ -14,8 +14,9 @@ from bagofcolors.images.profiles import to_srgb
 
 
 def render(frame: Frame, box: Box, area: int) -> tuple[NDArray[np.uint8], NDArray[np.uint8] | None]:
-    """The sRGB pixels of an upright box, over white, and their alpha unless all are opaque."""
-    image = _cut_and_shrink(frame, geometry.stored_box(box, frame.size, frame.orientation), area)
+    """The sRGB pixels of an upright box, over a backdrop, and their alpha unless all are opaque."""
+    stored = geometry.stored_box(box, frame.size, frame.orientation)
+    image = shrunk = _cut_and_shrink(frame, stored, area)
     if frame.orientation in geometry.TURNS:
         image = image.transpose(geometry.TURNS[frame.orientation])
     if image.mode not in ("LA", "RGBA"):
@@ -24,7 +25,14 @@ def render(frame: Frame, box: Box, area: int) -> tuple[NDArray[np.uint8], NDArra
     image = to_srgb(image.convert(image.mode.removesuffix("A")), frame.profile)
     if alpha.getextrema()[0] == 255:
         return np.array(image), None
-    return np.array(Image.composite(image, Image.new("RGB", image.size, "white"), alpha)), np.array(alpha)
+    # The whole picture decides, so that a region of it, or a tiny copy, looks as it does.
+    whole = 0, 0, *frame.size
+    if stored == whole and area >= backdrop.AREA:
+        sample = shrunk.resize(geometry.fit(shrunk.size, backdrop.AREA), Image.Resampling.BICUBIC)
+    else:
+        sample = _cut_and_shrink(frame, whole, backdrop.AREA)
+    ground = Image.new("RGB", image.size, backdrop.choose(sample))
+    return np.array(Image.composite(image, ground, alpha)), np.array(alpha)
 
 
 def _cut_and_shrink(frame: Frame, box: Box, area: int) -> Image.Image:

@@ -5,39 +5,54 @@ import math
 import re
 from typing import IO
 
+from PIL import features
 from PIL.ImageFile import ImageFile
 
 from bagofcolors.errors import ImageError
 from bagofcolors.images.boxes import boxes
+from bagofcolors.images.diagnosis import unsupported
 from bagofcolors.images.frame import Frame, Request
+from bagofcolors.images.items import Items
 from bagofcolors.images.profiles import profile_for_primaries
+from bagofcolors.images.readers import heif_tiles
 from bagofcolors.images.readers.plain import frame_of
 
 _BYTES_PER_PIXEL = 20  # the codec's planes, its RGB, and Pillow's copies
+_OTHER_CODECS = {b"avc1": "H.264", b"vvc1": "H.266", b"j2k1": "JPEG 2000", b"jpeg": "JPEG"}
 
 
 def read_heic(file: IO[bytes], request: Request) -> Frame:
     from pillow_heif.as_plugin import HeifImageFile
 
-    image: ImageFile = HeifImageFile(io.BytesIO(_whole(file, "HEIF")))  # type: ignore[no-untyped-call]
+    data = _whole(file, "HEIF")
+    items = Items(io.BytesIO(data))
+    parts = items.references(b"dimg").get(items.primary) or [items.primary]
+    if (codec := items.kinds.get(parts[0])) in _OTHER_CODECS:
+        raise unsupported("HEIF", f"{_OTHER_CODECS[codec]} coding")
+    image: ImageFile = HeifImageFile(io.BytesIO(data))  # type: ignore[no-untyped-call]
     size = image.size
-    request.admit(size, _BYTES_PER_PIXEL)
+    request.admit(size, 0)
     spare = request.shrinkage(size, 1)
     # This picks an embedded small copy, if one is large enough and has the same shape, turn and colours.
     drafted = image.draft(None, (math.ceil(size[0] / spare), math.ceil(size[1] / spare)))
-    image.load()
-    frame = frame_of(image)
-    if drafted:
-        frame.size = size
-    frame.orientation = 1  # libheif has made the container's turn, which EXIF only repeats
+    grid = None if drafted or image.mode != "RGB" else heif_tiles.find_grid(items)
+    if grid:
+        frame = heif_tiles.read(data, items, grid, request)
+    else:
+        request.admit(image.size, _BYTES_PER_PIXEL)
+        image.load()
+        # libheif has made the container's turn, which EXIF only repeats.
+        frame = Frame(image, size if drafted else image.size, image.size)
     primaries = image.info.get("nclx_profile", {}).get("color_primaries", 0)
-    frame.profile = frame.profile or profile_for_primaries(primaries)
+    frame.profile = image.info.get("icc_profile") or profile_for_primaries(primaries)
     return frame
 
 
 def read_avif(file: IO[bytes], request: Request) -> Frame:
     from PIL.AvifImagePlugin import AvifImageFile
 
+    if not features.check_module("avif"):
+        raise ImportError("this build of Pillow has no AVIF")
     data = _whole(file, "AVIF")
     try:
         image = AvifImageFile(io.BytesIO(data))
@@ -49,8 +64,8 @@ def read_avif(file: IO[bytes], request: Request) -> Frame:
     frame = frame_of(image)
     # Pillow does not report a gamut that is given by number.
     meta = next((data[start:end] for kind, start, end in boxes(file) if kind == b"meta"), b"")
-    if not frame.profile and (primaries := meta.partition(b"colrnclx")[2][:2]):
-        frame.profile = profile_for_primaries(int.from_bytes(primaries))
+    primaries = int.from_bytes(meta.partition(b"colrnclx")[2][:2])
+    frame.profile = image.info.get("icc_profile") or profile_for_primaries(primaries)
     return frame
 
 

@@ -1,12 +1,14 @@
-"""Ask libjxl for what imagecodecs does not pass on: the size, the depth and the colour profile."""
+"""Ask libjxl for what imagecodecs does not pass on: the size, the depth and the colour profile.
+
+This is the only use of imagecodecs' internals: its module `_jpegxl`, as the way to the library.
+"""
 
 import ctypes
 import struct
 from ctypes import byref, c_size_t, c_void_p
 from dataclasses import dataclass
 from functools import cache
-
-from bagofcolors.errors import ImageError
+from importlib import import_module
 
 # From libjxl's decode.h.
 _COLOR_ENCODING = 0x100
@@ -20,9 +22,9 @@ class Header:
     profile: bytes
 
 
-def read_header(data: bytes, extension_path: str) -> Header | None:
-    """Read it with the libjxl that this extension module links to; None if that is out of reach."""
-    libjxl = _library(extension_path)
+def read_header(data: bytes) -> Header | None:
+    """Read it with the libjxl that imagecodecs links to; None if that is out of reach."""
+    libjxl = _library()
     if libjxl is None:
         return None
     decoder = c_void_p(libjxl.JxlDecoderCreate(None))
@@ -32,7 +34,7 @@ def read_header(data: bytes, extension_path: str) -> Header | None:
         libjxl.JxlDecoderSubscribeEvents(decoder, _COLOR_ENCODING)
         libjxl.JxlDecoderSetInput(decoder, data, c_size_t(len(data)))
         if libjxl.JxlDecoderProcessInput(decoder) != _COLOR_ENCODING:
-            raise ImageError("The JPEG XL file is damaged or cut off.")
+            raise ValueError("libjxl cannot read the header")
         info = ctypes.create_string_buffer(1024)  # a JxlBasicInfo, with room to spare
         libjxl.JxlDecoderGetBasicInfo(decoder, info)
         _, width, height, bits = struct.unpack_from("=4I", info)
@@ -46,11 +48,12 @@ def read_header(data: bytes, extension_path: str) -> Header | None:
 
 
 @cache
-def _library(extension_path: str) -> ctypes.CDLL | None:
+def _library() -> ctypes.CDLL | None:
     try:
-        libjxl = ctypes.CDLL(extension_path)  # on Linux and macOS, look-ups reach its dependencies too
+        extension = import_module("imagecodecs._jpegxl")
+        libjxl = ctypes.CDLL(extension.__file__)  # on Linux and macOS, look-ups reach its dependencies too
         libjxl.JxlDecoderCreate.restype = c_void_p
         # The profile functions took other arguments before 0.9, and may again after 0.x.
         return libjxl if 9_000 <= libjxl.JxlDecoderVersion() < 1_000_000 else None
-    except (OSError, AttributeError):
+    except (OSError, AttributeError, ModuleNotFoundError):
         return None

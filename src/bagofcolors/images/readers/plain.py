@@ -1,5 +1,7 @@
 """Formats that Pillow reads with no help, and pictures that are in memory already."""
 
+import os
+import sys
 import threading
 from importlib import import_module
 from typing import IO, Any
@@ -10,6 +12,7 @@ from PIL import Image
 from bagofcolors.errors import ImageError
 from bagofcolors.images.depth import image_from_array
 from bagofcolors.images.frame import Frame, Request
+from bagofcolors.images.profiles import profile_for_exif
 from bagofcolors.images.tags import Tags
 
 BYTES_PER_PIXEL = 12  # Pillow's four, a copy in another mode, and a copy weighted by alpha
@@ -20,9 +23,17 @@ _PLUGINS = {
     "GIF": ("Gif", BYTES_PER_PIXEL),
     "JPEG 2000": ("Jpeg2K", 24),
     "PPM": ("Ppm", BYTES_PER_PIXEL),
-    "WebP": ("WebP", 20),
 }
 _loading = threading.Lock()
+
+
+def _renew_lock() -> None:
+    global _loading
+    _loading = threading.Lock()
+
+
+if sys.platform != "win32":  # the child of a fork has no thread that would release it
+    os.register_at_fork(after_in_child=_renew_lock)
 
 
 def read(file: IO[bytes], request: Request, name: str) -> Frame:
@@ -53,10 +64,6 @@ def frame_of(image: Image.Image) -> Frame:
     """A loaded image, with what its own metadata says."""
     tags = Tags.from_exif(image.info.get("exif"))
     profile = image.info.get("icc_profile")
-    return Frame(
-        image,
-        size=image.size,
-        extent=image.size,
-        orientation=tags.orientation(),
-        profile=profile if isinstance(profile, bytes) else None,
-    )
+    if not profile or not isinstance(profile, bytes):
+        profile = None if "srgb" in image.info else profile_for_exif(tags)
+    return Frame(image, image.size, image.size, tags.orientation(), profile)

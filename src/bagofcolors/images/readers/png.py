@@ -6,10 +6,13 @@ from typing import IO
 
 from PIL.PngImagePlugin import PngImageFile
 
+from bagofcolors.images.boxes import read_at
 from bagofcolors.images.frame import Frame, Request
 from bagofcolors.images.readers.plain import BYTES_PER_PIXEL, frame_of
 
 _PIXEL_CHUNKS = (b"IHDR", b"PLTE", b"tRNS", b"IDAT", b"IEND")
+_DEPTH_AT = 24  # in IHDR, which is always the first chunk
+_GREY, _COLOUR = 0, 2
 
 
 def read(file: IO[bytes], request: Request) -> Frame:
@@ -22,18 +25,17 @@ def read(file: IO[bytes], request: Request) -> Frame:
 
 
 def _read(file: IO[bytes], request: Request) -> Frame:
+    bits, colour_type = read_at(file, _DEPTH_AT, 2)
+    file.seek(0)
     image = PngImageFile(file)
     request.admit(image.size, BYTES_PER_PIXEL)
-    layout = image.tile[0].args
     image.load()
     # Pillow brings these pixels to 8 bits, but not the colour that marks them as transparent.
     if (key := image.info.get("transparency")) is not None:
-        if layout == "RGB;16B":
+        if colour_type == _COLOUR and bits == 16:
             image.info["transparency"] = tuple(value >> 8 for value in key)
-        elif layout == "L;2" and key <= 3:
-            image.info["transparency"] = key * 85
-        elif layout == "L;4" and key <= 15:
-            image.info["transparency"] = key * 17
+        elif colour_type == _GREY and bits in (2, 4) and key < 2**bits:
+            image.info["transparency"] = key * 255 // (2**bits - 1)
     return frame_of(image)
 
 

@@ -13,26 +13,26 @@ from bagofcolors.images.readers import jpeg
 from bagofcolors.images.readers.plain import frame_of
 
 _LARGE_PREVIEW = 1000  # pixels on the longer side
+_SENSOR_BYTES = 2
 _ORIENTATIONS = (1, 2, 4, 3, 5, 8, 6, 7)  # EXIF's, by LibRaw's `flip`
 
 
 def read(file: IO[bytes], request: Request) -> Frame:
     try:
         import rawpy
-    except ImportError as error:
+    except ModuleNotFoundError as error:
         raise MissingExtraError("Reading camera RAW", "raw") from error
 
+    request.format = "RAW"  # also if it began like a TIFF
     file.seek(0)
     try:
         with rawpy.imread(file) as raw:
             size = raw.sizes.width, raw.sizes.height
             orientation = _ORIENTATIONS[raw.sizes.flip & 7]
-            request.admit(size, 0)
+            request.admit(size, _SENSOR_BYTES)
             frame = _preview(raw, size, orientation, request) or _develop(raw, size, orientation, request)
-    except rawpy.LibRawError as error:
-        raise ImageError(
-            "The RAW file is damaged, or comes from a camera that LibRaw does not know."
-        ) from error
+    except rawpy.LibRawUnsufficientMemoryError as error:
+        raise MemoryError from error
     frame.raw = True
     return frame
 
@@ -56,7 +56,10 @@ def _preview(raw: Any, size: Size, orientation: int, request: Request) -> Frame 
             jpeg.load(image, frame, request)
             if image.cut_off:
                 return None
-    except (rawpy.LibRawError, OSError, SyntaxError):
+    except rawpy.LibRawUnsufficientMemoryError:
+        raise
+    except (rawpy.LibRawError, NotImplementedError, ImageError, OSError, SyntaxError, ValueError):
+        # There is no preview, or it is broken, or it is H.265 or JPEG XL, which rawpy does not hand over.
         return None
     return frame
 
