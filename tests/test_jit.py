@@ -10,6 +10,7 @@ from bagofcolors import compiling
 from bagofcolors.features import vocabulary
 from bagofcolors.jit import vectors
 from bagofcolors.jit.fingerprint import fingerprint
+from bagofcolors.jit.lanes import Vector
 
 SOURCES = {
     "__init__": "",
@@ -101,8 +102,10 @@ def test_compiling_is_announced_once_and_loading_is_not(run):
 def test_the_fingerprint_follows_the_vector_operations(monkeypatch):
     kernels = [value for value in vars(vocabulary).values() if hasattr(value, "py_func")]
     before = list(map(fingerprint, kernels))
-    monkeypatch.setattr(vectors, "_load", vectors._sum)
-    assert list(map(fingerprint, kernels)) != before
+    for owner, name in ((vectors, "_address"), (Vector, "operate")):
+        with monkeypatch.context() as patch:
+            patch.setattr(owner, name, vectors._shuffle)
+            assert list(map(fingerprint, kernels)) != before
 
 
 def test_numbas_internals_are_used_in_one_place():

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -59,6 +61,16 @@ def test_a_component_equal_to_its_median_gives_no_bit(count):
     embedding = learn(64, same)
     assert not embedding.sign(DESCRIPTORS, same, WORDS).any()
     assert bits_of(embedding.sign(DESCRIPTORS, same + 1, WORDS)).all()
+
+
+def test_bits_compare_components_and_medians_as_float16():
+    embedding = learn(16)
+    components = embedding.project(DESCRIPTORS, HISTOGRAMS, WORDS).astype(np.float16)
+    steps = np.random.default_rng(1).integers(-1, 2, components.shape, np.int16)
+    medians = (components.view(np.int16) + steps).view(np.float16)  # equal, or the next number either way
+    words = 2 * np.arange(400, dtype=np.uint32)
+    signatures = replace(embedding, medians=medians).sign(DESCRIPTORS, HISTOGRAMS, words)
+    np.testing.assert_array_equal(bits_of(signatures), components > medians)
 
 
 def test_colour_changes_only_the_high_bits():

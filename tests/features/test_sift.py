@@ -7,6 +7,7 @@ import scipy.ndimage
 import skimage.data
 
 from bagofcolors.features import scale_space
+from bagofcolors.features.extrema import find_extrema
 from bagofcolors.features.sift import sift
 from bagofcolors.features.vocabulary import mirror
 
@@ -34,27 +35,41 @@ def cosines(first, second):
     return (first * second).sum(axis=1) / np.linalg.norm(first, axis=1) / np.linalg.norm(second, axis=1)
 
 
-@pytest.mark.parametrize("seed", range(5))
-def test_blur_equals_scipy(seed):
-    random = np.random.default_rng(seed)
-    image = random.random(random.integers(3, 70, 2), np.float32)
-    taps = random.random(random.integers(2, 12), np.float32)
-    both_sides = np.concatenate([taps[:0:-1], taps])
-    expected = scipy.ndimage.convolve(image, np.outer(both_sides, both_sides), mode="nearest")
-    blurred = np.empty_like(image)
-    scale_space.blur(image, taps, blurred)
-    np.testing.assert_allclose(blurred, expected, rtol=1e-4)
+@pytest.mark.parametrize("shape", [(12, 12), (13, 200), (97, 15), (64, 64), (75, 129)])
+def test_each_level_is_the_one_before_blurred_or_halved(shape, monkeypatch):
+    # Whatever the padding holds must not reach a pixel.
+    monkeypatch.setattr(scale_space, "aligned_empty", lambda count, dtype: np.full(count, np.nan, dtype))
+    image = np.random.default_rng(0).random(shape, np.float32)
+    pyramid = scale_space.build_pyramid(image)
+    before, had = image, scale_space.CAMERA_SIGMA
+    for number, (*_, octave, step) in enumerate(pyramid.layout):
+        has = 1.6 * 2 ** (step / 3)
+        if octave and not step:
+            expected = pyramid.level(number - 3)[::2, ::2]
+        else:
+            sigma = np.sqrt(has**2 - had**2)
+            expected = scipy.ndimage.gaussian_filter(before, sigma, mode="nearest", radius=int(3 * sigma) + 1)
+        before, had = pyramid.level(number), has
+        np.testing.assert_allclose(before, expected, rtol=1e-5)
+
+
+@pytest.mark.parametrize("filling", [np.nan, np.inf, -1e30])
+def test_the_padding_changes_no_keypoint(photo, filling, monkeypatch):
+    expected = run(photo[:150, :203])
+    monkeypatch.setattr(scale_space, "aligned_empty", lambda count, dtype: np.full(count, filling, dtype))
+    for found, wanted in zip(run(photo[:150, :203]), expected, strict=True):
+        np.testing.assert_array_equal(found, wanted)
 
 
 def test_every_keypoint_is_an_extremum_of_the_differences(photo):
     pyramid = scale_space.build_pyramid(photo.astype(np.float32) / 255)
-    levels = pyramid.octave(0)[1]
+    levels = np.array([pyramid.level(number) for number in range(8)])
     differences = np.diff(levels, axis=0)
     extreme = (differences == scipy.ndimage.maximum_filter(differences, 3)) | (
         differences == scipy.ndimage.minimum_filter(differences, 3)
     )
     nearby = scipy.ndimage.maximum_filter(extreme, (1, 5, 5))
-    found = scale_space.find_extrema(pyramid, 0.02)
+    found = find_extrema(pyramid, 0.02)
     x, y, _, _, level = np.rint(found[found[:, 4] < len(levels)]).astype(int).T
     assert len(x) > 200
     assert nearby[level, y, x].all()

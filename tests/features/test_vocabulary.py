@@ -26,7 +26,8 @@ def assign_plainly(vocabulary, descriptors, most):
 
 
 @pytest.mark.parametrize(
-    ("cells", "per_cell", "length", "most"), [(1, 1, 128, 3), (5, 7, 128, 1), (4, 9, 384, 3)]
+    ("cells", "per_cell", "length", "most"),
+    [(1, 1, 128, 3), (5, 7, 128, 1), (4, 9, 384, 3), (70, 130, 128, 5)],
 )
 def test_assignment_equals_its_numpy_twin(cells, per_cell, length, most):
     random = np.random.default_rng(cells)

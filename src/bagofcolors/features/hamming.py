@@ -5,12 +5,25 @@ same for a sparse projection of the colours around the keypoint.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from bagofcolors.arrays import Bytes, Floats, Integers
 from bagofcolors.features.vocabulary import unmirror
-from bagofcolors.jit import kernel, read_only, reordering_kernel
+from bagofcolors.jit import aligned_empty, kernel, read_only
+from bagofcolors.jit.vectors import (
+    bit_mask,
+    convert,
+    load,
+    maximum,
+    minimum,
+    multiply_add,
+    repeat,
+    store,
+    view,
+    where,
+)
 
 BITS = 64
 ONES_PER_ROW = 8
@@ -21,6 +34,7 @@ FEWEST_FOR_MEDIAN = 5
 _STEPS = np.arange(DISC_SAMPLES) + 0.5
 _SPIRAL = DISC_RADIUS * np.sqrt(_STEPS / DISC_SAMPLES) * np.exp(1j * np.pi * (3 - 5**0.5) * _STEPS)
 DISC = np.stack([_SPIRAL.real, _SPIRAL.imag]).astype(np.float32)  # evenly spread, as a sunflower's seeds
+ROOTS = np.sqrt(np.arange(256, dtype=np.float32))
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,14 +46,21 @@ class HammingEmbedding:
     def project(self, descriptors: Bytes, histograms: Bytes, words: Integers) -> Floats:
         """The 64 components. Both sides of a mirrored pair get the same, and so the same bits."""
         components = np.empty((len(words), BITS), np.float32)
-        matrices = read_only(self.rotation), read_only(self.color_rows)
+        matrices = self._by_dimension, read_only(self.color_rows)
         _project(unmirror(descriptors, words), np.ascontiguousarray(histograms), *matrices, components)
         return components
 
     def sign(self, descriptors: Bytes, histograms: Bytes, words: Integers) -> Integers:
-        # Rounded as the medians were: colour components often equal their median, and must not exceed it.
-        above = self.project(descriptors, histograms, words).astype(np.float16) > self.medians[words // 2]
-        return np.packbits(above, axis=1, bitorder="little").view(np.uint64).ravel()
+        medians = np.take(self.medians, words // 2, axis=0).view(np.int16)
+        return np.asarray(_above_medians(self.project(descriptors, histograms, words), medians))
+
+    @cached_property
+    def _by_dimension(self) -> Floats:
+        """The rotation transposed, with zeros for the colour bits."""
+        matrix = aligned_empty(self.rotation.shape[1] * BITS, np.float32).reshape(-1, BITS)
+        matrix[:] = 0
+        matrix[:, : len(self.rotation)] = self.rotation.T
+        return matrix
 
 
 def sparse_projection(colors: int, random: np.random.Generator) -> Bytes:
@@ -83,37 +104,54 @@ def learn_embedding(
 def local_histograms(labels: Integers, keypoints: Floats, colors: int) -> Bytes:
     """(keypoints, colors) palette counts in the disc around each row of x, y and σ."""
     histograms = np.zeros((len(keypoints), colors), np.uint8)
-    _count_discs(labels, keypoints, histograms)
+    _count_discs(labels.ravel(), *labels.shape, keypoints, histograms)
     return histograms
 
 
 @kernel
-def _count_discs(labels: Integers, keypoints: Floats, histograms: Bytes) -> None:
-    zero, half = np.float32(0), np.float32(0.5)
-    last_y, last_x = np.float32(labels.shape[0] - 1), np.float32(labels.shape[1] - 1)
+def _count_discs(labels: Integers, height: int, width: int, keypoints: Floats, histograms: Bytes) -> None:
+    half, spots = np.float32(0.5), np.empty(DISC_SAMPLES, np.int32)
     for n in range(len(keypoints)):
         x, y, sigma = keypoints[n, 0] + half, keypoints[n, 1] + half, keypoints[n, 2]
+        columns = minimum(maximum(x + sigma * load(DISC, 0, DISC_SAMPLES), 0), width - 1)
+        rows = minimum(maximum(y + sigma * load(DISC, DISC_SAMPLES, DISC_SAMPLES), 0), height - 1)
+        store(spots, 0, convert(rows, np.int32) * width + convert(columns, np.int32))
         for sample in range(DISC_SAMPLES):
-            column = np.uint32(min(max(x + sigma * DISC[0, sample], zero), last_x))
-            row = np.uint32(min(max(y + sigma * DISC[1, sample], zero), last_y))
-            histograms[n, labels[row, column]] += 1
+            histograms[n, labels[np.uint32(spots[sample])]] += 1
 
 
-@reordering_kernel
+@kernel
 def _project(
-    descriptors: Bytes, histograms: Bytes, rotation: Floats, color_rows: Integers, out: Floats
+    descriptors: Bytes, histograms: Bytes, matrix: Floats, color_rows: Integers, out: Floats
 ) -> None:
-    values = np.empty(descriptors.shape[1], np.float32)
+    values = np.empty(len(matrix), np.float32)
     for n in range(len(out)):
         for i in range(len(values)):
             values[i] = descriptors[n, i]
-        for bit in range(len(rotation)):
-            total = np.float32(0)
-            for i in range(len(values)):
-                total += rotation[bit, i] * values[i]
-            out[n, bit] = total
+        components = repeat(np.float32(0), BITS)
+        for i in range(len(values)):
+            components = multiply_add(values[i], load(matrix, i * BITS, BITS), components)
+        store(out, n * BITS, components)
         for bit in range(len(color_rows)):
             total = np.float32(0)
             for i in range(ONES_PER_ROW):
-                total += np.sqrt(np.float32(histograms[n, color_rows[bit, i]]))
-            out[n, len(rotation) + bit] = total
+                total += ROOTS[histograms[n, color_rows[bit, i]]]
+            out[n, BITS - len(color_rows) + bit] = total
+
+
+@kernel
+def _above_medians(components: Floats, medians: Integers) -> Integers:
+    """Compare as float16, since colour components often equal their median and must then not exceed it.
+
+    Not every processor has that type, so this works on the numbers' bits, which are in the same order.
+    """
+    signatures = np.empty(len(components), np.uint64)
+    for n in range(len(components)):
+        single = view(load(components, n * BITS, BITS), np.int32)
+        size = single & 0x7FFFFFFF
+        # Drop 13 bits, rounding to even, and take the exponent's bias from 127 to 15.
+        half = maximum((size + 0xFFF + (size >> 13 & 1) >> 13) - (112 << 10), 0)
+        median = convert(load(medians, n * BITS, BITS), np.int32)
+        above = where(single < 0, 0 - half, half) > where(median < 0, 0 - (median & 0x7FFF), median)
+        signatures[n] = bit_mask(above)
+    return signatures

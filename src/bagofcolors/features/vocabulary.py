@@ -11,11 +11,15 @@ import numpy as np
 
 from bagofcolors.arrays import Array, Bytes, Integers
 from bagofcolors.features.kmeans import kmeans, nearest
-from bagofcolors.jit import kernel, read_only
-from bagofcolors.jit.vectors import DESCRIPTOR_BLOCK, squared_distance
+from bagofcolors.jit import aligned_empty, kernel
+from bagofcolors.jit.vectors import least, load, pair_products, repeat, view, where
 
 PROBES = 3  # first-level cells searched
 ASSIGNMENT_RATIO = 1.2  # a further word counts while it is this near, relative to the nearest
+TILE_BITS = 6
+TILE = 1 << TILE_BITS  # centres that are measured at once, one to a lane
+TILE_ROW = 2 * TILE  # two dimensions of each
+NO_CENTRE, NO_WORD = (1 << 31) - 1, 1 << 62
 _MIRRORED_BINS = np.arange(128).reshape(4, 4, 8)[::-1, :, -np.arange(8)].ravel()
 
 
@@ -40,16 +44,31 @@ class Vocabulary:
 
     def assign(self, descriptors: Bytes, most: int = 1) -> tuple[Integers, Integers]:
         """Pairs of a descriptor's number and a word, by descriptor and then nearest first."""
-        both_ways = np.stack([descriptors, mirror(descriptors)], axis=1).ravel()
-        found = np.empty((len(descriptors), most), np.int64)
-        _nearest_words(both_ways, *self._flat, descriptors.shape[1], found)
+        both_ways = np.stack([descriptors, mirror(descriptors)], axis=1).astype(np.int16)
+        pairs = both_ways.view(np.int32)
+        probes = np.full((len(descriptors), min(PROBES, 2 * len(self.cells))), NO_WORD)
+        sides = np.arange(2 * len(descriptors))
+        _find_nearest(pairs, sides, np.array([0, len(sides)]), len(self.cells), *self._cell_tiles, probes)
+        # Cell by cell, so that a cell's centres are fetched from memory once.
+        cells = (probes.ravel() & 0xFFFFFFFF) >> 1
+        visits = np.sort(cells << 32 | (sides[::2, None] + (probes & 1)).ravel())
+        starts = np.searchsorted(visits, np.arange(len(self.cells) + 1) << 32)
+        found = np.full((len(descriptors), most), NO_WORD)
+        _find_nearest(pairs, visits & 0xFFFFFFFF, starts, self.centres.shape[1], *self._centre_tiles, found)
         distances, words = found >> 32, found & 0xFFFFFFFF
+        if most == 1:
+            return np.arange(len(words)), words.ravel().astype(np.uint32)
+        distances += np.square(descriptors, dtype=np.int32).sum(axis=1, keepdims=True)
         near = distances <= ASSIGNMENT_RATIO**2 * distances[:, :1]
         return np.nonzero(near)[0], words[near].astype(np.uint32)
 
     @cached_property
-    def _flat(self) -> tuple[Bytes, Bytes]:
-        return read_only(self.cells.ravel()), read_only(self.centres.ravel())
+    def _cell_tiles(self) -> tuple[Integers, Integers]:
+        return _tiles(self.cells[None])
+
+    @cached_property
+    def _centre_tiles(self) -> tuple[Integers, Integers]:
+        return _tiles(self.centres)
 
 
 def learn_vocabulary(descriptors: Bytes, words: int, seed: int) -> Vocabulary:
@@ -73,41 +92,54 @@ def _nearest_cells(descriptors: Bytes, cells: Array) -> Integers:
     return nearest(descriptors, np.stack([cells, mirror(cells)], axis=1).reshape(2 * len(cells), -1))
 
 
-@kernel
-def _insert(best: Integers, entry: int) -> None:
-    place = len(best) - 1
-    while place and best[place - 1] > entry:
-        best[place] = best[place - 1]
-        place -= 1
-    best[place] = entry
+def _tiles(centres: Bytes) -> tuple[Integers, Integers]:
+    """Groups of centres as (groups, tiles, length / 2, TILE × 2) int16, and a key for each centre.
+
+    A key is squared norm << TILE_BITS | lane, so that the least of a tile also tells which it is.
+    """
+    groups, count, length = centres.shape
+    padded = np.zeros((groups, -(-count // TILE) * TILE, length), np.int16)
+    padded[:, :count] = centres
+    by_pair = padded.view(np.int32).reshape(groups, -1, TILE, length // 2).swapaxes(2, 3)
+    tiles = aligned_empty(by_pair.size, np.int32).reshape(by_pair.shape)
+    tiles[:] = by_pair
+    norms = np.einsum("gcd,gcd->gc", padded, padded, dtype=np.int32)
+    keys = norms << TILE_BITS | np.arange(padded.shape[1], dtype=np.int32) % TILE
+    keys[:, count:] = NO_CENTRE
+    return tiles.view(np.int16), keys
 
 
 @kernel
-def _nearest_words(both_ways: Bytes, cells: Bytes, centres: Bytes, length: int, found: Integers) -> None:
-    """Fill each row of `found` with squared distance << 32 | word, least first."""
-    count, per_cell = len(cells) // length, len(centres) // len(cells)
-    probes = np.empty((len(found), min(PROBES, 2 * count)), np.int64)
-    probes[:] = found[:] = 1 << 62
-    for n in range(len(found)):
-        best = probes[n]
-        for side in range(2 * count):
-            distance = 0
-            for part in range(0, length, DESCRIPTOR_BLOCK):
-                at = (2 * n + side % 2) * length + part
-                distance += squared_distance(both_ways, at, cells, side // 2 * length + part)
-            if distance << 32 | side < best[-1]:
-                _insert(best, distance << 32 | side)
-    # Cell by cell, so that a cell's centres are fetched from memory once.
-    for cell in range(count):
-        for n in range(len(found)):
-            for probe in range(probes.shape[1]):
-                if (probes[n, probe] & 0xFFFFFFFF) >> 1 != cell:
-                    continue
-                odd, best = probes[n, probe] & 1, found[n]
-                for centre in range(cell * per_cell, (cell + 1) * per_cell):
-                    distance = 0
-                    for part in range(0, length, DESCRIPTOR_BLOCK):
-                        at = (2 * n + odd) * length + part
-                        distance += squared_distance(both_ways, at, centres, centre * length + part)
-                    if distance << 32 | 2 * centre + odd < best[-1]:
-                        _insert(best, distance << 32 | 2 * centre + odd)
+def _find_nearest(
+    pairs: Integers,
+    sides: Integers,
+    starts: Integers,
+    per_group: int,
+    tiles: Integers,
+    keys: Integers,
+    found: Integers,
+) -> None:
+    """Measure sides[starts[g]] to sides[starts[g + 1]] against group g; side 2n + 1 is descriptor n mirrored.
+
+    found[n] keeps the least values of (squared distance − the descriptor's squared norm) << 32 | word.
+    """
+    steps, last = pairs.shape[2], found.shape[1] - 1
+    for group in range(len(tiles)):
+        for tile in range(tiles.shape[1]):
+            number = group * tiles.shape[1] + tile
+            for visit in range(starts[group], starts[group + 1]):
+                n, odd = sides[visit] >> 1, sides[visit] & 1
+                products = repeat(np.int32(0), TILE)
+                for step in range(steps):
+                    pair = view(repeat(pairs[np.uint64(n), np.uint64(odd), step], TILE), np.int16)
+                    products += pair_products(load(tiles, (number * steps + step) * TILE_ROW, TILE_ROW), pair)
+                remaining = load(keys, number * TILE, TILE) - (products << TILE_BITS + 1)
+                for _ in range(last + 1):
+                    key = np.int64(least(remaining))
+                    centre = group * per_group + tile * TILE + (key & TILE - 1)
+                    entry = key >> TILE_BITS << 32 | 2 * centre + odd
+                    if key == NO_CENTRE or entry > found[n, last]:
+                        break
+                    for place in range(last + 1):
+                        found[n, place], entry = min(found[n, place], entry), max(found[n, place], entry)
+                    remaining = where(remaining == key, NO_CENTRE, remaining)

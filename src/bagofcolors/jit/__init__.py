@@ -9,11 +9,14 @@ import numpy as np
 
 from bagofcolors.arrays import Array
 from bagofcolors.jit.cache import keep_on_disk
-from bagofcolors.jit.vectors import SIGNATURE_BLOCK, count_bits
+from bagofcolors.jit.vectors import count_bits
 
-__all__ = ["SIGNATURE_BLOCK", "count_bits", "kernel", "read_only", "reordering_kernel"]
+__all__ = ["SIGNATURE_BLOCK", "aligned_empty", "count_bits", "kernel", "read_only", "reordering_kernel"]
 
 Result = TypeVar("Result")
+
+CACHE_LINE = 64  # bytes
+SIGNATURE_BLOCK = 32
 
 
 def kernel(function: Callable[..., Result]) -> Callable[..., Result]:
@@ -46,3 +49,10 @@ def read_only(array: Array) -> Array:
     view = np.ascontiguousarray(array).view()
     view.flags.writeable = False
     return view
+
+
+def aligned_empty(count: int, dtype: type[np.generic]) -> Array:
+    """An array that starts on a cache line, so that no vector has to be read from two."""
+    memory = np.empty(count * np.dtype(dtype).itemsize + CACHE_LINE, np.uint8)
+    start = -memory.ctypes.data % CACHE_LINE
+    return memory[start : start - CACHE_LINE].view(dtype)

@@ -48,6 +48,11 @@ class _Walk:
                 yield from self.describe(item, names)
         elif isinstance(value, FunctionType | type):
             yield f"{value.__module__}.{value.__qualname__} {getattr(value, '_fields', '')}"
+            if self._ours(value.__module__) and value not in self.seen:
+                self.seen[value] = len(self.seen)
+                yield from self.describe(
+                    [each for each in vars(value).values() if isinstance(each, FunctionType)]
+                )
         elif self._ours(getattr(value, "__module__", "")) and hasattr(value, "__wrapped__"):  # an intrinsic
             yield from self.describe(value.__wrapped__)
         else:

@@ -1,7 +1,7 @@
-"""The vector operations that kernels are built from.
+"""What kernels can do with the vectors of `lanes.py`, besides the operators.
 
-They are written as plain LLVM vectors, which LLVM lowers to whatever the processor has.
-They take flat, contiguous arrays and check no bounds.
+All is written as plain LLVM, which is lowered to whatever the processor has. Arrays must be contiguous and
+are indexed as if flat. **No bounds are checked.** Numbers of lanes must be constants.
 """
 
 from collections.abc import Callable
@@ -11,115 +11,249 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-DESCRIPTOR_BLOCK = 128
-COLOR_BLOCK = 32
-SIGNATURE_BLOCK = 32
-VALUE_BLOCK = 32
+from bagofcolors.jit.lanes import Vector, common_type
+
+LANES = 16  # float32 values in a cache line, and in the widest register
 
 _I1, _I8, _I16, _I32, _I64 = (ir.IntType(bits) for bits in (1, 8, 16, 32, 64))
 
 
-def _operation(result: Any) -> Callable[[Callable[..., Any]], Any]:
-    """Make an intrinsic of four arguments from `emit(builder, *values)`; arrays come as pointers."""
-
-    def decorate(emit: Callable[..., Any]) -> Any:
-        def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-            unwrapped = [
-                context.make_array(kind)(context, builder, value).data
-                if isinstance(kind, types.Array)
-                else context.cast(builder, value, kind, types.int64)
-                for kind, value in zip(signature.args, values, strict=True)
-            ]
-            return emit(builder, *unwrapped)
-
-        def typed(_context: Any, a: Any, b: Any, c: Any, d: Any) -> Any:
-            return result(a, b, c, d), generate
-
-        typed.__name__, typed.__doc__ = emit.__name__, emit.__doc__
-        return intrinsic(typed)
-
-    return decorate
+def _operation(define: Callable[..., Any]) -> Any:
+    """`define` takes the arguments' types, and gives a signature and the function that emits the code."""
+    return intrinsic(prefer_literal=True)(define)
 
 
-def _load(builder: Any, pointer: Any, index: Any, element: Any, lanes: int) -> Any:
-    address = builder.bitcast(builder.gep(pointer, [index]), ir.VectorType(element, lanes).as_pointer())
-    return builder.load(address, align=1)
+def _lanewise(emit: Callable[..., Any], *kinds: Any, result: Any = None) -> Any:
+    """An operation from `emit(builder, their type, *vectors)`; numbers among the operands become vectors."""
+    kind = common_type(*kinds)
+    if kind is None:
+        return None
+
+    def generate(context: Any, builder: Any, _signature: Any, values: Any) -> Any:
+        return emit(
+            builder, kind, *(kind.spread(context, builder, *pair) for pair in zip(values, kinds, strict=True))
+        )
+
+    return (result or kind)(*kinds), generate
 
 
 def _call(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
-    signature = ir.FunctionType(result, [argument.type for argument in arguments])
+    """Call one of LLVM's own functions, in its version for the first argument's type."""
+    first = arguments[0].type
+    suffix = f"v{first.count}{first.element.intrinsic_name}" if isinstance(first, ir.VectorType) else "p0"
+    name, signature = f"llvm.{name}.{suffix}", ir.FunctionType(result, [each.type for each in arguments])
     declared = builder.module.globals.get(name) or ir.Function(builder.module, signature, name)
     return builder.call(declared, arguments)
 
 
-def _sum(builder: Any, vector: Any) -> Any:
-    return builder.zext(_call(builder, f"llvm.vector.reduce.add.v{vector.type.count}i32", _I32, vector), _I64)
+def _address(context: Any, builder: Any, signature: Any, values: Any, pointee: Any) -> Any:
+    start = context.make_array(signature.args[0])(context, builder, values[0]).data
+    index = context.cast(builder, values[1], signature.args[1], types.int64)
+    return builder.bitcast(builder.gep(start, [index]), pointee.as_pointer())
 
 
-def _repeat(builder: Any, value: Any, lanes: int) -> Any:
-    empty = ir.Constant(ir.VectorType(value.type, lanes), None)
-    first = builder.insert_element(empty, value, _I32(0))
-    return builder.shuffle_vector(first, empty, ir.Constant(ir.VectorType(_I32, lanes), None))
+def _shuffle(builder: Any, vector: Any, order: list[int]) -> Any:
+    return builder.shuffle_vector(vector, vector, ir.Constant(ir.VectorType(_I32, len(order)), order))
 
 
-@_operation(types.int64)
-def squared_distance(builder: Any, a: Any, i: Any, b: Any, j: Any) -> Any:
-    """Σ (a[i + n] − b[j + n])² over DESCRIPTOR_BLOCK bytes."""
-    words, wide = ir.VectorType(_I16, DESCRIPTOR_BLOCK), ir.VectorType(_I32, DESCRIPTOR_BLOCK)
-    left = builder.zext(_load(builder, a, i, _I8, DESCRIPTOR_BLOCK), words)
-    right = builder.zext(_load(builder, b, j, _I8, DESCRIPTOR_BLOCK), words)
-    difference = builder.sext(builder.sub(left, right), wide)
-    return _sum(builder, builder.mul(difference, difference))
+@_operation
+def load(_typing: Any, array: Any, index: Any, lanes: Any) -> Any:
+    if not isinstance(lanes, types.IntegerLiteral) or array.layout != "C":
+        return None
+    kind = Vector(array.dtype, lanes.literal_value)
+    return kind(array, index, lanes), lambda c, b, s, v: b.load(_address(c, b, s, v, kind.in_llvm()), align=1)
 
 
-@_operation(types.int64)
-def shortfall(builder: Any, a: Any, i: Any, b: Any, j: Any) -> Any:
-    """Σ max(0, a[i + n] − b[j + n]) over COLOR_BLOCK bytes."""
-    left, right = _load(builder, a, i, _I8, COLOR_BLOCK), _load(builder, b, j, _I8, COLOR_BLOCK)
-    # As |a − min(a, b)|, the form that LLVM turns into one sum-of-absolute-differences instruction.
-    least = _call(builder, f"llvm.umin.v{COLOR_BLOCK}i8", left.type, left, right)
-    wide = ir.VectorType(_I32, COLOR_BLOCK)
-    difference = builder.sub(builder.zext(left, wide), builder.zext(least, wide))
-    return _sum(builder, _call(builder, f"llvm.abs.v{COLOR_BLOCK}i32", wide, difference, _I1(0)))
+@_operation
+def store(_typing: Any, array: Any, index: Any, vector: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        builder.store(values[2], _address(context, builder, signature, values, values[2].type), align=1)
+        return context.get_dummy_value()
+
+    fits = array.dtype == vector.element and array.layout == "C" and array.mutable
+    return (types.void(array, index, vector), generate) if fits else None
 
 
-@_operation(types.int64)
-def near_signatures(builder: Any, signatures: Any, i: Any, query: Any, limit: Any) -> Any:
-    """Bit n says whether signatures[i + n] is within `limit` bits of `query`, for SIGNATURE_BLOCK of them."""
-    block = _load(builder, signatures, i, _I64, SIGNATURE_BLOCK)
-    differing = builder.xor(block, _repeat(builder, query, SIGNATURE_BLOCK))
-    distances = _call(builder, f"llvm.ctpop.v{SIGNATURE_BLOCK}i64", block.type, differing)
-    near = builder.icmp_signed("<=", distances, _repeat(builder, limit, SIGNATURE_BLOCK))
-    return builder.zext(builder.bitcast(near, ir.IntType(SIGNATURE_BLOCK)), _I64)
+@_operation
+def prefetch(_typing: Any, array: Any, index: Any) -> Any:
+    """It never faults, so it may point past the array's end."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        address = _address(context, builder, signature, values, _I8)
+        _call(builder, "prefetch", ir.VoidType(), address, _I32(0), _I32(3), _I32(1))
+        return context.get_dummy_value()
+
+    return types.void(array, index), generate
 
 
-@_operation(types.int64)
-def values_between(builder: Any, values: Any, i: Any, low: Any, high: Any) -> Any:
-    """Bit n says whether low ≤ values[i + n] ≤ high, for VALUE_BLOCK uint16 values."""
-    block = _load(builder, values, i, _I16, VALUE_BLOCK)
-    low, high = (_repeat(builder, builder.trunc(end, _I16), VALUE_BLOCK) for end in (low, high))
-    inside = builder.and_(builder.icmp_unsigned(">=", block, low), builder.icmp_unsigned("<=", block, high))
-    return builder.zext(builder.bitcast(inside, ir.IntType(VALUE_BLOCK)), _I64)
+@_operation
+def repeat(_typing: Any, number: Any, lanes: Any) -> Any:
+    if not isinstance(lanes, types.IntegerLiteral):
+        return None
+    kind = Vector(types.unliteral(number), lanes.literal_value)
+    return kind(number, lanes), lambda context, builder, _, values: kind.spread(
+        context, builder, values[0], number
+    )
 
 
-def _count_bits(_context: Any, _value: Any) -> Any:
+@_operation
+def pick(_typing: Any, vector: Any, first: Any, step: Any) -> Any:
+    """Every `step`-th lane from `first` on, wrapping around."""
+    if not isinstance(first, types.IntegerLiteral) or not isinstance(step, types.IntegerLiteral):
+        return None
+    order = [(first.literal_value + n) % vector.lanes for n in range(0, vector.lanes, step.literal_value)]
+    kind = Vector(vector.element, len(order))
+    return kind(vector, first, step), lambda _c, builder, _s, values: _shuffle(builder, values[0], order)
+
+
+@_operation
+def interleave(_typing: Any, even: Any, odd: Any) -> Any:
+    order = [n // 2 + n % 2 * even.lanes for n in range(2 * even.lanes)]
+    mask, kind = ir.Constant(ir.VectorType(_I32, len(order)), order), Vector(even.element, len(order))
+    return _lanewise(lambda builder, _, x, y: builder.shuffle_vector(x, y, mask), even, odd, result=kind)
+
+
+@_operation
+def convert(_typing: Any, vector: Any, dtype: Any) -> Any:
+    """To another NumPy type. Floats are cut towards zero and must fit; integers keep their low bits."""
+    kind = Vector(dtype.instance_type, vector.lanes)
+    if kind.floating:
+        method = "sitofp" if vector.signed else "uitofp"
+    elif vector.floating:
+        method = "fptosi" if kind.signed else "fptoui"
+    elif kind.element.bitwidth < vector.element.bitwidth:
+        method = "trunc"
+    else:
+        method = "sext" if vector.signed else "zext"
+    return kind(vector, dtype), lambda _c, builder, _s, values: getattr(builder, method)(
+        values[0], kind.in_llvm()
+    )
+
+
+@_operation
+def view(_typing: Any, vector: Any, dtype: Any) -> Any:
+    """The same bits as lanes of another NumPy type."""
+    kind = Vector(dtype.instance_type, vector.lanes * vector.element.bitwidth // dtype.instance_type.bitwidth)
+    return kind(vector, dtype), lambda _c, builder, _s, values: builder.bitcast(values[0], kind.in_llvm())
+
+
+@_operation
+def where(_typing: Any, condition: Any, then: Any, otherwise: Any) -> Any:
+    kind: Any = common_type(then, otherwise)
+
+    def generate(context: Any, builder: Any, _signature: Any, values: Any) -> Any:
+        chosen = kind.spread(context, builder, values[1], then)
+        return builder.select(values[0], chosen, kind.spread(context, builder, values[2], otherwise))
+
+    return kind(condition, then, otherwise), generate
+
+
+@_operation
+def maximum(_typing: Any, left: Any, right: Any) -> Any:
+    return _lanewise(lambda b, kind, x, y: b.select(kind.operate(b, "gt", x, y), x, y), left, right)
+
+
+@_operation
+def minimum(_typing: Any, left: Any, right: Any) -> Any:
+    return _lanewise(lambda b, kind, x, y: b.select(kind.operate(b, "lt", x, y), x, y), left, right)
+
+
+@_operation
+def absolute(_typing: Any, floats: Any) -> Any:
+    return _lanewise(lambda builder, _, x: _call(builder, "fabs", x.type, x), floats)
+
+
+@_operation
+def square_root(_typing: Any, floats: Any) -> Any:
+    return _lanewise(lambda builder, _, x: _call(builder, "sqrt", x.type, x), floats)
+
+
+@_operation
+def multiply_add(_typing: Any, left: Any, right: Any, addend: Any) -> Any:
+    """left × right + addend, in one instruction where the processor has it."""
+    return _lanewise(lambda builder, _, *x: _call(builder, "fmuladd", x[0].type, *x), left, right, addend)
+
+
+@_operation
+def saturating_add(_typing: Any, left: Any, right: Any) -> Any:
+    """Of unsigned integers; a sum that does not fit becomes the largest value."""
+    return _lanewise(lambda builder, _, x, y: _call(builder, "uadd.sat", x.type, x, y), left, right)
+
+
+@_operation
+def excess(_typing: Any, left: Any, right: Any) -> Any:
+    """max(0, left − right), of unsigned integers."""
+    return _lanewise(lambda builder, _, x, y: _call(builder, "usub.sat", x.type, x, y), left, right)
+
+
+@_operation
+def pair_products(_typing: Any, left: Any, right: Any) -> Any:
+    """left[2n] × right[2n] + left[2n + 1] × right[2n + 1], from int16 to int32: one instruction on x86."""
+
+    def emit(builder: Any, kind: Vector, x: Any, y: Any) -> Any:
+        wide = ir.VectorType(_I32, kind.lanes)
+        products = builder.mul(builder.sext(x, wide), builder.sext(y, wide))
+        return builder.add(*(_shuffle(builder, products, list(range(n, kind.lanes, 2))) for n in (0, 1)))
+
+    return _lanewise(emit, left, right, result=Vector(types.int32, left.lanes // 2))
+
+
+@_operation
+def total_excess(_typing: Any, left: Any, right: Any) -> Any:
+    """Σ max(0, left − right), of bytes."""
+
+    def emit(builder: Any, kind: Vector, x: Any, y: Any) -> Any:
+        # As |x − min(x, y)|, the form that LLVM turns into one sum-of-absolute-differences instruction.
+        wide = ir.VectorType(_I32, kind.lanes)
+        difference = builder.sub(
+            builder.zext(x, wide), builder.zext(_call(builder, "umin", x.type, x, y), wide)
+        )
+        return _call(builder, "vector.reduce.add", _I32, _call(builder, "abs", wide, difference, _I1(0)))
+
+    return _lanewise(emit, left, right, result=types.int32)
+
+
+@_operation
+def total(_typing: Any, vector: Any) -> Any:
+    """The sum of a power of two of lanes, added by halves, so that it rounds alike on every processor."""
+
+    def emit(builder: Any, kind: Vector, x: Any) -> Any:
+        while (half := x.type.count // 2) > 0:
+            x = kind.operate(
+                builder, "add", *(_shuffle(builder, x, list(range(n, n + half))) for n in (0, half))
+            )
+        return builder.extract_element(x, _I32(0))
+
+    return _lanewise(emit, vector, result=vector.element)
+
+
+@_operation
+def least(_typing: Any, integers: Any) -> Any:
+    name = "vector.reduce.smin" if integers.signed else "vector.reduce.umin"
+    return _lanewise(
+        lambda builder, _, x: _call(builder, name, x.type.element, x), integers, result=integers.element
+    )
+
+
+@_operation
+def bit_mask(_typing: Any, conditions: Any) -> Any:
+    """An int64 whose bit n is lane n of a comparison."""
+
+    def emit(builder: Any, kind: Vector, x: Any) -> Any:
+        return builder.zext(builder.bitcast(x, ir.IntType(kind.lanes)), _I64)
+
+    return _lanewise(emit, conditions, result=types.int64)
+
+
+@_operation
+def count_bits(_typing: Any, integers: Any) -> Any:
+    """Of a 64-bit integer, or of each lane."""
+    if isinstance(integers, Vector):
+        return _lanewise(lambda builder, _, x: _call(builder, "ctpop", x.type, x), integers)
     return types.int64(types.uint64), lambda _c, builder, _s, values: builder.ctpop(values[0])
 
 
-def _lowest_bit(_context: Any, _value: Any) -> Any:
+@_operation
+def lowest_bit(_typing: Any, _integer: Any) -> Any:
+    """The position of the lowest bit that is set; 64 if none is."""
     return types.int64(types.int64), lambda _c, builder, _s, values: builder.cttz(values[0], _I1(0))
-
-
-def _prefetch(_context: Any, array: Any, _index: Any) -> Any:
-    def generate(context: Any, builder: Any, _signature: Any, values: Any) -> Any:
-        start = context.make_array(array)(context, builder, values[0]).data
-        address = builder.bitcast(builder.gep(start, [values[1]]), _I8.as_pointer())
-        _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, _I32(0), _I32(3), _I32(1))
-        return context.get_dummy_value()
-
-    return types.void(array, types.int64), generate
-
-
-count_bits: Any = intrinsic(_count_bits)
-lowest_bit: Any = intrinsic(_lowest_bit)
-prefetch: Any = intrinsic(_prefetch)  # never faults, so it may point past the array's end

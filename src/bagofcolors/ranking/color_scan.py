@@ -12,8 +12,9 @@ import numpy as np
 from bagofcolors.arrays import Bytes, Flags, Floats, Integers
 from bagofcolors.features.codes import code_levels, color_codes
 from bagofcolors.jit import kernel, read_only
-from bagofcolors.jit.vectors import COLOR_BLOCK, VALUE_BLOCK, lowest_bit, prefetch, shortfall, values_between
+from bagofcolors.jit.vectors import bit_mask, load, lowest_bit, prefetch, total_excess
 
+COLOR_BLOCK = VALUE_BLOCK = 32
 ROWS_AT_ONCE = 65536
 COLUMNS_AT_ONCE = 4
 FAINTEST = 10  # columns in which the query has less rule out too little to be worth reading
@@ -110,7 +111,8 @@ def _measure(
     rows = min(len(allowed), len(codes) // width)
     passed = 0
     for first in range(0, rows, VALUE_BLOCK):
-        chosen = values_between(floors, first, low, min(high, bound + slack))
+        block = load(floors, first, VALUE_BLOCK)
+        chosen = bit_mask((block >= low) & (block <= min(high, bound + slack)))
         while chosen:
             row = first + lowest_bit(chosen)
             chosen &= chosen - 1
@@ -125,7 +127,9 @@ def _measure(
             prefetch(codes, found[min(n + AHEAD, passed - 1)] * width + part)
         row, lacking = found[n], 0
         for part in range(0, width, COLOR_BLOCK):
-            lacking += shortfall(query, part, codes, row * width + part)
+            lacking += total_excess(
+                load(query, part, COLOR_BLOCK), load(codes, row * width + part, COLOR_BLOCK)
+            )
         if lacking <= bound + slack:
             found[kept] = lacking << 32 | row
             kept += 1

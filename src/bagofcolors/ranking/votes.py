@@ -11,8 +11,8 @@ import numpy as np
 from bagofcolors.arrays import Floats, Integers
 from bagofcolors.features.description import Features
 from bagofcolors.features.places import ANGLES, POSE_BITS, SCALE_MASK, SCALE_SHIFT, SCALE_STEPS
-from bagofcolors.jit import kernel, read_only
-from bagofcolors.jit.vectors import SIGNATURE_BLOCK, count_bits, lowest_bit, near_signatures, prefetch
+from bagofcolors.jit import SIGNATURE_BLOCK, kernel, read_only
+from bagofcolors.jit.vectors import bit_mask, count_bits, load, lowest_bit, prefetch
 from bagofcolors.options import Voting
 from bagofcolors.store.inverted import InvertedFile
 
@@ -92,7 +92,7 @@ def _vote(
         for ahead in range(begin[n + 1], min(end[n + 1], begin[n + 1] + 8 * LINE), LINE):
             prefetch(signatures, ahead)
         for block in range(first, last, SIGNATURE_BLOCK):
-            near = near_signatures(signatures, block, query, limit)
+            near = bit_mask(count_bits(load(signatures, block, SIGNATURE_BLOCK) ^ query) <= limit)
             if last - block < SIGNATURE_BLOCK:
                 near &= (1 << last - block) - 1
             while near:
