@@ -56,6 +56,12 @@ def exif(orientation=1, taken=None, fraction=None):
     return tags.tobytes()
 
 
+def camera_exif(colour_space, rules):
+    tags = Image.Exif()
+    tags[0x8769] = {0xA001: colour_space, 0xA005: {1: rules}}
+    return tags.tobytes()
+
+
 def as_stored(upright, orientation):
     """What a camera writes along with this orientation tag, straight from the EXIF definition."""
     turned = upright.swapaxes(0, 1)

@@ -7,7 +7,7 @@ from PIL import Image
 from bagofcolors.errors import ImageError, UsageError
 from bagofcolors.images.decode import decode
 from tests.images import drawing
-from tests.images.drawing import ALL, difference, encode, scene, tiff
+from tests.images.drawing import ALL, camera_exif, difference, encode, scene, tiff
 
 pytestmark = pytest.mark.filterwarnings("error")
 GREY = scene()[..., 0]
@@ -130,12 +130,6 @@ def test_floats_that_are_bright_or_not_numbers():
 def test_plain_modes(mode, kind):
     image = Image.fromarray(scene()).convert(mode)
     assert np.array_equal(decode(encode(image, kind), ALL).pixels, np.asarray(image.convert("RGB")))
-
-
-def camera_exif(space, rules):
-    tags = Image.Exif()
-    tags[0x8769] = {0xA001: space, 0xA005: {1: rules}}
-    return tags.tobytes()
 
 
 @pytest.mark.parametrize("kind", ["JPEG", "PNG", "WEBP"])

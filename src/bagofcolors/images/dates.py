@@ -4,10 +4,8 @@ A time is in milliseconds since 1970 on the camera's clock, with no zone, and 0 
 which a file was edited or exported are never used.
 """
 
-import errno
 import os
 import re
-import stat
 import struct
 from collections.abc import Iterable, Iterator
 from datetime import datetime, timedelta
@@ -28,9 +26,7 @@ _CIFF_CAPTURE_TIME, _CIFF_PROPERTIES = 0x180E, 0x300A
 
 def read_captured(path: str | bytes | os.PathLike[str]) -> int:
     """When the picture in this file was taken, as `Picture.captured`. Raises OSError if it cannot be read."""
-    if not stat.S_ISREG(os.stat(path).st_mode):  # opening a named pipe would wait for a writer
-        raise OSError(errno.EINVAL, "Not a regular file", path)
-    with open(path, "rb") as file:
+    with formats.open_regular(path) as file:
         return captured_in(file)
 
 

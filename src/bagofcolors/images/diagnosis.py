@@ -45,7 +45,7 @@ def explain(error: Exception, name: str | None, needed: int) -> ImageError:
         return TransientImageError(f"There is not enough memory to decode the {subject}.")
     if isinstance(error, ImportError):
         cause = " ".join(str(error).split()).rstrip(".")
-        return TransientImageError(f"The decoder for the {subject} cannot be loaded ({cause}); reinstall it.")
+        return TransientImageError(f"The decoder for the {subject} cannot be loaded ({cause}).")
     if name and name != "RAW" and _UNSUPPORTED.search(str(error)):
         return unsupported(name, "a rare layout or compression")
     return ImageError(_IN_DOUBT.get(name, f"The {subject} is damaged or cut off."))

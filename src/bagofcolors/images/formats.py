@@ -1,7 +1,10 @@
 """Tell pictures from other files, by name or by their first bytes. Imports nothing heavy."""
 
+import errno
 import os
 import re
+import stat
+from typing import IO
 
 HEAD_BYTES = 64
 
@@ -38,6 +41,18 @@ _HEIF_BRANDS = {b"heic", b"heix", b"heim", b"heis", b"hevc", b"hevx", b"mif1", b
 def named_like_image(name: str) -> bool:
     """Whether the extension, in any case, is that of a picture."""
     return os.path.splitext(name)[1].lower() in _EXTENSIONS
+
+
+def named_like_raw(name: str) -> bool:
+    """Whether the extension, in any case, is that of camera RAW."""
+    return os.path.splitext(name)[1][1:].lower() in _RAW_EXTENSIONS.split()
+
+
+def open_regular(path: str | bytes | os.PathLike[str]) -> IO[bytes]:
+    """Open a file for reading, but raise OSError for a named pipe, which would wait for a writer."""
+    if not stat.S_ISREG(os.stat(path).st_mode):
+        raise OSError(errno.EINVAL, "Not a regular file", path)
+    return open(path, "rb")
 
 
 def looks_like_image(head: bytes) -> bool:

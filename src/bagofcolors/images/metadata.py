@@ -45,6 +45,15 @@ def jpeg_segments(file: IO[bytes], start: int = 0) -> Iterator[tuple[int, int, i
         at += 2 + length
 
 
+def png_chunks(file: IO[bytes]) -> Iterator[tuple[bytes, int, int]]:
+    """The type, start and length of each chunk."""
+    at = 8
+    while len(head := read_at(file, at, 8)) == 8 and head[4:].isalpha() and head[4:] != b"IEND":
+        length = int.from_bytes(head[:4])
+        yield head[4:], at + 8, length
+        at += 12 + length
+
+
 def _in_jpeg(file: IO[bytes], offset: int = 0) -> Iterator[Block]:
     for marker, start, length in jpeg_segments(file, offset):
         if marker == _APP1:
@@ -56,15 +65,12 @@ def _in_jpeg(file: IO[bytes], offset: int = 0) -> Iterator[Block]:
 
 
 def _in_png(file: IO[bytes]) -> Iterator[Block]:
-    at = 8
-    while len(head := read_at(file, at, 8)) == 8 and head[4:].isalpha() and head[4:] != b"IEND":
-        length, kind = int.from_bytes(head[:4]), head[4:]
+    for kind, start, length in png_chunks(file):
         if kind == b"eXIf":
-            yield Tags.from_exif(read_at(file, at + 8, length))
+            yield Tags.from_exif(read_at(file, start, length))
         elif kind in (b"tEXt", b"zTXt", b"iTXt"):
             with suppress(zlib.error, ValueError):
-                yield from _in_png_text(kind, read_at(file, at + 8, length))
-        at += 12 + length
+                yield from _in_png_text(kind, read_at(file, start, length))
 
 
 def _in_png_text(kind: bytes, chunk: bytes) -> Iterator[Block]:

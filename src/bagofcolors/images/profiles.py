@@ -7,7 +7,6 @@ from io import BytesIO
 
 import numpy as np
 from PIL import Image
-from PIL.ExifTags import IFD, Base
 
 from bagofcolors.images.tags import Tags
 
@@ -18,8 +17,6 @@ _COLORANTS = {
 }
 _ADOBE_COLORANTS = (0.6097, 0.3111, 0.0195), (0.2053, 0.6257, 0.0609), (0.1492, 0.0632, 0.7446)
 _ADOBE_GAMMA = 563 / 256
-_UNCALIBRATED, _ADOBE_BY_NUMBER = 65535, 2  # of EXIF's ColorSpace; the second is not standard, but in use
-_INTEROPERABILITY_INDEX = 1
 
 
 def to_srgb(image: Image.Image, profile: bytes | None) -> Image.Image:
@@ -37,13 +34,8 @@ def profile_for_primaries(code: int) -> bytes | None:
 
 
 def profile_for_exif(tags: Tags) -> bytes | None:
-    """A camera that is set to Adobe RGB embeds no profile, and says so only in EXIF (DCF's "option file")."""
-    for exif in tags.children(IFD.Exif):
-        space = exif.number(Base.ColorSpace)
-        rules = (child.text(_INTEROPERABILITY_INDEX)[:3] for child in exif.children(IFD.Interop))
-        if space == _ADOBE_BY_NUMBER or (space == _UNCALIBRATED and b"R03" in rules):
-            return _profile(_ADOBE_COLORANTS, _ADOBE_GAMMA)
-    return None
+    """A profile for files that name their colour space only in EXIF."""
+    return _profile(_ADOBE_COLORANTS, _ADOBE_GAMMA) if tags.marks_adobe_rgb() else None
 
 
 @lru_cache(maxsize=8)

@@ -5,13 +5,17 @@ Pillow's parser converts every tag, which is slow for a camera's EXIF, and one b
 
 import io
 import struct
+from collections.abc import Iterator
 from typing import IO
 
-from PIL.ExifTags import Base
+from PIL.ExifTags import IFD, Base
 
 from bagofcolors.images.boxes import read_at
 
 _INTEGERS = {1: "B", 3: "H", 4: "I", 8: "h", 9: "i", 13: "I", 16: "Q", 18: "Q"}  # by TIFF type
+_FRACTIONS = {5: "2I", 10: "2i", 11: "f", 12: "d"}
+_UNCALIBRATED, _ADOBE_RGB = 65535, 2  # of EXIF's ColorSpace; the second is not standard, but in use
+_INTEROPERABILITY_INDEX = 1
 _MAX_ENTRIES = 1024
 _MAX_VALUES = 32
 
@@ -42,6 +46,21 @@ class Tags:
     def __contains__(self, tag: int) -> bool:
         return tag in self._entries
 
+    def __iter__(self) -> Iterator[int]:
+        return iter(self._entries)
+
+    def value(self, tag: int) -> bytes | tuple[float, ...]:
+        """All of a tag's value, in a form that depends on neither the byte order nor the type of number."""
+        kind, count, field = self._entries[tag]
+        code = _INTEGERS.get(kind) or _FRACTIONS.get(kind, "B")
+        size = struct.calcsize(self._order + code)
+        length = count * size
+        data = field[:length] if length <= len(field) else read_at(self._file, self._integer(field), length)
+        if code == "B":
+            return bytes(data).rstrip(b"\0 ")
+        parts = struct.iter_unpack(self._order + code, data[: len(data) // size * size])
+        return tuple(part[0] / (part[-1] or 1) if len(part) == 2 else part[0] for part in parts)
+
     def numbers(self, tag: int) -> list[int]:
         if tag not in self or (code := _INTEGERS.get(self._entries[tag][0])) is None:
             return []
@@ -66,6 +85,15 @@ class Tags:
     def orientation(self) -> int:
         value = self.number(Base.Orientation)
         return value if 1 <= value <= 8 else 1
+
+    def marks_adobe_rgb(self) -> bool:
+        """A camera set to Adobe RGB embeds no profile, and says so only here (DCF's "option file")."""
+        for exif in self.children(IFD.Exif):
+            space = exif.number(Base.ColorSpace)
+            rules = (child.text(_INTEROPERABILITY_INDEX)[:3] for child in exif.children(IFD.Interop))
+            if space == _ADOBE_RGB or (space == _UNCALIBRATED and b"R03" in rules):
+                return True
+        return False
 
     def _value(self, tag: int, item_size: int) -> bytes:
         _, count, field = self._entries[tag]

@@ -63,7 +63,7 @@ def read(data: bytes, items: Items, grid: Grid, request: Request) -> Frame:
     # Only a factor that divides the tiles' sides shrinks them as if they were one picture.
     spare = int(request.shrinkage(grid.size, grid.orientation))
     factor = max(n for n in range(1, min(max(spare, 1), across) + 1) if across % n == down % n == 0)
-    threads = min(cores(), _MOST_THREADS)
+    threads = 1 if request.alone else min(cores(), _MOST_THREADS)
     in_flight = threads * across * down * _TILE_BYTES_PER_PIXEL
     request.admit(grid.size, 8 / factor**2 + in_flight / (width * height))
 
