@@ -3,7 +3,12 @@ VENV ?= .venv
 BIN = $(VENV)/bin
 INSTALL = $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: demo test lint
+WINE_HOME ?= $(CURDIR)/build/wine
+WINE_TESTS ?= tests
+WINDOWS = $(WINE_HOME)/python
+WINE = WINEPREFIX="$(WINE_HOME)/prefix" WINEDEBUG=-all wine
+
+.PHONY: demo test lint wine
 
 demo: $(VENV)/.demo
 	$(BIN)/python examples/demo.py
@@ -15,6 +20,20 @@ lint: $(VENV)/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+# The library's tests on Python for Windows. Needs `wine` and `micromamba` on the PATH.
+# NumPy needs Microsoft's C runtime, which comes with that Python, in place of Wine's own.
+wine: $(WINE_HOME)/.ready
+	WINEPATH="Z:$(WINDOWS);Z:$(WINDOWS)/Library/bin" WINEDLLOVERRIDES=ucrtbase=n,b PYTHONPATH=src \
+		$(WINE) "$(WINDOWS)/python.exe" -m pytest -p tests.wine $(WINE_TESTS) < /dev/null
+
+$(WINE_HOME)/.ready: pyproject.toml constraints.txt | $(BIN)/python
+	rm -rf "$(WINDOWS)"
+	micromamba create --quiet --yes --prefix "$(WINDOWS)" --platform win-64 --channel conda-forge python=3.11
+	$(INSTALL) --platform win_amd64 --python-version 3.11 --only-binary=:all: --no-compile \
+		--target "$(WINDOWS)/Lib/site-packages" ".[raw,jxl]" colorama hypothesis POT psutil pytest scikit-image
+	$(WINE) winecfg -v win10
+	touch $@
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

@@ -41,7 +41,7 @@ def test_clutter_is_left_out(tmp_path):
         ("x/b", ["a.png", "b/c.jpg"]),
         ("./x", ["a.png", "b/c.jpg"]),
         ("{root}/b", ["a.png", "x/b/d.jpg"]),
-        ("*.PNG", ["a.png", "b/c.jpg", "x/b/d.jpg"]),
+        ("*.PNG", ["b/c.jpg", "x/b/d.jpg"] if os.name == "nt" else ["a.png", "b/c.jpg", "x/b/d.jpg"]),
         ("[", ["a.png", "b/c.jpg", "x/b/d.jpg"]),
     ],
 )
@@ -86,7 +86,7 @@ def test_a_path_has_one_spelling(tmp_path, monkeypatch):
     (tmp_path / "link").symlink_to(tmp_path / "real" / "deep")
     (tmp_path / "real" / "b").symlink_to("deep/a")
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("USERPROFILE" if os.name == "nt" else "HOME", str(tmp_path))
     assert {walk.absolute(path) for path in ("real/", "~/real", "link/..")} == {bytes(tmp_path / "real")}
     assert walk.absolute("link/../b") == bytes(tmp_path / "real" / "b")
     assert walk.is_under(b"/a/b", b"/") and not walk.is_under(b"/ab", b"/a")

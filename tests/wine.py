@@ -1,0 +1,45 @@
+"""The pytest plugin of `make wine`. It skips what Wine or Windows cannot set up, and changes no result."""
+
+import os
+import sys
+
+import pytest
+
+# Wine 8 cannot load pydantic-core, which the command and the server import. The rest are not installed.
+UNAVAILABLE = {
+    "typer",
+    "fastapi",
+    "uvicorn",
+    "httpx",
+    "playwright",
+    "dask",
+    "distributed",
+    "onnx",
+    "onnxruntime",
+}
+
+
+def pytest_configure():
+    sys.meta_path.insert(0, _SkipUnavailable)
+
+
+class _SkipUnavailable:
+    @staticmethod
+    def find_spec(name, *_):
+        if name in UNAVAILABLE:
+            pytest.skip(f"{name} is not available under Wine", allow_module_level=True)
+
+
+@pytest.fixture(autouse=True)
+def skip_without_links_or_pipes(monkeypatch):
+    symlink = os.symlink
+
+    def checked_symlink(target, link, *arguments, **options):
+        symlink(target, link, *arguments, **options)
+        if not os.path.islink(link):
+            pytest.skip("Wine only pretends to make symbolic links")
+
+    monkeypatch.setattr(os, "symlink", checked_symlink)
+    monkeypatch.setattr(
+        os, "mkfifo", lambda *_: pytest.skip("Windows has no named pipes among its files"), raising=False
+    )
