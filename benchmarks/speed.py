@@ -21,8 +21,8 @@ from bagofcolors import Index, Voting
 from bagofcolors.features import extraction
 from bagofcolors.jit import kernel
 from bagofcolors.ranking.search import AUTO_EFFORT, SHORT_LIST, Search, first_pass
-from bagofcolors.ranking.shortlist import LocalQuestion, Question, score_on_threads
-from bagofcolors.ranking.votes import in_reading_order
+from bagofcolors.scoring.shortlist import LocalQuestion, Question, score_on_threads
+from bagofcolors.scoring.votes import in_reading_order
 from bagofcolors.threads import in_order
 from benchmarks import edits, synthetic
 from benchmarks.timing import DATA, medians

@@ -8,9 +8,11 @@ import numpy as np
 from PIL import Image
 
 from bagofcolors import Index
+from bagofcolors.channels.registry import open_channels
 from bagofcolors.features.description import Description, Features
+from bagofcolors.ranking.corpus import Corpus, segment_of
 from bagofcolors.store import merging
-from bagofcolors.store.segment import DIGEST_BYTES, Segment, new_name
+from bagofcolors.store.segment import DIGEST_BYTES, Segment
 from bagofcolors.threads import in_order
 from benchmarks import edits
 
@@ -20,7 +22,7 @@ FLIPPED_SHARE = 3  # a bit flips where this many random bits are all set: one in
 
 def descriptions(index: Index) -> list[Description]:
     with index._folder.reading() as (_, snapshot):
-        return [snapshot.description(place) for place in sorted(snapshot.refs(), key=snapshot.digest)]
+        return list(map(Corpus(snapshot).description, sorted(snapshot.refs(), key=snapshot.digest)))
 
 
 def mixed_counts(real: np.ndarray, count: int, random: np.random.Generator) -> np.ndarray:
@@ -40,7 +42,7 @@ def mixed_features(pool: Features, count: int, random: np.random.Generator) -> F
 
 def fill(index: Index, real: list[Description], count: int, seed: int = 0) -> None:
     """Add `count` synthetic images, in segments as large as indexing makes them."""
-    random, folder = np.random.default_rng(seed), index._folder
+    random, local = np.random.default_rng(seed), index.features == "all"
     counts = np.array([image.counts for image in real])
     pool = Features(*map(np.concatenate, zip(*(image.features for image in real), strict=True)))
     waiting, size = [], 0
@@ -48,19 +50,15 @@ def fill(index: Index, real: list[Description], count: int, seed: int = 0) -> No
         images = []
         for row in mixed_counts(counts, min(BATCH, count - start), random):
             like, other = (real[n] for n in random.integers(len(real), size=2))
-            features = (
-                mixed_features(pool, len(like.features.words), random) if folder.local else like.features
-            )
+            features = mixed_features(pool, len(like.features.words), random) if local else like.features
             grey = like.grey // 2 + np.roll(other.grey, random.integers(32, size=2), (0, 1)) // 2
             images.append(replace(like, counts=row, grey=grey, features=features, captured=0))
         digests = [random.bytes(DIGEST_BYTES) for _ in images]
-        waiting.append(Segment.of(digests, images, folder.model, folder.local))
-        batch_size = sum(array.nbytes for array in waiting[-1].arrays.values()) * (
-            1.65 if folder.local else 1
-        )
+        waiting.append(segment_of(digests, images, index.model, local))
+        batch_size = _bytes(waiting[-1]) * (1.65 if local else 1)
         size += batch_size
         if size + batch_size > merging.MOST_BYTES or start + BATCH >= count:
-            _commit(index, waiting, folder.segment_path(new_name()))
+            _commit(index, waiting)
             waiting, size = [], 0
 
 
@@ -89,10 +87,17 @@ def draw_photos(folder: Path, count: int, sources: list[Path]) -> None:
     list(in_order(draw, range(0, count, 10)))
 
 
-def _commit(index: Index, segments: list[Segment], path: Path) -> None:
-    merging.merge([(segment, np.arange(len(segment))) for segment in segments], path)
-    digests = [segment.digest(row) for segment in segments for row in range(len(segment))]
-    with index._folder.writing() as catalog, catalog.transaction():
-        for digest in sorted(digests):
-            catalog.put_image(f"synthetic {digest.hex()}", 0, digest)
-        catalog.add_segment(path.name, path.stat(), digests)
+def _bytes(segment: Segment) -> int:
+    layers = [segment.images, *(layer for own in segment.layers.values() for layer in own)]
+    return sum(array.nbytes for layer in layers for array in layer.arrays.values())
+
+
+def _commit(index: Index, segments: list[Segment]) -> None:
+    folder = index._folder
+    sources = [(segment, np.arange(len(segment))) for segment in segments]
+    with folder.writing() as catalog:
+        written = merging.merge(sources, open_channels(catalog.channels(), index.model), folder.segments)
+        with catalog.transaction():
+            for digest in sorted(written.digests):
+                catalog.put_image(f"synthetic {digest.hex()}", 0, digest)
+            catalog.add_segment(written)

@@ -6,7 +6,6 @@ from types import SimpleNamespace
 import pytest
 
 from bagofcolors import thumbnails
-from bagofcolors.cli.app import run
 
 DATA = Path(os.environ.get("BOC_TEST_DATA", Path(__file__).parents[2] / "shared" / "data"))
 
@@ -31,6 +30,8 @@ def no_user_folders(tmp_path, monkeypatch):
 @pytest.fixture
 def boc(capsys):
     """Run a command in this process. The result has `code`, `out`, `err` and, for --json, `records`."""
+    pytest.importorskip("typer", exc_type=ImportError)  # which Wine cannot load
+    from bagofcolors.cli.app import run
 
     def call(*arguments):
         capsys.readouterr()

@@ -18,7 +18,17 @@ from bagofcolors.cluster import connection, pool, scoring
 from bagofcolors.features import extraction
 from bagofcolors.store import merging
 from benchmarks.loopback import Loopback
-from tests.indexing.helpers import TINY_MODEL, answers, counts, new_index, picture, put, segment_files
+from tests.indexing.helpers import (
+    TINY_MODEL,
+    answers,
+    cataloged_files,
+    counts,
+    new_index,
+    picture,
+    put,
+    segment_files,
+    segments_of,
+)
 
 distributed = pytest.importorskip("distributed")
 QUERIES = [0, 33, 99]
@@ -183,14 +193,13 @@ def test_a_worker_killed_during_indexing(cluster, local, tmp_path, stage):
         )
         assert report == local.report and index.check() == []
         assert answers(index, QUERIES) == local.answers
-        with index._folder.catalog() as catalog:
-            assert sum(record.rows for record in catalog.segments()) == 60
-            assert len(catalog.segments()) == len(segment_files(index.path))
+        assert sum(map(len, segments_of(index.path))) == 60
+        assert cataloged_files(index.path) == segment_files(index.path)
 
 
 def test_a_worker_killed_during_a_search(cluster, local, tmp_path):
     with Index.open(local.db, cluster=cluster.address) as index:
-        target = "bagofcolors.ranking.shortlist.score_parts"
+        target = "bagofcolors.scoring.shortlist.score_batch"
         assert kill_during(cluster, target, lambda: answers(index, QUERIES), tmp_path / "in") == local.answers
 
 

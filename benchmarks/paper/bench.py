@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 from statistics import fmean
 from typing import NamedTuple
@@ -10,16 +11,16 @@ from typing import NamedTuple
 import numpy as np
 
 from bagofcolors import Model, Voting
+from bagofcolors.channels.protocol import Query
 from bagofcolors.evaluation.protocols import read_photo_set
 from bagofcolors.features import extraction, training
 from bagofcolors.photos import picture_files
 from bagofcolors.ranking.search import Search
-from bagofcolors.ranking.shortlist import score_parts
+from bagofcolors.scoring.shortlist import score_batch
 from bagofcolors.store.segment import Segment
-from bagofcolors.store.snapshot import Part, Snapshot
 
 from .albums import Album, readable
-from .cache import Cache
+from .cache import Cache, snapshot_of
 from .models import SEED, Models
 from .results import SETS, Scores
 from .segments import Segments
@@ -58,26 +59,25 @@ class Bench:
         depth: int | None = None,
         **options: object,
     ) -> list[float]:
-        """Each group's score: by keypoints given a `voting`, otherwise by colour. `Search` gets `options`."""
+        """Each group's score: by keypoints given a `voting`, otherwise by colour. `Query` gets `options`."""
         photos, album, local = self.sets[name], self.albums[name], voting is not None
         segment = self.segments.local(album, model) if local else self.segments.color(album, model)
         held = [(album, segment), *others]
         paths = [list(owner.paths.values()) for owner, _ in held]
-        parts = [Part(n, part, np.ones(len(part), np.bool_)) for n, (_, part) in enumerate(held)]
         options |= {"method": "local", "voting": voting} if local else {"method": "color"}
-        search = Search(Snapshot(model, dict(enumerate(parts)), local), parts, score_parts, **options)
+        search = Search(snapshot_of([part for _, part in held], model), scorer=score_batch)
         rows = {path: row for row, same in enumerate(paths[0]) for path in same}
         patches = self.segments.patches(album) if local and voting.assignments > 1 else None
         depth = min(depth or photos.depth, photos.depth)
         by_group = defaultdict(list)
         for path in spread(photos.queries, queries):
-            query = segment.description(rows[path])
+            query = search.corpus.description((0, rows[path]))
             if patches:  # with one word a keypoint, what is stored is the query
                 query = replace(
                     query, features=extraction.encode(patches[rows[path]], model, voting.assignments)
                 )
-            places = (hit.place for hit in search.rank(query, depth, (0, rows[path])))
-            ranking = [hit for part, row in places for hit in paths[part][row]]
+            (ranked,) = search.rankings([Query(description=query, own=(0, rows[path]), **options)], depth)
+            ranking = [hit for (part, row), *_ in islice(ranked, depth) for hit in paths[part][row]]
             by_group[photos.groups[path]].append(photos.score(path, ranking[:depth]))
         return [fmean(scores) for scores in by_group.values()]
 

@@ -2,13 +2,20 @@
 
 import hashlib
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
+
+import numpy as np
 
 import bagofcolors
 from bagofcolors import Model, __version__, arrayfile
 from bagofcolors.arrays import Array
-from bagofcolors.store.segment import Segment
+from bagofcolors.features.description import Description
+from bagofcolors.ranking.corpus import Corpus, segment_of
+from bagofcolors.store.layer import record_of
+from bagofcolors.store.segment import OWN, Segment
+from bagofcolors.store.snapshot import Part, Snapshot
+from bagofcolors.store.tables.segments import ChannelRecord, SegmentRecord
 
 
 class Cache:
@@ -41,15 +48,35 @@ class Cache:
 
     def segment(self, inputs: tuple, model: Model, build: Callable[[], Segment]) -> Segment:
         if not (path := self.path("segment", *inputs, model.id)).exists():
-            build().save(path)
+            save(build(), path)
         return reopen(path, model)
+
+
+def save(segment: Segment, path: Path) -> None:
+    """As a bundle: one file with every channel."""
+    layers = {OWN: segment.images} | {name: own[0] for name, own in segment.layers.items()}
+    arrayfile.write(
+        path, {}, {f"{c}.{name}": a for c, one in layers.items() for name, a in one.arrays.items()}
+    )
 
 
 def reopen(path: Path, model: Model) -> Segment:
     """Only the descriptions are trusted: what a search derives from them is made by today's code."""
-    saved = Segment.open(path)
-    rows = range(len(saved))
-    return Segment.of([*map(saved.digest, rows)], [*map(saved.description, rows)], model, bool(saved.words))
+    rows = len(arrayfile.ArrayFile(path).arrays[f"{OWN}.digests"])
+    saved = Segment.open(path.parent, SegmentRecord(0, record_of(path, rows), ()))
+    return segment_of(
+        [*map(saved.digest, range(rows))], descriptions(saved, model), model, "local" in saved.layers
+    )
+
+
+def snapshot_of(segments: Sequence[Segment], model: Model) -> Snapshot:
+    parts = {n: Part(n, segment, np.ones(len(segment), np.bool_)) for n, segment in enumerate(segments)}
+    return Snapshot(model, parts, {name: ChannelRecord(name, "", {}) for name in sorted(segments[0].layers)})
+
+
+def descriptions(segment: Segment, model: Model) -> list[Description]:
+    corpus = Corpus(snapshot_of([segment], model))
+    return list(map(corpus.description, corpus.refs()))
 
 
 def _extraction_code() -> str:

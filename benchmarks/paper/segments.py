@@ -10,11 +10,12 @@ from bagofcolors import Model, arrayfile
 from bagofcolors.features import extraction
 from bagofcolors.features.description import Features
 from bagofcolors.features.extraction import Patches
+from bagofcolors.ranking.corpus import segment_of
 from bagofcolors.store.segment import Segment
 from bagofcolors.threads import in_order
 
 from .albums import Album
-from .cache import Cache, reopen
+from .cache import Cache, descriptions, reopen, save
 
 
 class Segments:
@@ -24,7 +25,7 @@ class Segments:
     def color(self, album: Album, model: Model) -> Segment:
         def build() -> Segment:
             images = [extraction.describe(album.small[file], model, local=False) for file in album.distinct]
-            return Segment.of(list(album.paths), images, model, local=False)
+            return segment_of(list(album.paths), images, model, local=False)
 
         return self.cache.segment(("color", album.key), model, build)
 
@@ -42,7 +43,7 @@ class Segments:
         if not all(path.exists() for path in paths):
             encoded = [[_encode(found, model) for model in models] for found in _find(album, self.base)]
             for path, model, features in zip(paths, models, zip(*encoded, strict=True), strict=True):
-                self._join(album, model, features).save(path)
+                save(self._join(album, model, features), path)
         return list(map(reopen, paths, models))
 
     def patches(self, album: Album) -> list[Patches]:
@@ -67,9 +68,9 @@ class Segments:
         ]
 
     def _join(self, album: Album, model: Model, features: Iterable[Features]) -> Segment:
-        colors = self.color(album, self.base)
-        images = [replace(colors.description(row), features=own) for row, own in enumerate(features)]
-        return Segment.of(list(album.paths), images, model, local=True)
+        colors = descriptions(self.color(album, self.base), self.base)
+        images = [replace(colors[row], features=own) for row, own in enumerate(features)]
+        return segment_of(list(album.paths), images, model, local=True)
 
 
 def _find(album: Album, model: Model) -> Iterator[Patches]:

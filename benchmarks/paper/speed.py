@@ -9,7 +9,7 @@ import numpy as np
 from bagofcolors import Model, color_distance
 from bagofcolors.arrays import Floats, Integers
 from bagofcolors.features.codes import color_codes
-from bagofcolors.ranking.color_scan import scan_codes
+from bagofcolors.scoring.color_scan import scan_codes
 from benchmarks.timing import medians
 
 from .bench import Bench, spread
@@ -30,7 +30,9 @@ def speed(bench: Bench) -> Iterator[Row]:
     threads = faiss.omp_get_max_threads()
     for colors in SIZES:
         model = bench.models.with_colors(colors=colors)
-        holidays, ukb = (bench.segments.color(a, model).arrays["color.counts"] for a in bench.albums.values())
+        holidays, ukb = (
+            bench.segments.color(a, model).layers["color"][0].arrays["counts"] for a in bench.albums.values()
+        )
         asked = spread(range(len(holidays)), QUERIES)
         signatures = synthetic(np.concatenate([np.delete(holidays, asked, axis=0), ukb]), model)
         faiss.omp_set_num_threads(1)

@@ -5,6 +5,7 @@
 Numbers are little-endian, and each array starts at a multiple of 64 bytes.
 """
 
+import errno
 import json
 import math
 import mmap
@@ -104,10 +105,18 @@ def writing(path: Path, meta: Mapping[str, Any], layout: Layout) -> Iterator[Cal
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
-    if os.name == "posix":  # the new name must reach the disk too
-        folder = os.open(path.parent, os.O_RDONLY)
+    sync_folder(path.parent)
+
+
+def sync_folder(path: Path) -> None:
+    """Have a new name reach the disk too, where the file system can promise that."""
+    if os.name == "posix":
+        folder = os.open(path, os.O_RDONLY)
         try:
             os.fsync(folder)
+        except OSError as error:
+            if error.errno not in (errno.EINVAL, errno.ENOTSUP):  # as network drives answer
+                raise
         finally:
             os.close(folder)
 

@@ -1,12 +1,13 @@
 """The choices that a user can make, each with its default. Light enough for `boc --help` to import."""
 
+import numbers
 from dataclasses import dataclass, field
 from typing import Any, Literal, get_args
 
 from bagofcolors.errors import UsageError
 
 Channels = Literal["all", "color"]
-Method = Literal["auto", "color", "local"]
+Method = Literal["auto", "color", "local", "similar"]
 Metric = Literal["l1", "l2", "chi2", "js", "intersection", "emd"]
 Protocol = Literal["holidays", "ukb", "folders"]
 PaletteKind = Literal["lab", "rgb", "grid"]
@@ -23,6 +24,14 @@ def require_choice(name: str, value: object, choices: Any) -> None:
 def require_range(name: str, value: float, low: float, high: float) -> None:
     if not low <= value <= high:
         raise UsageError(f"{name} must be between {low:,} and {high:,}, not {value}.")
+
+
+def whole_number(name: str, value: object, least: int | None = None) -> int:
+    """As a plain integer, and no larger than any index, so that SQLite can take it."""
+    if not isinstance(value, numbers.Integral) or (least is not None and int(value) < least):
+        bound = "" if least is None else f", at least {least}"
+        raise UsageError(f"{name} must be a whole number{bound}, not {value!r}.")
+    return min(int(value), 1 << 40)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,113 +1,150 @@
-"""One search of an index: read the query, rank, and name the hits."""
+"""Searches of an index: read each query, rank, and name the hits."""
 
 import os
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain, islice
 
-from bagofcolors.errors import BocError, UsageError
+from bagofcolors.channels import registry
+from bagofcolors.channels.local import LocalChannel
+from bagofcolors.channels.protocol import Channel, Pictures, Query
+from bagofcolors.errors import BocError, ImageError, MissingExtraError, UsageError
 from bagofcolors.features import extraction
-from bagofcolors.features.description import Description
 from bagofcolors.images.decode import ImageSource, Region
-from bagofcolors.images.walk import absolute, is_under
+from bagofcolors.images.walk import absolute
 from bagofcolors.indexing.tasks import content_digest
-from bagofcolors.options import Method, Metric, Voting, Weighting, require_choice
 from bagofcolors.ranking.search import AUTO_EFFORT, Ranked, Search
-from bagofcolors.ranking.shortlist import Scorer
 from bagofcolors.results import Hit, Item
-from bagofcolors.store.catalog import Catalog, Entry, ImageId
-from bagofcolors.store.entries import distinct, item_fields, locate_key
+from bagofcolors.scoring.shortlist import Scorer
+from bagofcolors.store.catalog import Catalog, Entry
+from bagofcolors.store.entries import as_item, distinct, locate_key
+from bagofcolors.store.filters import Filter, Selection
 from bagofcolors.store.folder import IndexFolder
 from bagofcolors.store.snapshot import Part, Snapshot
+from bagofcolors.threads import cores, in_order
+
+BATCH = 16  # queries that are scored together
+BATCHES_PER_CORE = 4  # at least, so that no core waits long for the last
+Example = ImageSource | Item | None
+WORDS_METHOD = "similar"  # of the channel that understands words
 
 
 @dataclass(frozen=True)
-class Queries:
+class Searcher:
+    """All of a search but its picture."""
+
     folder: IndexFolder
     scorer: Scorer
+    query: Query
+    region: Region | None
+    filter: Filter
+    group_by: str | None
+    offset: int
     k: int
-    under: set[bytes] | None  # the spellings of one folder
-    within: set[ImageId] | None
 
-    def by_image(
-        self,
-        image: ImageSource | Item,
-        method: Method,
-        metric: Metric,
-        region: Region | None,
-        weighting: Weighting | None,
-        voting: Voting,
-    ) -> list[Hit]:
-        require_choice("method", method, Method)
-        require_choice("metric", metric, Metric)
-        if method == "local" and not self.folder.local:
-            raise BocError(
-                f"The index at {self.folder.path} is colour-only; "
-                "use --method color, or index anew with all features."
-            )
-        if isinstance(image, Item) and region is not None:
+    def answer(self, image: Example) -> list[Hit]:
+        (outcome,) = self.answer_all([image])
+        if isinstance(outcome, BocError):
+            raise outcome
+        return outcome
+
+    def answer_many(self, images: Sequence[Example]) -> Iterator[list[Hit] | BocError]:
+        """In order, with a batch on each core."""
+        size = min(BATCH, -(-len(images) // (BATCHES_PER_CORE * cores())))
+        batches = (images[start : start + size] for start in range(0, len(images), size))
+        return chain.from_iterable(in_order(self.answer_all, batches))
+
+    def answer_all(self, images: Sequence[Example]) -> list[list[Hit] | BocError]:
+        """One batch, which shares its passes over the index. A query that is at fault fails alone."""
+        model_id, records = self.folder.setup
+        channels = registry.open_channels(records, self.folder.model_with(model_id))
+        self._require_channels(channels)
+        outcomes: dict[int, list[Hit] | BocError] = {}
+        read: dict[int, tuple[Query, str]] = {}
+        for number, image in enumerate(images):
+            try:
+                read[number] = self._read(image, channels)
+            except (ImageError, MissingExtraError, UsageError) as error:
+                outcomes[number] = error
+        with self.folder.reading() as (catalog, snapshot):
+            if snapshot.model.id != model_id:  # another index has just taken its place
+                return self.answer_all(images)
+            selection = Selection(catalog, self.filter)
+            search = Search(snapshot, selected_parts(snapshot, selection), self.scorer)
+            queries = [_located(images[n], *read[n], catalog, search) for n in read]
+            for n, ranking in zip(read, search.rankings(queries, self.offset + self.k), strict=True):
+                hits = self._hits(ranking, selection, snapshot, images[n])
+                outcomes[n] = list(islice(hits, self.offset, self.offset + self.k))
+        return [outcomes[number] for number in range(len(images))]
+
+    def _require_channels(self, channels: Mapping[str, Channel]) -> None:
+        needed = [self.query.method, *([WORDS_METHOD] if self.query.text is not None else ())]
+        for method in needed:
+            if method != "auto" and not any(channel.method == method for channel in channels.values()):
+                known = []
+                for kind in map(registry.kind_of, registry.REGISTRY):
+                    if kind.method and kind.method == method:
+                        raise BocError(f"The index at {self.folder.path} {kind.lack}.")
+                    known += [kind.method] if kind.method else []
+                raise UsageError(f"method must be one of auto, {', '.join(known)}, not {method!r}.")
+
+    def _read(self, image: Example, channels: Mapping[str, Channel]) -> tuple[Query, str]:
+        """The query as far as it needs no index, and the key of its content if it is a whole image."""
+        if isinstance(image, Item) and self.region is not None:
             if image.path is None:
                 raise UsageError(
                     "The index keeps no pixels, so to search for a region pass the image itself."
                 )
             image = image.path
-        query: Description | None = None
-        if isinstance(image, Item):
-            key = image.key
-        else:
-            source = os.path.expanduser(image) if isinstance(image, str | os.PathLike) else image
-            local = self.folder.local and method != "color"
-            # At the size that indexing used, so that a query's colours are those of its own entry.
-            picture = extraction.read(source, self.folder.model, self.folder.local, region)
-            effort = AUTO_EFFORT if method == "auto" else 1
-            query = extraction.describe(picture, self.folder.model, local, voting.assignments, effort)
-            key = content_digest(source).hex() if region is None else ""
-        with self.folder.reading() as (catalog, snapshot):
-            own = locate_key(catalog, key)
-            if query is None:
-                if own is None:
-                    raise BocError("That image is no longer in the index; search with the picture itself.")
-                query = snapshot.description(own)
-            search = Search(
-                snapshot, self._parts(catalog, snapshot), self.scorer, method, metric, weighting, voting
-            )
-            hits = self._hits(catalog, snapshot, search.rank(query, self.k, own))
-        # Among more identical images than there is room for, the query itself must not be the one cut.
-        asked = (image.path, image.id) if isinstance(image, Item) else None
-        if isinstance(image, str | os.PathLike):
-            asked = os.fsdecode(absolute(image)), None
-        if itself := [hit for hit in hits[self.k :] if (hit.path, hit.id) == asked and hit.key == key]:
-            hits[self.k - 1] = itself[0]
-        return hits[: self.k]
+        if image is None or isinstance(image, Item):
+            return self.query, image.key if image else ""
+        source = os.path.expanduser(image) if isinstance(image, str | os.PathLike) else image
+        # At the size that indexing used, so that a query's colours are those of its own entry.
+        pictures, method = Pictures(source, channels.values(), self.region), self.query.method
+        description = extraction.describe(
+            pictures.at(),
+            next(iter(channels.values())).model,
+            LocalChannel.name in channels and method in ("auto", LocalChannel.method),
+            self.query.voting.assignments,
+            AUTO_EFFORT if method == "auto" else 1,
+        )
+        key = content_digest(source).hex() if self.region is None else ""
+        return replace(self.query, description=description, pictures=pictures), key
 
-    def by_colors(self, colors: str | Mapping[str, float], subject: bool) -> list[Hit]:
-        from bagofcolors.colors.matching import ColorMatcher
-        from bagofcolors.colors.typed import parse_colors
+    def _hits(
+        self, ranking: Iterator[Ranked], selection: Selection, snapshot: Snapshot, image: Example
+    ) -> Iterator[Hit]:
+        groups: set[str] = set()
+        for ref, score, verified, corners, inliers in ranking:
+            entries = distinct(selection.entries(snapshot.digest(ref)))
+            if len(entries) > 1:  # among identical images, the query itself must not be the one cut
+                entries.sort(key=lambda entry: not _is_query(entry, image))
+            for entry in entries:
+                if self.group_by and (value := dict(entry.metadata).get(self.group_by)):
+                    if value in groups:
+                        continue
+                    groups.add(value)
+                own = {"score": score, "verified": verified, "corners": corners, "inliers": inliers}
+                yield as_item(Hit, entry, snapshot, ref, **own)
 
-        matcher = ColorMatcher(parse_colors(colors), self.folder.model.palette)
-        with self.folder.reading() as (catalog, snapshot):
-            search = Search(snapshot, self._parts(catalog, snapshot), self.scorer)
-            ranked = search.rank_by(matcher, "color.subject" if subject else "color.true", self.k)
-            return self._hits(catalog, snapshot, ranked)[: self.k]
 
-    def _parts(self, catalog: Catalog, snapshot: Snapshot) -> list[Part]:
-        if self.within is not None:  # an image with an id is under no folder
-            digests = [] if self.under else filter(None, map(catalog.digest_of_image, self.within))
-            return snapshot.only(list(filter(None, map(catalog.locate, digests))))
-        if self.under:
-            places = [place for folder in self.under for place in catalog.places_under(folder)]
-            if not places and not any(map(os.path.exists, self.under)):
-                raise BocError(f"There is no folder {os.fsdecode(min(self.under))}; check its spelling.")
-            return snapshot.only(places)
-        return list(snapshot.parts.values())
+def selected_parts(snapshot: Snapshot, selection: Selection) -> list[Part]:
+    parts, under = snapshot.select(selection), selection.filter.under
+    if not parts and under and not any(map(os.path.exists, under)) and not selection.has_any_under():
+        raise BocError(f"There is no folder {os.fsdecode(min(under))}; check its spelling.")
+    return parts
 
-    def _admits(self, entry: Entry) -> bool:
-        if self.within is not None:
-            return entry.id in self.within
-        return not self.under or (entry.path is not None and any(is_under(entry.path, f) for f in self.under))
 
-    def _hits(self, catalog: Catalog, snapshot: Snapshot, ranked: list[Ranked]) -> list[Hit]:
-        return [
-            Hit(*item_fields(entry, snapshot, place), score, verified, corners)
-            for place, score, verified, corners in ranked
-            for entry in distinct(filter(self._admits, catalog.entries(snapshot.digest(place))))
-        ]
+def _located(image: Example, query: Query, key: str, catalog: Catalog, search: Search) -> Query:
+    own = locate_key(catalog, key)
+    if not isinstance(image, Item) or query.description:
+        return replace(query, own=own)
+    if own is None:
+        raise BocError("That image is not in this index; search with the picture itself.")
+    return replace(query, own=own, description=search.corpus.description(own))
+
+
+def _is_query(entry: Entry, image: Example) -> bool:
+    if isinstance(image, Item):
+        return (entry.path, entry.id) == (image.path and os.fsencode(image.path), image.id)
+    return isinstance(image, str | os.PathLike) and entry.path == absolute(image)

@@ -61,6 +61,7 @@ class Member(Item):
     relation: Relation = "best"
     checked: bool = False  # its pixels or bytes were compared with the first's
     removable: bool = False  # nothing is lost without it
+    note: str = ""  # why a copy that looks spare is not removable
 
     def __eq__(self, other: object) -> bool:
         if type(other) is Item:

@@ -47,7 +47,7 @@ def test_json_has_the_documented_keys(boc, photos):
     assert first["score"] > second["score"]
     assert (
         boc("info", "--json").records[0].items()
-        >= {"images": 3, "format_version": 1, "model": bagofcolors.Model.load().id}.items()
+        >= {"images": 3, "format_version": 2, "model": bagofcolors.Model.load().id}.items()
     )
 
 
@@ -96,7 +96,7 @@ def test_palette_and_search_by_colours(boc, tmp_path):
         ("search PHOTO --region 900,0,5,5", 2, "240"),
         ("search PHOTO --region nan,0,5,5", 2, "region"),
         ("search PHOTO --voting speed=9", 2, "hamming="),
-        ("search PHOTO --colors red", 2, "either"),
+        ("search --colors red --region 0,0,9,9", 2, "go with an image"),
         ("search PHOTO --subject", 2, "--colors"),
         ("search --colors bleu", 2, "blue"),
         ("search PHOTO --html PHOTO", 2, "is a picture"),
@@ -104,7 +104,7 @@ def test_palette_and_search_by_colours(boc, tmp_path):
         ("train PHOTO -o PHOTO", 2, "is a picture"),
         ("search PHOTO --html nowhere/hits.html", 1, "Cannot write"),
         ("search PHOTO --under nowhere", 1, "no folder"),
-        ("search", 2, "either"),
+        ("search", 2, "--text or --colors"),
         ("palette missing.jpg", 1, "does not exist"),
         ("train PHOTO -o model", 1, "needs at least"),
         ("train PHOTO -o nowhere/model", 1, "Cannot write"),

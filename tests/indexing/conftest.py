@@ -1,6 +1,6 @@
 import pytest
 
-from bagofcolors.features import extraction
+from bagofcolors.channels import protocol
 from bagofcolors.indexing import tasks
 from tests.indexing.helpers import new_index
 
@@ -27,5 +27,5 @@ def work(monkeypatch):
         monkeypatch.setattr(module, name, lambda first, *rest: entries.append(first) or real(first, *rest))
 
     watch(tasks, "_digest", log["hashed"])
-    watch(extraction, "read", log["decoded"])
+    watch(protocol, "decode", log["decoded"])
     return log

@@ -61,7 +61,17 @@ def answers(index, seeds, k=8, **options):
 
 
 def segment_files(db):
+    """Segments' own files, and their layers."""
     return sorted((Path(db) / "segments").iterdir())
+
+
+def segments_of(db):
+    with Index.open(db) as index, index._folder.reading() as (_, snapshot):
+        return [part.segment for part in snapshot.parts.values()]
+
+
+def cataloged_files(db):
+    return sorted(Path(db) / "segments" / file.name for one in segments_of(db) for file in one.record.files)
 
 
 def flip(path, bit, keep_time=False):

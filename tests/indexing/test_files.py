@@ -10,8 +10,9 @@ import numpy as np
 import pytest
 from PIL import Image, ImageCms
 
-from bagofcolors import ImageError, Index
-from bagofcolors.features import extraction
+from bagofcolors import Index
+from bagofcolors.channels import protocol
+from bagofcolors.images.failures import TransientImageError
 from bagofcolors.indexing import tasks
 from tests.drawn import save_scenes, scene
 from tests.images import drawing
@@ -151,29 +152,28 @@ def test_a_file_that_needs_an_extra_names_it_and_is_read_once_it_is_there(index,
     assert [item.width for item in index.items()] == [1200, 240]
 
 
-@pytest.mark.parametrize("cause", [MemoryError(), OSError(5, "Input/output error")])
-def test_a_passing_failure_is_tried_again_and_spares_a_twin(index, photos, monkeypatch, cause):
+def test_a_passing_failure_is_tried_again_and_spares_a_twin(index, photos, monkeypatch):
     first, twin = photos / "a.png", photos / "b.png"
     first.write_bytes(picture(0))
     twin.write_bytes(picture(0))
     put(photos, range(1, 3))
-    real = extraction.read
+    real = protocol.decode
 
     def read(source, *rest):
         if source == str(first):
-            raise ImageError("Not now.") from cause
+            raise TransientImageError("Not now.")
         return real(source, *rest)
 
-    monkeypatch.setattr(extraction, "read", read)
+    monkeypatch.setattr(protocol, "decode", read)
     assert counts(index.add(photos, workers=1)) == {"added": 3, "skipped": 1}
     assert counts(index.add()) == {"added": 1, "unchanged": 3}
 
 
 def test_a_file_that_changes_while_it_is_read_is_not_stored_under_its_old_hash(index, photos, monkeypatch):
     (path,) = put(photos, [0])
-    real = extraction.read
+    real = protocol.decode
     with monkeypatch.context() as patch:
-        patch.setattr(extraction, "read", lambda *given: path.write_bytes(picture(1)) and real(*given))
+        patch.setattr(protocol, "decode", lambda *given: path.write_bytes(picture(1)) and real(*given))
         assert "changed" in index.add(photos).skipped[0].reason
     assert counts(index.add()) == {"added": 1}
 

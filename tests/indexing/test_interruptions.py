@@ -18,6 +18,7 @@ from tests.indexing.helpers import (
     REPOSITORY,
     TINY_MODEL,
     answers,
+    cataloged_files,
     new_index,
     paths_in,
     picture,
@@ -98,8 +99,7 @@ def assert_finishes(scene, db):
     with new_index(db) as index:
         assert not index.add(scene.photos).warnings
         assert answers(index, QUERIES) == scene.expected and index.check() == []
-        with index._folder.catalog() as catalog:
-            assert [path.name for path in segment_files(db)] == sorted(one.name for one in catalog.segments())
+        assert segment_files(db) == cataloged_files(db)
         assert not list(db.glob("*.partial"))
 
 

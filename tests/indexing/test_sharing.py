@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from bagofcolors import BusyError, Index
-from bagofcolors.store import folder
+from bagofcolors.store import locks
 from tests.indexing.helpers import (
     BOC,
     TINY_MODEL,
@@ -48,7 +48,7 @@ def writer_at_work(index):
 def test_a_second_writer_is_told_and_a_reader_is_not_held_up(index, photos, boc, monkeypatch):
     (path,) = put(photos, [0])
     index.add(photos)
-    monkeypatch.setattr(folder, "WRITER_PATIENCE", 0.1)
+    monkeypatch.setattr(locks, "WRITER_PATIENCE", 0.1)
     with writer_at_work(index):
         refused = boc("index", "--db", index.path)
         assert refused.code == 1 and "Another process is writing" in refused.err

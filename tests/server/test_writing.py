@@ -1,7 +1,7 @@
 import filelock
 import pytest
 
-from bagofcolors.store import folder
+from bagofcolors.store import locks
 from tests.drawn import save_scenes, scene
 from tests.server.collection import png
 
@@ -66,7 +66,7 @@ def test_an_id_is_never_taken_for_a_path(shop, empty, tmp_path):
 
 
 def test_another_writer_means_try_again(shop, empty, monkeypatch):
-    monkeypatch.setattr(folder, "WRITER_PATIENCE", 0.05)
+    monkeypatch.setattr(locks, "WRITER_PATIENCE", 0.05)
     with filelock.FileLock(empty.path / "writer.lock"):
         response = shop.put("/api/images/a", content=png(scene(20)))
         assert (response.status_code, response.headers["retry-after"]) == (503, "1")

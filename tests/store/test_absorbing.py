@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from bagofcolors import Index
-from bagofcolors.features import extraction
+from bagofcolors.channels import protocol
 from tests.indexing.helpers import answers, counts, new_index, paths_in, picture, put
 
 
@@ -28,7 +28,7 @@ def test_merged_indexes_answer_as_one_and_read_no_photo(ours, theirs, tmp_path, 
     theirs.add(tmp_path / "b", paths[0])
     theirs.add_images({"both": picture(11), 7: picture(12)})
     with monkeypatch.context() as patch:
-        patch.delattr(extraction, "read")
+        patch.delattr(protocol, "decode")
         assert boc("merge", theirs.path, "--db", ours.path, "--json").records == [{"added": 8}]
         assert ours.merge(theirs) == ours.merge(ours) == 0
         assert counts(ours.add()) == {"unchanged": 11}

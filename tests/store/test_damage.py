@@ -35,8 +35,8 @@ HARMS = {
 }
 
 
-def largest_segment(db):
-    return max(segment_files(db), key=lambda path: path.stat().st_size)
+def largest_segment(db, suffix=".segment"):
+    return max(db.glob(f"segments/*{suffix}"), key=lambda path: path.stat().st_size)
 
 
 def assert_named(boc, db, path, remedy):
@@ -59,9 +59,10 @@ def survive(dbs):
     return outcomes
 
 
+@pytest.mark.parametrize("suffix", [".segment", ".color.layer", ".local.layer"])
 @pytest.mark.parametrize("harm", HARMS)
-def test_a_damaged_segment_is_named_and_repaired(sound, db, boc, harm):
-    HARMS[harm](path := largest_segment(db))
+def test_a_damaged_segment_is_named_and_repaired(sound, db, boc, harm, suffix):
+    HARMS[harm](path := largest_segment(db, suffix))
     assert_named(boc, db, path, "`boc index` repairs it")
     repair = boc("index", "--db", db)
     assert repair.code == 0 and "damaged" in repair.err

@@ -33,19 +33,6 @@ def test_a_format_1_index_opens_searches_and_grows(tmp_path):
         assert index.search(scene(3), 1)[0].path == "/photos/3.png" and index.check() == []
 
 
-def test_new_indexes_are_written_in_the_format_of_the_fixture(db, tmp_path):
-    def form(folder):
-        with closing(sqlite3.connect(folder / "catalog.sqlite")) as catalog:
-            schema = {
-                name: (sql or "").split()
-                for name, sql in catalog.execute("SELECT name, sql FROM sqlite_master")
-            }
-        files = [folder / "model", *segment_files(folder)]
-        return schema, {(n, a.dtype, a.ndim) for path in files for n, a in read_arrays(path).items()}
-
-    assert form(db) == form(shutil.copytree(FIXTURE, tmp_path / "fixture"))
-
-
 def read_arrays(path):
     """As docs/format.md describes it, with none of the package's code."""
     content = path.read_bytes()
@@ -72,10 +59,10 @@ def test_the_manual_names_every_array_and_table(db):
 @pytest.mark.parametrize("command", ["info", "check", "index"])
 def test_a_newer_format_is_refused_and_left_alone(db, boc, command):
     with closing(sqlite3.connect(db / "catalog.sqlite")) as catalog:
-        catalog.execute("PRAGMA user_version = 2")
+        catalog.execute("PRAGMA user_version = 3")
     before = (db / "catalog.sqlite").read_bytes()
     refused = boc(command, "--db", db)
-    assert refused.code == 1 and "format version 2" in refused.err and "upgrade" in refused.err
+    assert refused.code == 1 and "format version 3" in refused.err and "upgrade" in refused.err
     assert (db / "catalog.sqlite").read_bytes() == before
 
 

@@ -4,10 +4,11 @@ import numpy as np
 import pytest
 
 from bagofcolors import Index
-from bagofcolors.store import merging
+from bagofcolors.channels import keypoints
+from bagofcolors.channels.keypoints import LIST_ARRAYS
+from bagofcolors.store import layer, merging
 from bagofcolors.store.merging import Extent
-from bagofcolors.store.segment import LIST_ARRAYS, Segment
-from tests.indexing.helpers import answers, new_index, picture, segment_files
+from tests.indexing.helpers import answers, new_index, picture, segments_of
 
 IMAGES = {seed: picture(seed) for seed in range(24)} | {"blank": np.zeros((50, 50, 3), np.uint8)}
 
@@ -22,27 +23,28 @@ def unmerged(tmp_path_factory):
     return index.path
 
 
-@pytest.mark.parametrize("postings_at_once", [merging.CHUNK_POSTINGS, 100, 1])
+@pytest.mark.parametrize("postings_at_once", [keypoints.CHUNK_POSTINGS, 100, 1])
 def test_stored_lists_answer_exactly_as_unmerged_segments(unmerged, tmp_path, monkeypatch, postings_at_once):
-    monkeypatch.setattr(merging, "CHUNK_POSTINGS", postings_at_once)
-    monkeypatch.setattr(merging, "CHUNK_ROWS", 3)
+    monkeypatch.setattr(keypoints, "CHUNK_POSTINGS", postings_at_once)
+    monkeypatch.setattr(layer, "CHUNK_ROWS", 3)
     with Index.open(unmerged) as many, new_index(tmp_path / "db") as one:
         one.merge(many)
-        (merged,) = map(Segment.open, segment_files(one.path))
-        pieces = list(map(Segment.open, segment_files(unmerged)))
+        ((merged,),) = (segment.layers["local"] for segment in segments_of(one.path))
+        pieces = [segment.layers["local"][0] for segment in segments_of(unmerged)]
         assert len(pieces) > 5 and not any(LIST_ARRAYS[0] in piece.arrays for piece in pieces)
         assert LIST_ARRAYS[0] in merged.arrays and len(merged) == 17
         assert answers(one, [0, 1, 22], 30) == answers(many, [0, 1, 22], 30)
-    without = Segment({n: a for n, a in merged.arrays.items() if n not in LIST_ARRAYS}, merged.words)
-    assert all(map(np.array_equal, merged.inverted, without.inverted))
+    arrays = {name: array for name, array in merged.arrays.items() if name not in LIST_ARRAYS}
+    without = layer.Layer(layer.Packed(arrays, merged.meta), merged.rows)
+    assert all(map(np.array_equal, keypoints.inverted_file(merged), keypoints.inverted_file(without)))
 
 
 def test_a_colour_only_index_merges_too(tmp_path):
     with new_index(tmp_path / "db", features="color") as index:
         index.add_images(IMAGES)
         index.remove(ids=range(12))
-        (segment,) = map(Segment.open, segment_files(index.path))
-        assert len(segment) == 13 and not any(name.startswith("local") for name in segment.arrays)
+        (segment,) = segments_of(index.path)
+        assert len(segment) == 13 and list(segment.layers) == ["color"]
         assert index.search(picture(20), 1)[0].id == 20
 
 

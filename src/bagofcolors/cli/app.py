@@ -9,7 +9,7 @@ from typing import Annotated, NoReturn
 import typer
 from typer.core import TyperOption
 
-from bagofcolors.cli import building, duplicates, finding, learning, serving, wildcards
+from bagofcolors.cli import annotating, building, duplicates, finding, learning, serving, wildcards
 from bagofcolors.cli.output import say, warn
 from bagofcolors.compiling import on_first_compile
 from bagofcolors.errors import BocError, UsageError
@@ -23,7 +23,7 @@ app = typer.Typer(
 )
 for command in (building.index, finding.search, duplicates.duplicates, finding.palette, serving.serve):
     app.command()(command)
-for upkeep in (building.remove, building.merge, building.info, building.check):
+for upkeep in (annotating.annotate, building.remove, building.merge, building.info, building.check):
     app.command()(upkeep)
 app.command()(learning.train)
 app.command("eval")(learning.evaluate)

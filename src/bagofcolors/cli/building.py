@@ -11,16 +11,26 @@ from bagofcolors.cli.flags import ClusterAddress, Db, Json, ModelFile
 from bagofcolors.cli.output import count, emit, name_of, progress_bar, say, size, warn
 from bagofcolors.errors import BocError, DamagedError, NoIndexError
 from bagofcolors.options import Channels
+from bagofcolors.results import Info
 
 
 def index(
     paths: Annotated[list[str] | None, Argument(metavar="PATH", help="Folders or files.")] = None,
     db: Db = None,
-    features: Annotated[Channels | None, Option(help="For a new index: everything, or colour alone.")] = None,
+    features: Annotated[Channels | None, Option(help="Colour and keypoints, or colour alone.")] = None,
     model: ModelFile = None,
     workers: Annotated[int | None, Option(min=1, metavar="N", help="Threads; by default one a core.")] = None,
     exclude: Annotated[
         list[str] | None, Option(metavar="GLOB", help="Leave out what matches; may be repeated.")
+    ] = None,
+    fine: Annotated[
+        bool, Option("--fine", help="Also keep finer keypoints, to find small parts of large pictures.")
+    ] = False,
+    semantic: Annotated[
+        bool, Option("--semantic", help="Also keep meanings, to search by words and by kind.")
+    ] = False,
+    semantic_model: Annotated[
+        str | None, Option(metavar="NAME|FOLDER", help="Another SigLIP for --semantic.")
     ] = None,
     cluster: ClusterAddress = None,
     as_json: Json = False,
@@ -31,16 +41,24 @@ def index(
     """
     # A mistyped path must not leave an empty index behind.
     missing = [path for path in paths or () if not os.path.exists(os.path.expanduser(path))]
+    wanted = {"local": features == "all", "fine": fine, "semantic": semantic or semantic_model is not None}
     try:
+        # A colour-only index is given the rest below, and a new one has all unless told otherwise.
+        required = None if features == "all" else features
         opened = bagofcolors.Index.open(
-            db, create=bool(paths) and not missing, features=features, model=model, cluster=cluster
+            db, create=bool(paths) and not missing, features=required, model=model, cluster=cluster
         )
     except NoIndexError:
         if missing:
             raise BocError(f"There is no file or folder {missing[0]}; check its spelling.") from None
         raise
     with opened, progress_bar() as progress:
+        for name in filter(wanted.get, wanted):
+            opened.add_channel(name, model=semantic_model if name == "semantic" else None, progress=progress)
         report = opened.add(*paths or (), exclude=exclude or (), workers=workers, progress=progress)
+        gaps = _gaps(opened.info()) if any(wanted.values()) else []
+    for gap in gaps:
+        warn(f"Warning: {gap}; a file gains it once it can be read, and an id when it is added again.")
     for notice in report.warnings:
         warn(f"Warning: {name_of(notice)}: {notice.reason}")
     if as_json:
@@ -103,6 +121,7 @@ def info(db: Db = None, as_json: Json = False) -> None:
     say(f"Images    {facts.images:,}" + (f", {facts.offline:,} of them offline" if facts.offline else ""))
     say(f"Size      {size(facts.bytes)}{each}")
     say(f"Features  {facts.features}")
+    say(f"Channels  {', '.join(facts.channels)}" + "".join(f"; {gap}" for gap in _gaps(facts)))
     say(f"Model     {facts.model}")
     say(f"Format    {facts.format_version}")
     for number, root in enumerate(facts.roots):
@@ -127,3 +146,8 @@ def check(db: Db = None, as_json: Json = False) -> None:
     for problem in problems:
         warn(problem)
     raise Exit(1 if problems else 0)
+
+
+def _gaps(facts: Info) -> list[str]:
+    lacking = {name: facts.images - having for name, having in facts.channels.items()}
+    return [f"the {name} channel is missing for {count(n, 'image')}" for name, n in lacking.items() if n]

@@ -7,12 +7,12 @@ import typer
 from typer import Argument, Exit, Option
 
 import bagofcolors
+from bagofcolors import conditions
 from bagofcolors.cli import flags
 from bagofcolors.cli.output import emit, name_of, say, warn
 from bagofcolors.errors import ImageError, MissingExtraError, UsageError
 from bagofcolors.options import Voting, Weighting
 from bagofcolors.results import Hit
-from bagofcolors.threads import in_order
 
 
 def search(
@@ -24,59 +24,56 @@ def search(
     method: flags.MethodFlag = "auto",
     metric: flags.MetricFlag = "l1",
     region: Annotated[str | None, Option(metavar="X,Y,W,H", help="Look for this part of the query.")] = None,
-    under: Annotated[str | None, Option(metavar="FOLDER", help="Look only in this folder.")] = None,
-    colors: Annotated[str | None, Option(metavar="LIST", help="Search by weighted colours instead.")] = None,
+    text: Annotated[str | None, Option(metavar="WORDS", help="Look for what these words describe.")] = None,
+    colors: Annotated[str | None, Option(metavar="LIST", help="Look for these weighted colours.")] = None,
     subject: flags.Subject = False,
+    under: flags.Under = None,
+    taken: flags.Taken = None,
+    where: flags.Where = None,
+    group_by: Annotated[
+        str | None, Option(metavar="KEY", help="Keep the best hit for each value of this key.")
+    ] = None,
+    offset: Annotated[int, Option(min=0, metavar="N", help="Skip so many hits, for a later page.")] = 0,
     weighting: flags.WeightingText = None,
     voting: flags.VotingText = None,
     html: flags.Html = None,
     cluster: flags.ClusterAddress = None,
     as_json: flags.Json = False,
 ) -> None:
-    """Find the same picture, object or scene, or given colours.
+    """Find the same picture, object or scene; or what words or colours describe; or all at once.
 
     Example: boc search crop.jpg -k 5 --html hits.html
 
     Example: boc search --colors "#c0392b:60,navy:40" --subject
+
+    Example: boc search --text "a dress" --colors red --where stock=yes
     """
-    if bool(images) == (colors is not None):
-        raise UsageError("Give either images to look for or --colors.")
-    if colors is None and subject:
-        raise UsageError("--subject goes with --colors; to look for part of an image use --region.")
-    if colors is not None and (region or weighting or voting or (method, metric) != ("auto", "l1")):
-        raise UsageError(
-            "--region, --method, --metric, --weighting and --voting go with an image, not with --colors."
-        )
+    from bagofcolors.facade.filtering import make_filter
+
+    if not images and text is None and colors is None:
+        raise UsageError("Give images to look for, --text or --colors.")
+    if not images and (region or weighting or voting or metric != "l1" or method in ("color", "local")):
+        raise UsageError("--region, --method, --metric, --weighting and --voting go with an image.")
     box, html = flags.parse_region(region), html and flags.output_file(html, "--html")
-    weights, votes = flags.parse_choices(Weighting, weighting), flags.parse_choices(Voting, voting)
-    queries = (
-        [colors]
-        if colors is not None
-        else [os.path.abspath(os.path.expanduser(image)) for image in images or ()]
-    )
-
-    def answer(query: str) -> list[Hit] | Exception:
-        if colors is not None:
-            return index.search_colors(colors, k, subject=subject, under=under)
-        try:
-            return index.search(
-                query,
-                k,
-                method=method,
-                metric=metric,
-                region=box,
-                under=under,
-                weighting=weights,
-                voting=votes,
-            )
-        except (ImageError, MissingExtraError, UsageError) as error:
-            if isinstance(error, UsageError) and len(queries) == 1:
-                raise
-            return error
-
+    selected = make_filter(under, None, taken, conditions.parse_where(where or ()))
+    asked = {
+        "method": method,
+        "metric": metric,
+        "weighting": flags.parse_choices(Weighting, weighting),
+        "voting": flags.parse_choices(Voting, voting) or Voting(),
+        "text": text,
+        "colors": colors,
+        "subject": subject,
+    }
+    paths = [os.path.abspath(os.path.expanduser(image)) for image in images or ()]
+    queries = paths or [", ".join(part for part in (text, colors) if part is not None)]
     answered = []
     with bagofcolors.Index.open(db, cluster=cluster) as index:
-        for query, hits in zip(queries, in_order(answer, queries), strict=True):
+        outcomes = index._searcher(selected, k, offset, group_by, box, **asked).answer_many(paths or [None])
+        verifies = bool(paths) and method == "auto" and index.features == "all"
+        for query, hits in zip(queries, outcomes, strict=True):
+            if isinstance(hits, UsageError) and len(queries) == 1:
+                raise hits
             if isinstance(hits, Exception):
                 warn(f"Error: {query}: {hits}")
                 if as_json:
@@ -86,15 +83,12 @@ def search(
             if as_json:
                 emit({"query": query, "hits": hits})
             else:
-                _print_hits(
-                    query, hits, verifies=colors is None and method == "auto" and index.features == "all"
-                )
+                _print_hits(query, hits, verifies and not offset, offset)
         if html:
             from bagofcolors.sheets import write_hits_sheet
 
-            write_hits_sheet(
-                html, index, answered, by_colors=colors is not None, region=box, verifies=method == "auto"
-            )
+            by_colors = not paths and text is None
+            write_hits_sheet(html, index, answered, by_colors=by_colors, region=box, verifies=verifies)
     raise Exit(0 if len(answered) == len(queries) else 1)
 
 
@@ -127,13 +121,13 @@ def palette(
     raise Exit(int(failed))
 
 
-def _print_hits(query: str, hits: list[Hit], verifies: bool) -> None:
+def _print_hits(query: str, hits: list[Hit], verifies: bool, offset: int) -> None:
     say(query, bold=True)
     if verifies and not any(hit.verified for hit in hits):
         say("  There is no confirmed match" + ("; these only look alike:" if hits else "."), fg="yellow")
     elif not hits:
         say("  No hits.")
-    for rank, hit in enumerate(hits, 1):
+    for rank, hit in enumerate(hits, offset + 1):
         mark = ("confirmed  " if hit.verified else " " * 11) if any(hit.verified for hit in hits) else ""
         say(
             f"  {rank:>3}  {hit.score:6.3f}  {mark}{name_of(hit)}{_where(hit)}",

@@ -22,7 +22,8 @@ ClusterAddress = Annotated[
     str | None, Option("--cluster", metavar="ADDRESS", help="Work on this Dask scheduler's workers.")
 ]
 MethodFlag = Annotated[
-    Method, Option("--method", help="Both kinds of evidence, verified; or one of the paper's rankings.")
+    Method,
+    Option("--method", help="Every channel, verified; or colour, keypoints or likeness of kind alone."),
 ]
 MetricFlag = Annotated[Metric, Option("--metric", help="The distance between colour signatures.")]
 WeightingText = Annotated[
@@ -40,6 +41,14 @@ VotingText = Annotated[
         metavar="K=V,...",
         help="Of keypoints; the default is hamming=24,assignments=3,burstiness=yes,geometry=yes.",
     ),
+]
+Under = Annotated[str | None, Option("--under", metavar="FOLDER", help="Look only in this folder.")]
+Taken = Annotated[
+    str | None, Option("--taken", metavar="RANGE", help="Only photos taken then: 2019, 2019-06 or FROM..TO.")
+]
+Where = Annotated[
+    list[str] | None,
+    Option("--where", metavar="KEY=VALUE", help="Only images with this metadata; may be repeated."),
 ]
 Choices = TypeVar("Choices", Weighting, Voting)
 _TRUTH = {"yes": True, "true": True, "1": True, "no": False, "false": False, "0": False}

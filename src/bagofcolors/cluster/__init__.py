@@ -11,13 +11,12 @@ from typing import TYPE_CHECKING, Any
 from bagofcolors.arrayfile import PARTIAL_SUFFIX
 from bagofcolors.cluster.connection import Connection
 from bagofcolors.cluster.pool import Pool
-from bagofcolors.cluster.worker import Needs
+from bagofcolors.cluster.worker import Needs, reading_extras
 from bagofcolors.errors import MissingExtraError
-from bagofcolors.indexing.tasks import decoders
 from bagofcolors.store.folder import IndexFolder
 
 if TYPE_CHECKING:
-    from bagofcolors.ranking.shortlist import Scorer
+    from bagofcolors.scoring.shortlist import Scorer
 
 PATHS_PER_TASK = 16  # checked again with each task, for the sake of workers that join late
 
@@ -38,10 +37,12 @@ class Cluster:
     def workers(self, folder: IndexFolder) -> Iterator[tuple[Executor, int]]:
         """An executor for indexing's tasks, and its number of threads. The caller has the writer's lock."""
         # A new file, since a worker that has its own copy of the index would see all the old ones.
-        token = folder.segment_path(uuid.uuid4().hex + PARTIAL_SUFFIX)
+        token = folder.segments / (uuid.uuid4().hex + PARTIAL_SUFFIX)
         token.touch()
         try:
-            needs = Needs(decoders=decoders(), readable=(os.fspath(token),), writable=os.fspath(token.parent))
+            needs = Needs(
+                extras=reading_extras(), readable=(os.fspath(token),), writable=os.fspath(token.parent)
+            )
             threads = self._connection.threads()
             self._connection.require(needs, threads)
             with Pool(self._connection, needs) as self._pool:

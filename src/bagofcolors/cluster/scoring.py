@@ -5,50 +5,52 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from functools import lru_cache
-from pathlib import Path
 
 import numpy as np
 
 from bagofcolors.cluster import worker
 from bagofcolors.cluster.connection import POLL, Connection
 from bagofcolors.errors import BocError
-from bagofcolors.ranking.shortlist import Question, Shortlist, combine, score_parts
+from bagofcolors.scoring.shortlist import Question, Shortlist, combine, score_batch
 from bagofcolors.store.folder import MODEL, IndexFolder
 from bagofcolors.store.snapshot import Part
+from bagofcolors.store.tables.segments import SegmentRecord
 
 MOST_MOVES = 3  # of a segment in one search; one that ends every worker it meets must not end them all
 
 
 class RemoteScorer:
     def __init__(self, connection: Connection, folder: IndexFolder) -> None:
-        self._connection = connection
+        self._connection, self._segments = connection, folder.segments
         self._needs = worker.Needs(readable=(str(folder.path / MODEL),))
         self._vetted: frozenset[str] = frozenset()
 
-    def __call__(self, parts: Sequence[Part], question: Question) -> Shortlist:
-        lists: list[Shortlist] = []
+    def __call__(self, parts: Sequence[Part], questions: Sequence[Question]) -> list[Shortlist]:
+        lists: list[list[Shortlist]] = []
         for _ in range(1 + MOST_MOVES):
             if parts:
-                parts = self._attempt(parts, question, lists)
+                parts = self._attempt(parts, questions, lists)
         if parts:
             raise BocError(
                 f"Workers of {self._connection.address} keep dying during the search; see their logs."
             )
-        return combine(lists, question)
+        return [combine([each[n] for each in lists], question) for n, question in enumerate(questions)]
 
-    def _attempt(self, parts: Sequence[Part], question: Question, lists: list[Shortlist]) -> list[Part]:
+    def _attempt(
+        self, parts: Sequence[Part], questions: Sequence[Question], lists: list[list[Shortlist]]
+    ) -> list[Part]:
         """Add to `lists`, and return the parts whose workers died."""
         connection, orphans = self._connection, []
         running: dict[Future[bytes], tuple[str, list[Part]]] = {}
         try:
             for address, own in _divide(parts, self._workers()):
-                packed = worker.pack(self._needs, worker.score, [_share(part) for part in own], question)
+                packed = worker.pack(self._needs, worker.score, list(map(self._share, own)), questions)
                 running[connection.submit(packed, address)] = address, own
             while running:
                 finished = wait(running, POLL, FIRST_COMPLETED).done
                 for future in finished:
-                    shortlist, missing = connection.result(future)
-                    lists += [shortlist, *self._score_here(*running.pop(future), missing, question)]
+                    shortlists, missing = connection.result(future)
+                    lists += [shortlists, *self._score_here(*running.pop(future), missing, questions)]
                 if not finished:
                     alive = connection.present()
                     for future in [
@@ -69,17 +71,21 @@ class RemoteScorer:
         return threads
 
     def _score_here(
-        self, address: str, parts: list[Part], missing: list[int], question: Question
-    ) -> list[Shortlist]:
+        self, address: str, parts: list[Part], missing: list[int], questions: Sequence[Question]
+    ) -> list[list[Shortlist]]:
         """Segments that a writer merged away after this search began live on in our own mappings."""
         gone = [part for part in parts if part.id in missing]
-        for path in map(_path, gone):
-            if path.exists():
+        for paths in (self._share(part).paths for part in gone):
+            if all(path.exists() for path in paths):
                 raise BocError(
-                    f"The worker {address} cannot see {path}; share the index with every worker under the "
-                    "same path."
+                    f"The worker {address} cannot see {paths[0]}; share the index with every worker under "
+                    "the same path."
                 )
-        return [score_parts(gone, question)] if gone else []
+        return [score_batch(gone, questions)] if gone else []
+
+    def _share(self, part: Part) -> worker.Share:
+        allowed = None if part.allowed.all() else np.packbits(part.allowed)
+        return worker.Share(self._segments, _record(part), allowed)
 
 
 def home(segment: str, addresses: frozenset[str]) -> str:
@@ -99,16 +105,12 @@ def _divide(parts: Sequence[Part], threads: dict[str, int]) -> Iterator[tuple[st
     """A task for each thread of each worker that has something to score."""
     addresses, shares = frozenset(threads), defaultdict(list)
     for part in sorted(parts, key=lambda part: -len(part.allowed)):
-        shares[home(_path(part).name, addresses)].append(part)
+        shares[home(_record(part).file.name, addresses)].append(part)
     for address, own in shares.items():
         for thread in range(min(threads[address], len(own))):
             yield address, own[thread :: threads[address]]
 
 
-def _share(part: Part) -> worker.Share:
-    return worker.Share(part.id, _path(part), None if part.allowed.all() else np.packbits(part.allowed))
-
-
-def _path(part: Part) -> Path:
-    assert part.segment.file  # an index's segments are all files
-    return part.segment.file.path
+def _record(part: Part) -> SegmentRecord:
+    assert part.segment.record  # an index's segments are all files
+    return part.segment.record

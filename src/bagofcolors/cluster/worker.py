@@ -1,5 +1,6 @@
 """What runs in a Dask worker's process."""
 
+import importlib.util
 import os
 import pickle
 import threading
@@ -13,21 +14,21 @@ from bagofcolors import version
 from bagofcolors.arrays import Bytes
 from bagofcolors.errors import BocError
 from bagofcolors.images.walk import has_content
-from bagofcolors.indexing.tasks import decoders
 from bagofcolors.store.segment import Segment
 from bagofcolors.store.snapshot import Part
+from bagofcolors.store.tables.segments import SegmentRecord
 
 if TYPE_CHECKING:
-    from bagofcolors.ranking.shortlist import Question, Shortlist
+    from bagofcolors.scoring.shortlist import Question, Shortlist
 
-_mapped: dict[Path, Segment] = {}  # names are never used twice, so an entry cannot be stale
+_mapped: dict[Path, Segment] = {}  # by the path of its own file; names are never used twice
 _mapping = threading.Lock()
 
 
 class Needs(NamedTuple):
     """What a worker must have for its results to be those that the coordinator would get."""
 
-    decoders: str = ""
+    extras: frozenset[str] = frozenset()
     readable: tuple[str, ...] = ()  # files of the index
     writable: str | None = None
     photos: tuple[str, ...] = ()
@@ -36,9 +37,19 @@ class Needs(NamedTuple):
 class Share(NamedTuple):
     """A Part, as it travels."""
 
-    id: int
-    path: Path
+    folder: Path  # of segments
+    record: SegmentRecord
     allowed: Bytes | None  # packed; None if every row is
+
+    @property
+    def paths(self) -> list[Path]:
+        return [self.folder / file.name for file in self.record.files]
+
+
+def reading_extras() -> frozenset[str]:
+    """Those installed here that decide which files can be read."""
+    modules = {"raw": "rawpy", "jxl": "imagecodecs"}
+    return frozenset(extra for extra, module in modules.items() if importlib.util.find_spec(module))
 
 
 def other_version(who: str, theirs: object, ours: str) -> BocError:
@@ -48,7 +59,7 @@ def other_version(who: str, theirs: object, ours: str) -> BocError:
 def lack(needs: Needs) -> str | None:
     """The rest of a sentence about this worker, if something is missing."""
     share = "share it with every worker under the same path"
-    if extras := sorted(set(needs.decoders.split()[1:]) - set(decoders().split()) if needs.decoders else ()):
+    if extras := sorted(needs.extras and needs.extras - reading_extras()):
         return f"lacks an extra that this machine has; install bagofcolors[{','.join(extras)}] there"
     for path in needs.readable:
         if not os.access(path, os.R_OK):
@@ -89,28 +100,32 @@ def unpack(outcome: bytes) -> Any:
     return result
 
 
-def score(shares: Sequence[Share], question: "Question") -> tuple["Shortlist", list[int]]:
-    """The short list, and the ids of segments whose files are not there."""
-    from bagofcolors.ranking.shortlist import score_parts
+def score(shares: Sequence[Share], questions: Sequence["Question"]) -> tuple[list["Shortlist"], list[int]]:
+    """Each question's short list, and the ids of segments whose files are not all there."""
+    from bagofcolors.scoring.shortlist import score_batch
 
     parts, missing = [], []
+    for share in shares:
+        try:
+            segment = _mapped_segment(share)
+        except BocError:
+            if all(path.exists() for path in share.paths):
+                raise
+            missing.append(share.record.id)
+            continue
+        allowed = np.ones(len(segment), np.bool_)
+        if share.allowed is not None:
+            allowed = np.unpackbits(share.allowed, count=len(segment)).view(np.bool_)
+        parts.append(Part(share.record.id, segment, allowed))
+    return score_batch(parts, questions), missing
+
+
+def _mapped_segment(share: Share) -> Segment:
     with _mapping:
-        if any(share.path not in _mapped for share in shares):
+        known = _mapped.get(path := share.folder / share.record.file.name)
+        if not known or known.record != share.record:
             # A new segment often replaces old ones, whose disk space is held while they are mapped.
-            for path in [path for path in _mapped if not path.exists()]:
-                del _mapped[path]
-        for share in shares:
-            try:
-                if share.path not in _mapped:
-                    _mapped[share.path] = Segment.open(share.path)
-            except BocError:
-                if share.path.exists():
-                    raise
-                missing.append(share.id)
-                continue
-            segment = _mapped[share.path]
-            allowed = np.ones(len(segment), np.bool_)
-            if share.allowed is not None:
-                allowed = np.unpackbits(share.allowed, count=len(segment)).view(np.bool_)
-            parts.append(Part(share.id, segment, allowed))
-    return score_parts(parts, question), missing
+            for gone in [old for old in _mapped if not old.exists()]:
+                del _mapped[gone]
+            _mapped[path] = Segment.open(share.folder, share.record, known)
+        return _mapped[path]

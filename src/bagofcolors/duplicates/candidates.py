@@ -5,11 +5,13 @@ from collections.abc import Iterator
 import numpy as np
 
 from bagofcolors.arrays import Bytes, Integers
+from bagofcolors.channels.local import LocalProbe
 from bagofcolors.features.description import Description
 from bagofcolors.features.places import scales_of
 from bagofcolors.options import Voting
-from bagofcolors.ranking.shortlist import LocalQuestion, Question, score_parts
-from bagofcolors.store.snapshot import Part, RowRef, Snapshot
+from bagofcolors.ranking.corpus import Corpus
+from bagofcolors.scoring.shortlist import Question, score_parts
+from bagofcolors.store.snapshot import Part, RowRef
 
 PROBES = 200  # an image's largest keypoints, which survive shrinking and compression
 VOTING = Voting(hamming=16, burstiness=False, geometry=False)
@@ -22,11 +24,11 @@ BUCKET = 8  # members tried in one bucket, so that a thousand copies do not make
 MOST_BITS = 14
 
 
-def by_keypoints(image: Description, snapshot: Snapshot, parts: list[Part]) -> list[tuple[RowRef, bool]]:
+def by_keypoints(image: Description, snapshot: Corpus, parts: list[Part]) -> list[tuple[RowRef, bool]]:
     """Places in `parts` that share keypoints with the image, likeliest first, and whether mirrored."""
     features = image.features
     probes = features.take(np.sort(np.argsort(scales_of(features.places), kind="stable")[-PROBES:]))
-    channels = tuple(LocalQuestion(f, snapshot.idf_of(f), VOTING) for f in (probes, probes.mirrored()))
+    channels = tuple(LocalProbe(f, snapshot.idf_of(f), VOTING) for f in (probes, probes.mirrored()))
     shortlist = score_parts(parts, Question(MOST_CANDIDATES, channels, least=LEAST_VOTES))
     places, scores = shortlist.refs(), shortlist.scores
     return [(places[n], bool(scores[n, 1] > scores[n, 0])) for n in shortlist.order(scores.max(axis=1))]

@@ -10,7 +10,8 @@ from bagofcolors.duplicates import candidates
 from bagofcolors.duplicates.framing import Framing, framing
 from bagofcolors.duplicates.proposals import MARGIN, Proposal, Proposer, propose, propose_whole
 from bagofcolors.features.description import GREY_SIDE, Description
-from bagofcolors.store.snapshot import RowRef, Snapshot
+from bagofcolors.ranking.corpus import Corpus
+from bagofcolors.store.snapshot import RowRef
 from bagofcolors.threads import Progress, in_order
 
 FAILURES = 4  # candidates are judged in order until so many have failed
@@ -18,7 +19,7 @@ IMAGES_A_TASK = 32
 
 
 class Collection(NamedTuple):
-    snapshot: Snapshot
+    snapshot: Corpus
     places: list[RowRef]  # in the order of their content hashes, so that nothing depends on the segments
 
     def image(self, number: int) -> Description:
@@ -97,7 +98,7 @@ def _fingerprints(collection: Collection, margin: int) -> Integers:
     chunks: list[Integers] = [np.empty((0, 8), np.uint64)]
     for start in range(0, len(collection.places), 4096):
         grey = [
-            parts[segment].segment.arrays["image.grey"][row]
+            parts[segment].segment.images.arrays["grey"][row]
             for segment, row in collection.places[start : start + 4096]
         ]
         chunks.append(

@@ -4,9 +4,10 @@ from collections import defaultdict
 
 from bagofcolors.duplicates.groups import group, is_raw_pair
 from bagofcolors.duplicates.links import Collection, find_links
+from bagofcolors.ranking.corpus import Corpus
 from bagofcolors.results import Group, Item, Kind, Match, Member, Repeat
 from bagofcolors.store.catalog import Catalog, Entry
-from bagofcolors.store.entries import ItemFields, distinct, item_fields
+from bagofcolors.store.entries import AnyItem, as_item, distinct
 from bagofcolors.store.snapshot import Snapshot
 from bagofcolors.threads import Progress
 
@@ -22,10 +23,10 @@ class Inventory:
         places = {snapshot.digest(place): place for place in snapshot.refs()}
         self.digests = sorted(by_digest)
         self.entries: list[list[Entry]] = [distinct(by_digest[digest]) for digest in self.digests]
-        self.collection = Collection(snapshot, [places[digest] for digest in self.digests])
+        self.collection = Collection(Corpus(snapshot), [places[digest] for digest in self.digests])
 
-    def fields(self, number: int, entry: Entry) -> ItemFields:
-        return item_fields(entry, self.collection.snapshot, self.collection.places[number])
+    def item(self, made: type[AnyItem], number: int, entry: Entry, **own: object) -> AnyItem:
+        return as_item(made, entry, self.collection.snapshot.snapshot, self.collection.places[number], **own)
 
 
 def find_groups(ours: Inventory, progress: Progress) -> list[Group]:
@@ -35,9 +36,7 @@ def find_groups(ours: Inventory, progress: Progress) -> list[Group]:
     groups = [
         Group(
             "edited" if len(numbers) > 1 else "identical",
-            tuple(
-                Member(*ours.fields(number, entry)) for number in numbers for entry in ours.entries[number]
-            ),
+            tuple(ours.item(Member, number, entry) for number in numbers for entry in ours.entries[number]),
         )
         for numbers in edited + identical
     ]
@@ -56,7 +55,7 @@ def find_repeats(ours: Inventory, theirs: Inventory, progress: Progress) -> list
     for number, others in twins.items():
         for entry in ours.entries[number]:
             matches = [
-                Match(*theirs.fields(other, twin), kind)
+                theirs.item(Match, other, twin, kind=kind)
                 for other, kind in others.items()
                 for twin in theirs.entries[other]
                 if not is_raw_pair(
@@ -65,7 +64,7 @@ def find_repeats(ours: Inventory, theirs: Inventory, progress: Progress) -> list
             ]
             matches.sort(key=lambda match: (match.kind != "identical", _name(match)))
             if matches:
-                repeats.append(Repeat(*ours.fields(number, entry), tuple(matches)))
+                repeats.append(ours.item(Repeat, number, entry, matches=tuple(matches)))
     return sorted(repeats, key=_name)
 
 

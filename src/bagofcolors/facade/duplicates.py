@@ -20,7 +20,7 @@ class DuplicateMethods(IndexBase):
         from bagofcolors.duplicates.report import Inventory, find_repeats
 
         with folder_of(other) as folder, self._folder.reading() as view, folder.reading() as other_view:
-            if self._folder.local and folder.local:
+            if "local" in view[1].channels and "local" in other_view[1].channels:
                 absorbing.require_same_model(self._folder, folder)
             ours, theirs = Inventory(*view), Inventory(*other_view)
         return find_repeats(ours, theirs, progress)

@@ -33,13 +33,27 @@ class Features(NamedTuple):
         return cls(np.empty(0, np.uint32), np.empty(0, np.uint64), np.empty(0, np.uint32))
 
 
+class ColorCounts(NamedTuple):
+    """How many pixels are nearest to each colour of the palette, as uint16."""
+
+    stretched: Integers  # after the contrast stretch
+    true: Integers
+    subject: Integers  # true colours, with the backdrop discounted
+
+
 @dataclass(frozen=True, eq=False)
-class Description:
+class Basics:
+    """What an index keeps of every image, whatever its channels."""
+
     width: int  # upright and full size; for a region, the region's
     height: int
     captured: int  # milliseconds, 0 if unknown
     raw: bool
     grey: Bytes  # the whole picture squeezed into 32×32
+
+
+@dataclass(frozen=True, eq=False)
+class Description(Basics):
     counts: Integers  # uint16 palette counts after the contrast stretch
     true_counts: Integers
     subject_counts: Integers

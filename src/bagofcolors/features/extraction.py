@@ -8,7 +8,7 @@ from PIL import Image
 from bagofcolors.arrays import Array, Bytes, Floats, Integers
 from bagofcolors.errors import UsageError
 from bagofcolors.features import histogram
-from bagofcolors.features.description import GREY_SIDE, Description, Features
+from bagofcolors.features.description import GREY_SIDE, Basics, ColorCounts, Description, Features
 from bagofcolors.features.hamming import HammingEmbedding, local_histograms
 from bagofcolors.features.model import Model
 from bagofcolors.features.palette import Palette
@@ -21,6 +21,15 @@ from bagofcolors.options import Settings
 
 MOST_ENLARGEMENT = 2.5  # beyond it, a small picture's finest keypoints are its interpolation's
 _OPPONENT = np.array([[1, -1, 0], [1, 1, -2], [1, 1, 1]]) / np.sqrt([[2], [6], [3]]) / 255
+
+
+class Prepared(NamedTuple):
+    """A picture, with what several channels need of it."""
+
+    picture: Picture
+    small: Bytes  # the pixels that the global signature counts
+    alpha: Array | None  # their visibility
+    gains: Floats  # the contrast stretch, by brightness
 
 
 class Patches(NamedTuple):
@@ -36,29 +45,50 @@ def read(source: ImageSource, model: Model, local: bool, region: Region | None =
     return decode(source, model.settings.area if local else histogram.PIXELS, region)
 
 
-def describe(
-    picture: Picture, model: Model, local: bool, assignments: int | None = None, effort: int = 1
-) -> Description:
-    """Describe for storing or, given the `assignments` of each keypoint, for asking.
+def prepare(picture: Picture, settings: Settings) -> Prepared:
+    small = histogram.shrink(picture.pixels)
+    alpha = None if picture.alpha is None else histogram.shrink(picture.alpha)
+    if alpha is not None and alpha.sum() < 255:
+        alpha = None  # with nothing visible, it is the white page that it looks like
+    gains = histogram.stretch_gains(small, alpha) if settings.stretch else histogram.NO_STRETCH
+    return Prepared(picture, small, alpha, gains)
 
-    `effort` multiplies the number of keypoints.
-    """
-    palette, settings = model.palette, model.settings
-    small, alpha, gains = _small(picture, settings)
+
+def basics(image: Prepared) -> Basics:
+    picture = image.picture
+    grey = Image.fromarray(image.small).convert("L").resize((GREY_SIDE, GREY_SIDE), Image.Resampling.BILINEAR)
+    return Basics(*picture.box[2:], picture.captured, picture.raw, np.asarray(grey))
+
+
+def count_colors(image: Prepared, palette: Palette) -> ColorCounts:
+    _, small, alpha, gains = image
     true_labels = histogram.label_pixels(small, palette)
     counts = (
         histogram.count_labels(histogram.label_pixels(small, palette, gains), len(palette), alpha),
         histogram.count_labels(true_labels, len(palette), alpha),
         subject_counts(true_labels, palette, alpha),
     )
-    stretched, true, subject = (np.ceil(values - 0.01).astype(np.uint16) for values in counts)
-    grey = Image.fromarray(small).convert("L").resize((GREY_SIDE, GREY_SIDE), Image.Resampling.BILINEAR)
-    features = Features.empty()
-    if local:
-        features = encode(find_patches(picture, palette, settings, gains, effort), model, assignments)
-    width, height = picture.box[2:]
+    return ColorCounts(*(np.ceil(values - 0.01).astype(np.uint16) for values in counts))
+
+
+def find_features(image: Prepared, model: Model, assignments: int | None = None, effort: int = 1) -> Features:
+    """For storing or, given the `assignments` of each keypoint, for asking.
+
+    `effort` multiplies the number of keypoints.
+    """
+    patches = find_patches(image.picture, model.palette, model.settings, image.gains, effort)
+    return encode(patches, model, assignments)
+
+
+def describe(
+    picture: Picture | Prepared, model: Model, local: bool, assignments: int | None = None, effort: int = 1
+) -> Description:
+    """Its colours and, if `local`, its keypoints as `find_features` gives them."""
+    image = picture if isinstance(picture, Prepared) else prepare(picture, model.settings)
+    features = find_features(image, model, assignments, effort) if local else Features.empty()
+    stretched, true, subject = count_colors(image, model.palette)
     return Description(
-        width, height, picture.captured, picture.raw, np.asarray(grey), stretched, true, subject, features
+        **vars(basics(image)), counts=stretched, true_counts=true, subject_counts=subject, features=features
     )
 
 
@@ -80,7 +110,7 @@ def find_patches(
     picture: Picture, palette: Palette, settings: Settings, gains: Floats | None = None, effort: int = 1
 ) -> Patches:
     if gains is None:
-        gains = _small(picture, settings)[2]
+        gains = prepare(picture, settings).gains
     image = Image.fromarray(picture.pixels)
     factor = min((settings.area / (image.width * image.height)) ** 0.5, MOST_ENLARGEMENT)
     size = (round(image.width * factor), round(image.height * factor)) if factor > 1.1 else image.size
@@ -108,12 +138,3 @@ def encode(patches: Patches, model: Model, assignments: int | None = None) -> Fe
     signatures = embedding.sign(patches.descriptors[rows], patches.histograms[rows], words)
     features = Features(words, signatures, patches.places[rows])
     return features if assignments else features.by_word()
-
-
-def _small(picture: Picture, settings: Settings) -> tuple[Bytes, Array | None, Floats]:
-    """The pixels that the global signature counts, their visibility, and their stretch."""
-    small = histogram.shrink(picture.pixels)
-    alpha = None if picture.alpha is None else histogram.shrink(picture.alpha)
-    if alpha is not None and alpha.sum() < 255:
-        alpha = None  # with nothing visible, it is the white page that it looks like
-    return small, alpha, histogram.stretch_gains(small, alpha) if settings.stretch else histogram.NO_STRETCH

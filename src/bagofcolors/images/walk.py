@@ -4,7 +4,7 @@ import fnmatch
 import os
 import re
 import stat
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -53,7 +53,7 @@ def has_content(folder: bytes) -> bool:
         return False
 
 
-def walk(root: bytes, exclude: Sequence[str] = (), skip: Collection[bytes] = ()) -> Iterator[Listing]:
+def walk(root: bytes, exclude: Sequence[str] = (), skip: Container[bytes] = ()) -> Iterator[Listing]:
     """List each folder under `root`, leaving out the paths in `skip` and what a glob in `exclude` matches.
 
     Folders of files that were set aside, and the caches of other programs' libraries, are left out too.
@@ -91,7 +91,7 @@ def _is_set_aside(path: bytes) -> bool:
     return any(os.path.lexists(os.path.join(above, _MARK)) for above in lineage(path))
 
 
-def _is_skipped(path: bytes, skip: Collection[bytes]) -> bool:
+def _is_skipped(path: bytes, skip: Container[bytes]) -> bool:
     return any(above in skip for above in lineage(path))
 
 
@@ -113,7 +113,7 @@ def _matcher(root: bytes, globs: Sequence[str]) -> Callable[[bytes], bool]:
 
 
 def _list(
-    folder: bytes, skip: Collection[bytes], excluded: Callable[[bytes], bool] | None
+    folder: bytes, skip: Container[bytes], excluded: Callable[[bytes], bool] | None
 ) -> tuple[Listing, list[os.DirEntry[bytes]]]:
     """One folder's listing, and its subfolders."""
     try:

@@ -3,30 +3,36 @@
 import numbers
 import os
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from bagofcolors import conditions
 from bagofcolors.errors import UsageError
-from bagofcolors.indexing.tasks import Given
+from bagofcolors.images import formats
+from bagofcolors.indexing.tasks import Given, Problem, unreadable
 from bagofcolors.store.catalog import ImageId
 
 if TYPE_CHECKING:
     from bagofcolors.images.decode import ImageSource
 
 
-class Supply:
-    """The caller's pairs. If they fail, what came before is still committed, and the error stays theirs."""
+NewImage = tuple[ImageId, "ImageSource"] | tuple[ImageId, "ImageSource", conditions.Metadata]
 
-    def __init__(self, pairs: Iterable[tuple[ImageId, "ImageSource"]]) -> None:
-        self._pairs = pairs
+
+class Supply:
+    """The caller's images. If they fail, what came before is still committed, and the error stays theirs."""
+
+    def __init__(self, images: Iterable[NewImage]) -> None:
+        self._images = images
         self.failure: Exception | None = None
 
     def __iter__(self) -> Iterator[Given]:
         try:
-            for name, image in self._pairs:
-                yield _hold(image_id(name), image)
+            for name, image, *rest in self._images:
+                if len(rest) > 1:
+                    raise UsageError("Give each image as (id, image) or (id, image, metadata).")
+                yield Given(image_id(name), *_hold(image), conditions.metadata(rest[0]) if rest else None)
         except Exception as error:
             self.failure = error
 
@@ -46,20 +52,32 @@ def image_ids(values: object) -> list[ImageId]:
     return [image_id(values)]
 
 
-def _hold(name: ImageId, image: "ImageSource") -> Given:
-    """Take hold of it now: the caller may close or overwrite it as soon as we ask for the next."""
+def _hold(image: "ImageSource") -> tuple["ImageSource | Problem", int]:
+    """It and its size, as they are now: the caller may close, overwrite or delete it when asked for more."""
     from PIL import Image
 
     if isinstance(image, str | os.PathLike):
-        path = os.path.abspath(os.path.expanduser(image))
-        return Given(name, path, os.path.getsize(path) if os.path.isfile(path) else 0)
+        return _read(os.path.expanduser(image))
     if isinstance(image, bytes | bytearray | memoryview):
         content = bytes(image)
-        return Given(name, content, len(content))
+        return content, len(content)
     if isinstance(image, np.ndarray):
-        return Given(name, image.copy(), image.nbytes)
+        return image.copy(), image.nbytes
     if isinstance(image, Image.Image):
-        with suppress(OSError, ValueError):  # the worker meets the same fault, and reports it
-            image = image.copy()
-        return Given(name, image, image.width * image.height * len(image.getbands()))
+        try:
+            return image.copy(), image.width * image.height * len(image.getbands())
+        except (OSError, ValueError) as error:
+            return unreadable(error), 0
     raise UsageError(f"An image is a path, bytes, a Pillow image or an array, not {type(image).__name__}.")
+
+
+def _read(path: str) -> tuple[bytes | Problem, int]:
+    try:
+        if os.path.exists(path) and not os.path.isfile(path):  # a pipe would block
+            raise OSError("not a file")
+        with open(path, "rb") as file:
+            head = file.read(formats.HEAD_BYTES)
+            content = head + file.read() if formats.identify(head) else head  # never a whole video
+    except (OSError, ValueError) as error:
+        return unreadable(error), 0
+    return content, len(content)

@@ -3,9 +3,14 @@
 import os
 from collections import Counter
 
+from bagofcolors.images import walk
 from bagofcolors.indexing.tasks import File, Item, Problem
 from bagofcolors.results import Notice, Report
-from bagofcolors.store.catalog import PASSED_OVER, Catalog
+from bagofcolors.store.catalog import Catalog
+from bagofcolors.store.tables.files import PASSED_OVER
+from bagofcolors.store.tables.metadata import NO_FOLDER
+
+TWINS_TRIED = 8
 
 
 class Ledger:
@@ -13,6 +18,7 @@ class Ledger:
 
     def __init__(self, catalog: Catalog) -> None:
         self.report = Report()
+        self.absent: set[bytes] = set()  # roots that this run has found gone
         self._catalog = catalog
         self._vanished: Counter[bytes] = Counter()  # contents whose file went in this run; it may have moved
 
@@ -24,6 +30,9 @@ class Ledger:
         else:
             before = catalog.digest_of_image(item.id)
             catalog.put_image(item.id, item.size, digest)
+            if item.metadata is not None:
+                owner = NO_FOLDER, item.id
+                catalog.put_metadata(owner, dict.fromkeys(catalog.metadata(owner), "") | dict(item.metadata))
         if before == digest:
             report.unchanged += 1
         elif before:
@@ -32,8 +41,13 @@ class Ledger:
             report.moved += 1
         else:
             report.added += 1
+        if isinstance(item, File) and not before:
+            catalog.attach_metadata(item.path, digest)
         if warning:
-            report.warnings.append(_notice(item, warning))
+            self.warn(item, warning)
+
+    def warn(self, item: Item, reason: str) -> None:
+        self.report.warnings.append(_notice(item, reason))
 
     def refuse(self, item: Item, problem: Problem) -> None:
         """After a problem that may pass, an older entry stays, and the next run tries again."""
@@ -55,6 +69,18 @@ class Ledger:
         if digest := self._catalog.drop_file(path):
             self._vanished[digest] += 1
 
+    def note_absence(self, root: bytes) -> None:
+        if root in self.absent:
+            return
+        self.absent.add(root)
+        if self._catalog.digest_of_file(root) and walk.has_content(os.path.dirname(root)):
+            self.drop(root)  # a single file, deleted from a folder that is there
+        elif os.path.exists(root) and not os.access(root, os.R_OK):
+            self.skip(root, "It cannot be read (Permission denied).")
+        elif os.path.exists(root) and not os.path.isdir(root):
+            self.skip(root, walk.NOT_A_FILE)
+        self._catalog.set_online([root], False)
+
     def close(self) -> None:
         """What has not turned up by now was removed."""
         self.report.removed = self._vanished.total()
@@ -62,10 +88,22 @@ class Ledger:
 
     def _claim(self, digest: bytes) -> bool:
         """Take the place of a file with this content that has gone, or is offline."""
+        catalog = self._catalog
+        if not self._vanished[digest]:
+            for twin, _ in catalog.files_with(digest, True, TWINS_TRIED):  # under roots not yet looked at
+                root = (
+                    None if os.path.lexists(twin) else next(filter(catalog.is_root, walk.lineage(twin)), None)
+                )
+                if root and not is_there(root):
+                    self.note_absence(root)
         if self._vanished[digest]:
             self._vanished[digest] -= 1
             return True
-        return self._catalog.drop_offline_twin(digest)
+        return any(catalog.drop_file(twin) for twin, _ in catalog.files_with(digest, False, 1))
+
+
+def is_there(root: bytes) -> bool:
+    return os.path.isfile(root) or walk.has_content(root)
 
 
 def _notice(item: Item, reason: str) -> Notice:

@@ -3,67 +3,100 @@
 Items are hashed first, and only content that the index has never seen is described.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import partial
+from math import inf
 
+from bagofcolors.channels.registry import specs_of
 from bagofcolors.indexing import tasks
+from bagofcolors.indexing.backfill import Backfill
+from bagofcolors.indexing.batches import TASKS_PER_WORKER, Batcher
 from bagofcolors.indexing.compaction import Compactor
-from bagofcolors.indexing.flight import Flight
+from bagofcolors.indexing.dispatch import Dispatcher
 from bagofcolors.indexing.ledger import Ledger
-from bagofcolors.indexing.tasks import Described, File, Given, Item, Problem
+from bagofcolors.indexing.tasks import Described, Given, Item, Problem
+from bagofcolors.indexing.waiting import meanwhile
 from bagofcolors.store.catalog import Catalog, ImageId
 from bagofcolors.store.folder import IndexFolder
-from bagofcolors.threads import Progress
-
-BATCH_ITEMS = 32
-BATCH_BYTES = 24 << 20
-TASKS_PER_WORKER = 3  # enough that none waits for the coordinator
+from bagofcolors.threads import Progress, silent
 
 
 class Pipeline:
-    def __init__(self, folder: IndexFolder, catalog: Catalog, flight: Flight, progress: Progress) -> None:
+    def __init__(
+        self, folder: IndexFolder, catalog: Catalog, dispatcher: Dispatcher, progress: Progress
+    ) -> None:
         self.catalog, self.ledger = catalog, Ledger(catalog)
-        self._folder, self._flight, self._progress = folder, flight, progress
-        self._compactor = Compactor(folder, catalog, flight)
-        self._workshop = tasks.Workshop(folder.path, folder.model_id, folder.local)
+        self._dispatcher, self._progress = dispatcher, progress
+        model_id, channels = folder.setup_in(catalog)
+        self._context = tasks.WorkerContext(folder.path, model_id, specs_of(channels))
+        self._compactor = Compactor(self._context, catalog, dispatcher)
+        self.backfill = Backfill(self._context, catalog, self.ledger, dispatcher, self._compactor)
+        self._batcher = Batcher(dispatcher.workers)
         self._waiting: dict[bytes, list[Item]] = {}  # by the content that a worker is describing
         self._open_ids: set[ImageId] = set()
         self._done = 0
         self._total: int | None = None
 
     def run(self, items: Iterable[Item], total: int | None) -> None:
+        """With no `total`, the items are the caller's own, and may be long in coming."""
         self._total = total
-        for batch in _batches(items, self._flight.workers):
-            ids = [item.id for item in batch if isinstance(item, Given)]
-            if not self._open_ids.isdisjoint(ids):  # the later image must be the one that stays
-                self._flight.drain()
-            self._open_ids.update(ids)
-            self._flight.submit(partial(self._identified, batch), tasks.identify, batch)
-            self._flight.drain(TASKS_PER_WORKER * self._flight.workers)
-        self._flight.drain()
+        if total is None:
+            with meanwhile(items, self.catalog.release, self._catch_up) as slow_items:
+                self._hand_out(slow_items)
+        else:
+            self._hand_out(items)
+        self._identify(self._batcher.take())
+        self._dispatcher.drain()
 
     def finish(self) -> None:
         self._compactor.finish()
         self.ledger.close()
 
+    def _hand_out(self, items: Iterable[Item]) -> None:
+        for item in items:
+            if isinstance(item, Given):
+                if item.id in self._open_ids:  # the later image must be the one that stays
+                    self._identify(self._batcher.take())
+                    self._dispatcher.drain()
+                self._open_ids.add(item.id)
+            if self._batcher.add(item):
+                self._identify(self._batcher.take())
+                self._dispatcher.drain(TASKS_PER_WORKER * self._dispatcher.workers)
+
+    def _catch_up(self) -> None:
+        """On another thread than the caller's, so it reports no progress."""
+        progress, self._progress = self._progress, silent
+        try:
+            self._identify(self._batcher.take())
+            self._dispatcher.drain(inf)
+        finally:
+            self._progress = progress
+
+    def _identify(self, batch: list[Item]) -> None:
+        if batch:
+            self._dispatcher.submit(partial(self._identified, batch), tasks.identify, batch)
+
     def _identified(self, items: list[Item], outcomes: list[bytes | Problem]) -> None:
-        new = []
+        new, known = [], {}
         with self.catalog.transaction():
             for item, outcome in zip(items, outcomes, strict=True):
-                if isinstance(outcome, Problem) or self.catalog.locate(outcome):
+                if isinstance(outcome, Problem):
                     self._settle(item, outcome)
+                elif ref := self.catalog.locate(outcome):
+                    self._settle(item, outcome)
+                    known[ref] = item
                 elif outcome in self._waiting:
                     self._waiting[outcome].append(item)
                 else:
                     self._waiting[outcome] = [item]
                     new.append(outcome)
+        self.backfill.offer(known)
         self._carry_on(new)
 
     def _described(self, asked: list[bytes], result: Described) -> None:
         with self.catalog.transaction():
             if written := result.written:
-                status = self._folder.segment_path(written.name).stat()
-                self.catalog.add_segment(written.name, status, written.digests)
+                self.catalog.add_segment(written)
                 for digest in written.digests:
                     for item in self._waiting.pop(digest):
                         self._settle(item, digest, result.warnings.get(digest))
@@ -80,7 +113,9 @@ class Pipeline:
     def _carry_on(self, undescribed: list[bytes]) -> None:
         if undescribed:
             items = {digest: self._waiting[digest][0] for digest in undescribed}
-            self._flight.submit(partial(self._described, undescribed), tasks.describe, self._workshop, items)
+            self._dispatcher.submit(
+                partial(self._described, undescribed), tasks.describe, self._context, items
+            )
         self._progress("Indexing", self._done, self._total)
 
     def _settle(self, item: Item, outcome: bytes | Problem, warning: str | None = None) -> None:
@@ -91,20 +126,3 @@ class Pipeline:
             self.ledger.refuse(item, outcome)
         else:
             self.ledger.accept(item, outcome, warning)
-
-
-def _batches(items: Iterable[Item], workers: int) -> Iterator[list[Item]]:
-    """Small at first, so that a few photos also keep every worker busy. None holds an id twice."""
-    batch: list[Item] = []
-    size = 0
-    for number, item in enumerate(items):
-        if isinstance(item, Given) and any(isinstance(old, Given) and old.id == item.id for old in batch):
-            yield batch
-            batch, size = [], 0
-        batch.append(item)
-        size += item.found.size if isinstance(item, File) else item.size
-        if len(batch) >= min(BATCH_ITEMS, number // (2 * workers)) or size >= BATCH_BYTES:
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch

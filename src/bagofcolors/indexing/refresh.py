@@ -9,7 +9,8 @@ from bagofcolors.images import walk
 from bagofcolors.images.walk import Found, Listing
 from bagofcolors.indexing.ledger import Ledger
 from bagofcolors.indexing.tasks import File, decoders
-from bagofcolors.store.catalog import Catalog, Known
+from bagofcolors.store.catalog import Catalog
+from bagofcolors.store.tables.files import Known
 from bagofcolors.threads import Progress
 
 
@@ -18,8 +19,7 @@ class Refresh:
 
     def __init__(self, catalog: Catalog, ledger: Ledger, index_folder: bytes, progress: Progress) -> None:
         self._catalog, self._ledger, self._progress = catalog, ledger, progress
-        self._roots = catalog.roots()
-        self._skip = {index_folder, *self._roots, *catalog.removed()}
+        self._index_folder = index_folder
         self._seen = 0
 
     @contextmanager
@@ -34,7 +34,7 @@ class Refresh:
                     for changed in self._visit(root):
                         queue.executemany("INSERT INTO files VALUES (?, ?, ?, ?, ?, ?, ?)", changed)
                         self._progress("Looking for photos", self._seen, None)
-                self._catalog.drop_empty_folders()
+                    self._catalog.drop_empty_folders(root)
             (count,) = queue.execute("SELECT count(*) FROM files").fetchone()
             rows = queue.execute("SELECT * FROM files")
             yield (File(path, Found(*status)) for path, *status in rows), count
@@ -43,15 +43,17 @@ class Refresh:
         """Yield each folder's changed files."""
         unvisited = set(self._catalog.folders_under(root))
         unreachable: set[bytes] = set()
+        roots = self._catalog.roots(root)
+        skip = _Skipped(self._catalog, root, {self._index_folder, *roots, *self._catalog.removed(root)})
 
         def gone(path: bytes) -> bool:
             """The walk's silence proves nothing about what it could not reach, or left to another root."""
             below_root = (above for above in walk.lineage(path) if len(above) > len(root))
             return root not in unreachable and not any(
-                above in unreachable or above in self._roots for above in below_root
+                above in unreachable or above in roots for above in below_root
             )
 
-        for listing in walk.walk(root, self._roots[root], self._skip):
+        for listing in walk.walk(root, roots[root], skip):
             for path, reason in listing.problems:
                 self._ledger.skip(path, reason)
             self._catalog.set_online(listing.unreachable, False)
@@ -90,6 +92,20 @@ class Refresh:
                 self._ledger.skip(path, before[-1])
         self._ledger.report.unchanged += unchanged
         return sorted(changed)
+
+
+class _Skipped:
+    """What the walk of one root leaves out. Only a link leads elsewhere, so the rest is looked up then."""
+
+    def __init__(self, catalog: Catalog, root: bytes, known: set[bytes]) -> None:
+        self._catalog, self._known, self._inside = catalog, known, os.path.join(root, b"")
+
+    def __contains__(self, path: object) -> bool:
+        if path in self._known:
+            return True
+        if not isinstance(path, bytes) or path.startswith(self._inside):
+            return False
+        return self._catalog.is_root(path) or self._catalog.is_removed(path)
 
 
 def _paths(folder: bytes, names: Iterable[bytes]) -> list[bytes]:

@@ -1,41 +1,55 @@
 """The workers' share of indexing. A task touches no catalog, and running one twice does no harm."""
 
 import hashlib
-import importlib.util
 import os
 import time
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from errno import EINVAL
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from bagofcolors.arrays import Integers
+from bagofcolors.channels.registry import ChannelSpec
 from bagofcolors.errors import ImageError, MissingExtraError
+from bagofcolors.features.description import Basics
+from bagofcolors.images.failures import TransientImageError, decoder_versions
 from bagofcolors.images.formats import is_image_file
-from bagofcolors.images.walk import Found, found
+from bagofcolors.images.walk import Found, examine
 from bagofcolors.store import merging
-from bagofcolors.store.catalog import PASSED_OVER, ImageId
+from bagofcolors.store.catalog import ImageId
 from bagofcolors.store.folder import SEGMENTS, load_model
-from bagofcolors.store.segment import DIGEST_BYTES, Segment, new_name
+from bagofcolors.store.layer import Packed, save_layer
+from bagofcolors.store.segment import DIGEST_BYTES, Segment
+from bagofcolors.store.tables.files import PASSED_OVER
+from bagofcolors.store.tables.segments import FileRecord, SegmentRecord, Written
 from bagofcolors.version import __version__
 
 if TYPE_CHECKING:
+    from bagofcolors.channels.protocol import Channel
     from bagofcolors.images.decode import ImageSource
 
 HASH_BLOCK = 1 << 20  # larger than hashlib's own, since each block waits for the GIL twice
-TASK_SECONDS = 10  # a task hands back what it has not reached by then, which bounds what a crash can cost
+TASK_SECONDS = 5  # a task hands back what it has not reached by then, which bounds what a crash can cost
 cached_model = lru_cache(maxsize=2)(load_model)
 
 
-class Workshop(NamedTuple):
+class WorkerContext(NamedTuple):
     """What a worker needs to know of the index."""
 
     folder: Path
     model_id: str
-    local: bool
+    specs: Mapping[str, ChannelSpec]
+
+    @property
+    def segments(self) -> Path:
+        return self.folder / SEGMENTS
+
+    def channels(self) -> dict[str, "Channel"]:
+        model = cached_model(self.folder, self.model_id)
+        return {name: spec.open(model) for name, spec in self.specs.items()}
 
 
 @dataclass(frozen=True)
@@ -49,8 +63,9 @@ class Given:
     """An image under the caller's id."""
 
     id: ImageId
-    image: "ImageSource"
+    image: "ImageSource | Problem"  # the latter if it could not be read when it was handed over
     size: int
+    metadata: Mapping[str, str] | None = None
 
 
 Item = File | Given
@@ -61,23 +76,32 @@ class Problem(NamedTuple):
     lasting: bool  # it lies in the content, so reading the same file again is no use
 
 
-class Written(NamedTuple):
-    """A new segment."""
-
-    name: str
-    digests: list[bytes]  # of its rows
-
-
 class Described(NamedTuple):
+    """By content hash. Items that are in neither `written` nor `problems` were not reached."""
+
     written: Written | None
     problems: dict[bytes, Problem]
     warnings: dict[bytes, str]
 
 
+class Extended(NamedTuple):
+    """By row. Rows that are in neither `rows` nor `problems` were not reached."""
+
+    layers: list[FileRecord]
+    rows: list[int]
+    problems: dict[int, Problem]
+
+
+class _Extracted(NamedTuple):
+    images: dict[Any, Basics]
+    packed: dict[str, Packed]
+    problems: dict[Any, Problem]
+    warnings: dict[Any, str]
+
+
 def decoders() -> str:
-    """What decides which files can be read here: our version, and the extras that are installed."""
-    extras = {"raw": "rawpy", "jxl": "imagecodecs"}
-    return " ".join([__version__, *(name for name in extras if importlib.util.find_spec(extras[name]))])
+    """What decides which files can be read here."""
+    return f"{__version__} {decoder_versions()}"
 
 
 def identify(items: list[Item]) -> list[bytes | Problem]:
@@ -85,47 +109,64 @@ def identify(items: list[Item]) -> list[bytes | Problem]:
     return [_digest(item) for item in items]
 
 
-def describe(workshop: Workshop, items: dict[bytes, Item]) -> Described:
-    """Write the items' features as a segment. Those that the result does not name were not reached."""
-    from bagofcolors.features import extraction
+def describe(context: WorkerContext, items: dict[bytes, Item]) -> Described:
+    """Write new contents as a segment, with every channel."""
+    images, packed, problems, warnings = _extract(context, context.specs, items)
+    segment = Segment.of(list(images), list(images.values()), packed) if images else None
+    return Described(segment.save(context.segments) if segment else None, problems, warnings)
 
-    model = cached_model(workshop.folder, workshop.model_id)
-    deadline = time.monotonic() + TASK_SECONDS
-    result, descriptions = Described(None, {}, {}), {}
-    for digest, item in items.items():
+
+def extend(context: WorkerContext, names: Collection[str], items: dict[int, Item]) -> Extended:
+    """Write a layer of each named channel, for some rows of one segment."""
+    images, packed, problems, _ = _extract(context, names, items)
+    rows = list(images)
+    layers = [save_layer(context.segments, name, np.array(rows), own) for name, own in packed.items()]
+    return Extended(layers, rows, problems)
+
+
+def merge(context: WorkerContext, sources: list[tuple[SegmentRecord, Integers]]) -> Written | None:
+    """Write the given rows of the segments as one."""
+    opened = [(Segment.open(context.segments, record), rows) for record, rows in sources if len(rows)]
+    return merging.merge(opened, context.channels(), context.segments) if opened else None
+
+
+def merge_layers(context: WorkerContext, record: SegmentRecord, name: str) -> FileRecord:
+    """Write the record's layers, which are all of the named channel, as one."""
+    layers = Segment.open(context.segments, record).layers[name]
+    sources = [(layer, np.arange(len(layer))) for layer in layers]
+    rows = np.concatenate([layer.rows for layer in layers])
+    return merging.merge_layers(sources, rows, name, context.channels()[name], context.segments)
+
+
+def _extract(context: WorkerContext, names: Collection[str], items: Mapping[Any, Item]) -> _Extracted:
+    from bagofcolors.channels.protocol import Pictures
+    from bagofcolors.features.extraction import basics
+
+    channels, deadline = context.channels(), time.monotonic() + TASK_SECONDS
+    result, found = _Extracted({}, {}, {}, {}), []
+    for key, item in items.items():
+        source = os.fsdecode(item.path) if isinstance(item, File) else item.image
+        assert not isinstance(source, Problem)  # `identify` has turned it away
+        pictures = Pictures(source, channels.values())
         try:
-            source = os.fsdecode(item.path) if isinstance(item, File) else item.image
-            picture = extraction.read(source, model, workshop.local)
+            decoded = {name: pictures.at(channels[name].area) for name in names}
         except (ImageError, MissingExtraError) as error:
-            # A lack of memory, or a failure that comes with an errno, is the machine's and may pass.
-            cause = error.__cause__
-            passing = isinstance(cause, MemoryError) or getattr(cause, "errno", None) not in (None, EINVAL)
-            result.problems[digest] = _changed(item) or Problem(str(error), not passing)
+            lasting = not isinstance(error, TransientImageError)
+            result.problems[key] = _changed(item) or Problem(str(error), lasting)
         else:
             if problem := _changed(item):
-                result.problems[digest] = problem
+                result.problems[key] = problem
             else:
-                descriptions[digest] = extraction.describe(picture, model, workshop.local)
-                if picture.warning:
-                    result.warnings[digest] = picture.warning
+                found.append({name: channels[name].extract(image) for name, image in decoded.items()})
+                first = next(iter(decoded.values()))
+                result.images[key] = basics(first)
+                if first.picture.warning:
+                    result.warnings[key] = first.picture.warning
         if time.monotonic() > deadline:
             break
-    if not descriptions:
-        return result
-    written = Written(new_name(), list(descriptions))
-    segment = Segment.of(written.digests, list(descriptions.values()), model, workshop.local)
-    segment.save(workshop.folder / SEGMENTS / written.name)
-    return result._replace(written=written)
-
-
-def merge(folder: Path, sources: list[tuple[str, Integers]]) -> Written | None:
-    """Write the given rows of the named segments as one."""
-    opened = [(Segment.open(folder / SEGMENTS / name), rows) for name, rows in sources if len(rows)]
-    if not opened:
-        return None
-    name = new_name()
-    merging.merge(opened, folder / SEGMENTS / name)
-    return Written(name, [segment.digest(row) for segment, rows in opened for row in rows.tolist()])
+    if found:
+        result.packed.update({name: channels[name].pack([one[name] for one in found]) for name in names})
+    return result
 
 
 def content_digest(source: "ImageSource") -> bytes:
@@ -154,17 +195,21 @@ def content_digest(source: "ImageSource") -> bytes:
 def _digest(item: Item) -> bytes | Problem:
     try:
         if isinstance(item, Given):
-            return content_digest(item.image)
+            return item.image if isinstance(item.image, Problem) else content_digest(item.image)
         path = os.fsdecode(item.path)
         return content_digest(path) if is_image_file(path) else Problem(PASSED_OVER, True)
-    except (OSError, ValueError) as error:  # the latter from a PIL image that is closed
-        return Problem(f"It cannot be read ({getattr(error, 'strerror', None) or error}).", False)
+    except OSError as error:
+        return unreadable(error)
+
+
+def unreadable(error: Exception) -> Problem:
+    return Problem(f"It cannot be read ({getattr(error, 'strerror', None) or error}).", False)
 
 
 def _changed(item: Item) -> Problem | None:
     """Features must belong to the bytes that were hashed."""
     try:
-        if isinstance(item, Given) or found(os.stat(item.path), False)[:3] == item.found[:3]:
+        if isinstance(item, Given) or examine(item.path)[:3] == item.found[:3]:
             return None
     except OSError:
         pass

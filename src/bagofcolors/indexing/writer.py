@@ -6,7 +6,7 @@ from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
 
 from bagofcolors.features.model import Model
-from bagofcolors.indexing.flight import Flight
+from bagofcolors.indexing.dispatch import Dispatcher
 from bagofcolors.indexing.pipeline import Pipeline
 from bagofcolors.options import require_range
 from bagofcolors.results import Notice
@@ -30,24 +30,25 @@ def writing(
 ) -> Iterator[Pipeline]:
     with folder.writing() as catalog:
         upkeep.sweep(folder, catalog)  # first too: a full disk needs the room
+        catalog.release()
         with workers as (executor, count):
-            flight = Flight(executor, count)
+            dispatcher = Dispatcher(executor, count, catalog.release)
             try:
-                pipeline = Pipeline(folder, catalog, flight, progress)
+                pipeline = Pipeline(folder, catalog, dispatcher, progress)
                 yield pipeline
                 pipeline.finish()
             finally:
-                flight.abandon()
+                dispatcher.abandon()
         upkeep.sweep(folder, catalog)
 
 
 def repair(folder: IndexFolder, catalog: Catalog, model: Model | None) -> list[Notice]:
     """Mend what is known to be damaged, and say what that cost. `model` may restore the index's copy."""
-    upkeep.restore_model(folder, model)
-    dropped, lost = upkeep.drop_damaged_segments(folder, catalog)
+    upkeep.restore_model(folder, folder.setup_in(catalog).model_id, model)
+    dropped, lost = upkeep.drop_damaged(folder, catalog)
     if not dropped:
         return []
-    reason = f"Dropped {dropped} damaged segment(s); `boc index` with no path reads all their photos again."
+    reason = f"Dropped {dropped} damaged segment file(s); `boc index` with no path reads their photos again."
     return [
         Notice(os.fspath(folder.path), reason),
         *(Notice(None, "It was in a damaged segment; add it again.", image) for image in lost),

@@ -12,10 +12,10 @@ from bagofcolors.arrays import Flags, Floats, Integers
 from bagofcolors.features.description import Description, Features
 from bagofcolors.options import Voting
 from bagofcolors.ranking.confirm import FEW_INLIERS, Prober, Verdict, judge_whole
-from bagofcolors.ranking.shortlist import Shortlist
-from bagofcolors.ranking.votes import vote
-from bagofcolors.store.inverted import invert
-from bagofcolors.store.snapshot import Snapshot
+from bagofcolors.ranking.corpus import Corpus
+from bagofcolors.scoring.inverted import invert
+from bagofcolors.scoring.shortlist import Shortlist
+from bagofcolors.scoring.votes import vote
 
 CHANCE = 0.003  # about half the local score of an unrelated photo
 COLOR_WEIGHT = 3.0
@@ -35,7 +35,7 @@ STORED_GAIN = 1.5  # stored features visit one word, not three, and so vote less
 
 
 def fuse(
-    snapshot: Snapshot,
+    snapshot: Corpus,
     query: Description,
     shortlist: Shortlist,
     voting: Voting,
@@ -132,7 +132,7 @@ def _evidence(local: Floats, color: Floats, weight: float) -> Floats:
     return np.asarray(np.log1p(local / CHANCE) + weight * color)
 
 
-def _votes(snapshot: Snapshot, queries: list[Features], images: list[Description], voting: Voting) -> Floats:
+def _votes(snapshot: Corpus, queries: list[Features], images: list[Description], voting: Voting) -> Floats:
     """Each query's local score for each image, through an inverted file of these images alone."""
     counts = np.array([len(image.features.words) for image in images], np.uint32)
     features = Features(*map(np.concatenate, zip(*(image.features for image in images), strict=True)))
@@ -142,7 +142,7 @@ def _votes(snapshot: Snapshot, queries: list[Features], images: list[Description
     )
 
 
-def _chroma(snapshot: Snapshot, image: Description) -> float:
+def _chroma(snapshot: Corpus, image: Description) -> float:
     """How far the picture's colours stray from one tint, so that sepia counts as grey too."""
     shares = image.true_counts / max(image.true_counts.sum(), 1)
     tints = snapshot.model.palette.lab[:, 1:]

@@ -1,150 +1,148 @@
-"""A described query to ranked places, by any of the three methods."""
+"""A query to ranked rows: the channels' probes pick a short list, which is then put in order."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from bagofcolors.arrays import Array, Floats
-from bagofcolors.features.description import Description, Features
+from bagofcolors.arrays import Floats
+from bagofcolors.channels.color import FARTHEST, ColorChannel, Similarity
+from bagofcolors.channels.protocol import Query
+from bagofcolors.channels.registry import open_channels
+from bagofcolors.features.description import Description
 from bagofcolors.features.distances import color_distance
-from bagofcolors.features.weighting import color_signature
-from bagofcolors.options import Method, Metric, Voting, Weighting
 from bagofcolors.ranking import geometry
 from bagofcolors.ranking.confirm import Verdict
+from bagofcolors.ranking.corpus import Corpus
 from bagofcolors.ranking.fusion import fuse
-from bagofcolors.ranking.shortlist import (
-    ColorQuestion,
-    LocalQuestion,
-    Question,
-    Scorer,
-    Shortlist,
-    score_on_threads,
-)
-from bagofcolors.ranking.votes import in_reading_order
 from bagofcolors.results import Corners
+from bagofcolors.scoring.probe import Probe
+from bagofcolors.scoring.shortlist import Question, Scorer, Shortlist
+from bagofcolors.scoring.threaded import score_on_threads
 from bagofcolors.store.snapshot import Part, RowRef, Snapshot
 
-SHORT_LIST = 100  # from each channel, for fusion and for the earth mover's distance
+SHORT_LIST = 100  # from each probe, where the order is settled afterwards
+DEEPENING = 10  # how much longer each further short list is
 AUTO_EFFORT = 2  # a query keeps twice the keypoints, since the thing sought may be a small part of it
-MIRRORED_ROWS = 800  # of the query's best features; a mirrored picture is a copy, and needs few
-# About the distance between pictures that share no colour, at which the score is 0.
-FARTHEST = {"l1": 2.0, "l2": 2**0.5, "chi2": 1.0, "js": 1.0, "intersection": 1.0, "emd": 100.0}
-
-
-def first_pass(voting: Voting) -> Voting:
-    """For picking the short list, which is then scored in full.
-
-    The last four bits of Hamming distance let in seven eighths of the matches, and the weakest.
-    """
-    return replace(voting, hamming=voting.hamming - 4) if 16 < voting.hamming < 64 else voting
 
 
 class Ranked(NamedTuple):
-    place: RowRef
+    ref: RowRef
     score: float
     verified: bool = False
     corners: Corners | None = None
+    inliers: int = 0
 
 
-@dataclass(frozen=True)
-class Similarity:
-    """Scores rows of counts against one signature. Small, since it travels to a cluster's workers."""
-
-    signature: Floats
-    weighting: Weighting
-    idf: Floats
-    metric: Metric
-
-    def __call__(self, counts: Array) -> Floats:
-        distances = color_distance(
-            self.signature, color_signature(counts, self.weighting, self.idf), self.metric
-        )
-        farthest = FARTHEST[self.metric]
-        if self.weighting.norm == "l2" and self.metric in ("l1", "chi2", "js"):  # these grow with the sum
-            farthest *= float(self.signature.sum())
-        return 1 - distances / np.float32(farthest)
-
-
-@dataclass(frozen=True)
 class Search:
-    snapshot: Snapshot
-    parts: Sequence[Part]  # the snapshot's, less what a filter leaves out
-    scorer: Scorer = score_on_threads
-    method: Method = "auto"
-    metric: Metric = "l1"
-    weighting: Weighting | None = None
-    voting: Voting = field(default_factory=Voting)
+    def __init__(
+        self, snapshot: Snapshot, parts: Sequence[Part] | None = None, scorer: Scorer = score_on_threads
+    ) -> None:
+        """`parts` are the snapshot's, less what a filter leaves out."""
+        self.corpus, self.scorer = Corpus(snapshot), scorer
+        self.parts = list(snapshot.parts.values()) if parts is None else parts
+        self.channels = open_channels(snapshot.channels, snapshot.model)
 
-    def rank(self, query: Description, k: int, own: RowRef | None = None) -> list[Ranked]:
-        """The best `k`. `own` is where the query's very content is, if it is indexed; it comes first."""
-        fused = self.method == "auto" and self.snapshot.local
-        channels: list[ColorQuestion | LocalQuestion] = []
-        if self.method != "local":
-            channels.append(self._color_question(query))
-        if self.method == "local":
-            channels.append(self._local_question(query.features, self.voting))
-        if fused:
-            mirrored = query.features.take(np.s_[:MIRRORED_ROWS]).mirrored()
-            channels += [
-                self._local_question(side, first_pass(self.voting)) for side in (query.features, mirrored)
-            ]
-        emd = self.metric == "emd" and self.method != "local"
-        question = Question(max(k, SHORT_LIST) if fused or emd else k, tuple(channels), own)
-        shortlist = self.scorer(self.parts, question)
-        if emd:
+    def rankings(self, queries: Sequence[Query], expected: int) -> list[Iterator[Ranked]]:
+        """Each query's rows, best first, for as long as they are taken; the first short lists in one batch.
+
+        `expected`, how many will be taken, affects the cost and never the order. So pages do not overlap.
+        """
+        questions = [self._question(query, expected) for query in queries]
+        shortlists = self.scorer(self.parts, questions)
+        return list(map(self._deepening, queries, questions, shortlists))
+
+    def _question(self, query: Query, expected: int) -> Question:
+        snapshot = self.corpus.snapshot
+        probes = tuple(
+            probe for channel in self.channels.values() for probe in channel.probes(query, snapshot)
+        )
+        added = [n for n, probe in enumerate(probes) if not (probe.reranked and self._fuses(query))]
+        typed = query.text is not None or query.colors is not None
+        joint = tuple(added) if typed and len(added) > 1 else ()
+        settled = len(probes) == 1 and not self._fuses(query) and not self._moves_earth(query)
+        return Question(expected if settled else SHORT_LIST, probes, query.own, joint=joint)
+
+    def _deepening(self, query: Query, question: Question, shortlist: Shortlist) -> Iterator[Ranked]:
+        """A longer short list may order the first rows otherwise, so it only adds to those given so far."""
+        given: set[RowRef] = set()
+        ceiling = np.inf
+        while True:
+            for ranked in self._ordered(query, question, shortlist):
+                if ranked.ref not in given:
+                    given.add(ranked.ref)
+                    ceiling = min(ceiling, ranked.score)
+                    yield ranked._replace(score=ceiling)
+            if len(shortlist.rows) < question.wanted:
+                return
+            question = question._replace(wanted=DEEPENING * question.wanted)
+            (shortlist,) = self.scorer(self.parts, [question])
+
+    def _ordered(self, query: Query, question: Question, shortlist: Shortlist) -> Iterator[Ranked]:
+        """The best of a short list, as many as are wanted. The query's own content comes first."""
+        if not len(shortlist.rows):
+            return
+        _fill_gaps(shortlist.scores)
+        if self._moves_earth(query):
             self._rescore_by_earth_mover(query, shortlist)
-        scores, verdicts = shortlist.scores[:, 0], dict[int, Verdict]()
-        if fused:
-            scores, verdicts = fuse(self.snapshot, query, shortlist, self.voting, self._similarity)
-        places, order = shortlist.refs(), shortlist.order(scores).tolist()
-        if own in places:
-            itself = places.index(own)
-            scores[itself] = scores.max()
-            order.sort(key=lambda n: n != itself)
-            verdicts[itself] = Verdict(verified=fused)
-        return [self._ranked(query, places[n], float(scores[n]), verdicts.get(n)) for n in order[:k]]
+        scores, verdicts = self._scores(query, question.probes, shortlist)
+        refs, order = shortlist.refs(), shortlist.order(scores).tolist()
+        if query.own in refs:
+            itself = refs.index(query.own)
+            verdicts[itself] = Verdict(verified=self._fuses(query))
+            if query.text is None and query.colors is None:
+                scores[itself] = scores.max()
+                order.sort(key=lambda n: n != itself)
+        for n in order[: question.wanted]:
+            yield self._ranked(query, refs[n], float(scores[n]), verdicts.get(n))
 
-    def rank_by(self, measure: Callable[[Array], Floats], array: str, k: int) -> list[Ranked]:
-        """The best `k` by any measure of one of the arrays of counts."""
-        shortlist = self.scorer(self.parts, Question(k, (ColorQuestion(measure, array),)))
-        places, scores = shortlist.refs(), shortlist.scores[:, 0]
-        return [Ranked(places[n], float(scores[n])) for n in shortlist.order(scores)]
+    def _scores(
+        self, query: Query, probes: Sequence[Probe], shortlist: Shortlist
+    ) -> tuple[Floats, dict[int, Verdict]]:
+        fuses = self._fuses(query)
+        if len(probes) == 1 and not fuses:
+            return shortlist.scores[:, 0], {}
+        evidence = np.zeros(len(shortlist.rows))
+        for probe, scores in zip(probes, shortlist.scores.T, strict=True):
+            if not (fuses and probe.reranked):
+                evidence += probe.evidence(scores)
+        if not fuses or not query.description:
+            return evidence, {}
 
-    def _similarity(self, image: Description) -> Similarity:
-        model = self.snapshot.model
-        weighting = self.weighting or model.settings.weighting
-        metric = "l1" if self.metric == "emd" else self.metric
-        return Similarity(model.weigh(image.counts, weighting), weighting, model.arrays["color_idf"], metric)
+        def similarity(image: Description) -> Similarity:
+            return Similarity.to(image.counts, self.corpus.model, query.weighting, query.metric)
 
-    def _color_question(self, query: Description) -> ColorQuestion:
-        similarity = self._similarity(query)
-        as_stored = (
-            similarity.weighting == self.snapshot.model.settings.weighting
-            and similarity.weighting.norm == "l1"
+        return fuse(self.corpus, query.description, shortlist, query.voting, similarity, extra=evidence)
+
+    def _fuses(self, query: Query) -> bool:
+        """Whether the short list is re-ranked by keypoints and geometry."""
+        return query.description is not None and query.method == "auto" and self.corpus.local
+
+    def _moves_earth(self, query: Query) -> bool:
+        return query.metric == "emd" and query.asks(self.channels[ColorChannel.name])
+
+    def _rescore_by_earth_mover(self, query: Query, shortlist: Shortlist) -> None:
+        model, images = (
+            self.corpus.model,
+            [query.description, *map(self.corpus.description, shortlist.refs())],
         )
-        coded = as_stored and similarity.metric in ("l1", "intersection")
-        return ColorQuestion(similarity, signature=similarity.signature if coded else None)
-
-    def _local_question(self, features: Features, voting: Voting) -> LocalQuestion:
-        features = in_reading_order(features)
-        return LocalQuestion(features, self.snapshot.idf_of(features), voting)
-
-    def _rescore_by_earth_mover(self, query: Description, shortlist: Shortlist) -> None:
-        model = self.snapshot.model
-        counts = np.array(
-            [query.counts, *(self.snapshot.description(place).counts for place in shortlist.refs())]
-        )
-        signatures = model.weigh(counts, self.weighting)
+        signatures = model.weigh(np.array([image.counts for image in images if image]), query.weighting)
         shortlist.scores[:, 0] = (
             1 - color_distance(signatures[0], signatures[1:], "emd", model.palette) / FARTHEST["emd"]
         )
 
-    def _ranked(self, query: Description, place: RowRef, score: float, verdict: Verdict | None) -> Ranked:
-        if not verdict or not verdict.verified:
-            return Ranked(place, score)
-        hit = self.snapshot.description(place)
-        points = geometry.corners(verdict.transform, (query.width, query.height))
-        pixels = points * np.sqrt(hit.width * hit.height) + (hit.width / 2, hit.height / 2)
-        return Ranked(place, score, True, tuple((x, y) for x, y in (pixels.round(1) + 0.0).tolist()))
+    def _ranked(self, query: Query, ref: RowRef, score: float, verdict: Verdict | None) -> Ranked:
+        if not verdict or not verdict.verified or not query.description:
+            return Ranked(ref, score, inliers=verdict.inliers if verdict else 0)
+        width, height = self.corpus.snapshot.size(ref)
+        points = geometry.corners(verdict.transform, (query.description.width, query.description.height))
+        pixels = points * np.sqrt(width * height) + (width / 2, height / 2)
+        corners = tuple((x, y) for x, y in (pixels.round(1) + 0.0).tolist())
+        return Ranked(ref, score, True, corners, verdict.inliers)
+
+
+def _fill_gaps(scores: Floats) -> None:
+    """An image that lacks a channel gets the middling score there, which neither lifts nor sinks it."""
+    for column in scores.T:
+        if (gaps := np.isnan(column)).any():
+            column[gaps] = 0 if gaps.all() else np.median(column[~gaps])

@@ -1,44 +1,86 @@
 """Taking in another index without reading a photo."""
 
+from collections import defaultdict
+from collections.abc import Mapping
+
 import numpy as np
 
 from bagofcolors.errors import BocError
 from bagofcolors.images.walk import lineage
 from bagofcolors.store import merging
-from bagofcolors.store.catalog import Catalog
+from bagofcolors.store.catalog import Catalog, ImageId
 from bagofcolors.store.folder import IndexFolder
-from bagofcolors.store.segment import new_name
+from bagofcolors.store.layer import Merger
+from bagofcolors.store.snapshot import Part, Snapshot
 
 
 def require_same_model(folder: IndexFolder, other: IndexFolder) -> None:
-    if other.model_id != folder.model_id:
+    ours, theirs = folder.setup.model_id, other.setup.model_id
+    if ours != theirs:
         raise BocError(
-            f"{other.path} was made with model {other.model_id} and {folder.path} with {folder.model_id}, so "
+            f"{other.path} was made with model {theirs} and {folder.path} with {ours}, so "
             "their signatures do not compare; index the photos of one again with the other's model."
         )
 
 
-def require_alike(folder: IndexFolder, other: IndexFolder) -> None:
-    require_same_model(folder, other)
-    if other.local != folder.local:
-        raise BocError(
-            f"Only one of {other.path} and {folder.path} is colour-only; "
-            "run `boc index` on the other's folders instead."
-        )
+def require_same_channel_models(folder: IndexFolder, other: IndexFolder) -> None:
+    ours, theirs = folder.setup.channels, other.setup.channels
+    for name in ours.keys() & theirs.keys():
+        if ours[name].identity != theirs[name].identity:
+            raise BocError(
+                f"The {name} channels of {other.path} and {folder.path} were made with different models, "
+                "which are never mixed; run `boc index` on the other's folders instead."
+            )
 
 
-def absorb(folder: IndexFolder, catalog: Catalog, other: IndexFolder) -> int:
-    """Return how many images were new or replaced. None is found until all are, in the last commit."""
-    with other.reading() as (theirs, snapshot):
-        for _, segment, live in snapshot.parts.values():
-            rows = [row for row in np.flatnonzero(live).tolist() if not catalog.locate(segment.digest(row))]
-            if rows:
-                path = folder.segment_path(new_name())
-                merging.merge([(segment, np.array(rows))], path)
-                with catalog.transaction():
-                    catalog.add_segment(path.name, path.stat(), [segment.digest(row) for row in rows])
-        with catalog.transaction():
-            return _take_files(catalog, theirs) + _take_images(catalog, theirs)
+def absorb(
+    folder: IndexFolder, catalog: Catalog, theirs: Catalog, snapshot: Snapshot, channels: Mapping[str, Merger]
+) -> int:
+    """Return how many images were new or replaced. None is found until all are, in the last commit.
+
+    `channels` are the other index's. Those that ours lacks become its own, with gaps.
+    """
+    with catalog.transaction():
+        for name in [name for name in snapshot.channels if name not in catalog.channels()]:
+            catalog.put_channel(snapshot.channels[name])
+    undated = set(theirs.undated())
+    for part in snapshot.parts.values():
+        _fill_gaps(folder, catalog, part, channels)
+        _, segment, live = part
+        if rows := [row for row in np.flatnonzero(live).tolist() if not catalog.locate(segment.digest(row))]:
+            written = merging.merge([(segment, np.array(rows))], channels, folder.segments)
+            with catalog.transaction():
+                catalog.add_segment(written)
+                for digest in undated.intersection(written.digests):
+                    catalog.mark_undated(digest)
+    with catalog.transaction():
+        for digest, _, _, captured in theirs.corrected_dates():
+            catalog.settle_date(digest, captured)
+        for kind in theirs.choice_kinds():
+            for subject, other in theirs.choices(kind):
+                catalog.put_choice(kind, subject, other)
+        catalog.put_detached(theirs.detached())
+        return _take_files(catalog, theirs) + _take_images(catalog, theirs)
+
+
+def _fill_gaps(folder: IndexFolder, catalog: Catalog, part: Part, channels: Mapping[str, Merger]) -> None:
+    """Where both have a content, take the channels that only theirs has for it."""
+    shared = defaultdict(list)
+    for row in np.flatnonzero(part.allowed).tolist():
+        if ref := catalog.locate(part.segment.digest(row)):
+            shared[ref[0]].append((ref[1], row))
+    for record in [record for record in catalog.segments() if record.id in shared]:
+        segment, (our_rows, their_rows) = folder.open_segment(record), np.array(shared[record.id]).T
+        for name, layers in part.segment.layers.items():
+            numbers, positions = part.segment.positions(name, their_rows)
+            for number, layer in enumerate(layers):
+                if (wanted := (numbers == number) & ~segment.covered(name)[our_rows]).any():
+                    source = [(layer, positions[wanted])]
+                    new = merging.merge_layers(
+                        source, our_rows[wanted], name, channels[name], folder.segments
+                    )
+                    with catalog.transaction():
+                        catalog.add_layers(record.id, [new])
 
 
 def _take_files(ours: Catalog, theirs: Catalog) -> int:
@@ -53,6 +95,7 @@ def _take_files(ours: Catalog, theirs: Catalog) -> int:
         if nearest not in removed and not ours.digest_of_file(path):
             ours.put_file(path, found, digest, online=online)
             taken += 1
+        _take_metadata(ours, theirs, path)
     for path in theirs.removed():
         if path not in roots and not ours.count_under(path):
             ours.keep_out(path, True)
@@ -66,4 +109,11 @@ def _take_images(ours: Catalog, theirs: Catalog) -> int:
         if ours.digest_of_image(image) != digest:
             ours.put_image(image, size, digest)
             taken += 1
+        _take_metadata(ours, theirs, image)
     return taken
+
+
+def _take_metadata(ours: Catalog, theirs: Catalog, image: bytes | ImageId) -> None:
+    """Where both have a key, theirs counts as the later word."""
+    if (source := theirs.owner(image)) and (values := theirs.metadata(source)) and (own := ours.owner(image)):
+        ours.put_metadata(own, values)

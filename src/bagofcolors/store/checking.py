@@ -12,13 +12,13 @@ def check(folder: IndexFolder) -> list[str]:
     """A sentence for each fault, with its remedy."""
     problems = []
     try:
-        load_model(folder.path, folder.model_id)
+        load_model(folder.path, folder.setup.model_id)
     except DamagedError as error:
         problems.append(str(error))
     try:
         return problems + _lasting_faults(folder)
     except DamagedError as error:
-        return [*problems, str(error)]
+        return list(dict.fromkeys([*problems, str(error)]))
 
 
 def _lasting_faults(folder: IndexFolder) -> list[str]:
@@ -27,7 +27,6 @@ def _lasting_faults(folder: IndexFolder) -> list[str]:
     while True:
         before = found
         with folder.catalog() as catalog:
-            catalog.run("BEGIN")
             generation = catalog.meta("generation")
             found = list(_faults(folder, catalog))
         with folder.catalog() as catalog:
@@ -40,12 +39,14 @@ def _faults(folder: IndexFolder, catalog: Catalog) -> Iterator[str]:
         raise catalog_damage(folder.path, fault)
     for record in catalog.segments():
         try:
-            segment = folder.open_segment(record, verify=True)
+            segment = folder.open_segment(record)
+            segment.verify()
         except DamagedError as error:
+            catalog.require_in_place()
             yield str(error)
             continue
-        if any(catalog.locate(segment.digest(row)) != (record.id, row) for row in range(record.rows)):
-            raise catalog_damage(folder.path, f"does not agree with the segment {record.name}")
+        if any(catalog.locate(segment.digest(row)) != (record.id, row) for row in range(len(segment))):
+            raise catalog_damage(folder.path, f"does not agree with the segment {record.file.name}")
     if count := catalog.count_unread():
         yield (
             f"{count:,} file(s) were in a damaged segment and cannot be found until `boc index`, with no "

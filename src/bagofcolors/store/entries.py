@@ -3,11 +3,15 @@
 import os
 import re
 from collections.abc import Iterable
+from datetime import datetime, timedelta
+from typing import Any, TypeVar
 
+from bagofcolors.results import Item
 from bagofcolors.store.catalog import Catalog, Entry
 from bagofcolors.store.snapshot import RowRef, Snapshot
 
-ItemFields = tuple[str | None, str | int | None, str, int, int, int, bool]
+AnyItem = TypeVar("AnyItem", bound=Item)
+EPOCH = datetime(1970, 1, 1)
 
 
 def distinct(entries: Iterable[Entry]) -> list[Entry]:
@@ -23,11 +27,13 @@ def locate_key(catalog: Catalog, key: str) -> RowRef | None:
     return catalog.locate(bytes.fromhex(key)) if re.fullmatch("[0-9a-f]{32}", key) else None
 
 
-def item_fields(entry: Entry, snapshot: Snapshot, place: RowRef) -> ItemFields:
-    """The arguments of an Item."""
-    width, height = snapshot.parts[place[0]].segment.arrays["image.sizes"][place[1]].tolist()
+def as_item(kind: type[AnyItem], entry: Entry, snapshot: Snapshot, ref: RowRef, /, **own: Any) -> AnyItem:
+    """An `Item`, or a kind of item with its `own` fields."""
     path = None if entry.path is None else os.fsdecode(entry.path)
-    return path, entry.id, entry.digest.hex(), width, height, entry.size, entry.online
+    captured = int(snapshot.captured(ref[0])[ref[1]])
+    taken = (EPOCH + timedelta(milliseconds=captured)).isoformat(timespec="seconds") if captured else None
+    fields = path, entry.id, entry.digest.hex(), *snapshot.size(ref), entry.size, entry.online
+    return kind(*fields, taken=taken, metadata=dict(entry.metadata), **own)
 
 
 def _order(entry: Entry) -> tuple[bool, bool, bytes, str]:

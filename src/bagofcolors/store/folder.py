@@ -1,42 +1,49 @@
 """An index's folder: making it, opening it, and taking turns to read and write it."""
 
 import os
-import sqlite3
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import cached_property
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from bagofcolors import arrayfile
-from bagofcolors.errors import BocError, BusyError, DamagedError, NoIndexError, UsageError
+from bagofcolors.arrays import Integers
+from bagofcolors.errors import BocError, DamagedError, NoIndexError
 from bagofcolors.features.model import Model
-from bagofcolors.options import Channels
 from bagofcolors.store import database
-from bagofcolors.store.catalog import Catalog, SegmentRecord
-from bagofcolors.store.failures import catalog_damage, explaining
-from bagofcolors.store.segment import SUFFIX, Segment, segment_damage
+from bagofcolors.store.catalog import Catalog
+from bagofcolors.store.connections import ConnectionPool
+from bagofcolors.store.failures import catalog_damage, explaining, may_be_damage
+from bagofcolors.store.locks import writers_turn
+from bagofcolors.store.schema import FORMAT_VERSION
+from bagofcolors.store.segment import SUFFIX, Segment
 from bagofcolors.store.snapshot import Part, Snapshot
+from bagofcolors.store.tables.segments import ChannelRecord, SegmentRecord
 
 MODEL = "model"
 SEGMENTS = "segments"
-WRITER_PATIENCE = 10.0  # seconds
-CHANNELS = {"all": "color,local", "color": "color"}
-# What a damaged value may raise, wherever it is used. So may a bug, so the files are checked before blamed.
-NONSENSE = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError)
+
+
+class Setup(NamedTuple):
+    """What an index is made with."""
+
+    model_id: str
+    channels: dict[str, ChannelRecord]
 
 
 class IndexFolder:
-    """Safe to share between threads: each read or write has a connection to itself."""
+    """Safe to share between threads and across a fork. It follows whichever index has its path."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._idle: list[sqlite3.Connection] = []
-        self._loading = threading.Lock()
+        self.segments = path / SEGMENTS
+        self._connections = ConnectionPool(path / database.FILE)
+        self._loading = threading.Lock()  # held only with a connection, so never at a fork
         self._snapshot: Snapshot | None = None
+        self._model: Model | None = None
 
     @classmethod
     def at(cls, path: str | os.PathLike[str] | None) -> Self:
@@ -50,111 +57,71 @@ class IndexFolder:
     def exists(self) -> bool:
         with explaining(self.path):
             # Looked at first: another process may be making the index, and its catalog comes before these.
-            has_segments = any((self.path / SEGMENTS).glob(f"*{SUFFIX}"))
+            has_segments = any(self.segments.glob(f"*{SUFFIX}"))
             has_catalog = (self.path / database.FILE).exists()
         if has_catalog:
-            with self.catalog() as catalog:
-                version = database.version(catalog.connection)
-            if version > database.FORMAT_VERSION:
-                raise BocError(
-                    f"The index at {self.path} has format version {version}, and this bagofcolors reads "
-                    f"up to {database.FORMAT_VERSION}; upgrade bagofcolors."
-                )
-            if version:
-                return True
+            with self._connected() as catalog:
+                if self._version(catalog):
+                    return True
         if has_segments:
             raise catalog_damage(self.path, "is missing or empty")
         return False
 
     def require_existing(self) -> None:
         if not self.exists():
-            raise NoIndexError(f"There is no index at {self.path}; make one with `boc index FOLDER`.")
+            raise self._absent()
 
-    def create(self, model: Model, features: Channels) -> None:
-        if features == "all" and not model.settings.words:
-            raise UsageError("That model has no vocabulary; use it with --features color.")
+    def create(self, model: Model, channels: Sequence[ChannelRecord]) -> None:
         with explaining(self.path):
             if (self.path / MODEL).exists() and not arrayfile.is_one(self.path / MODEL):
                 raise BocError(f"An index would overwrite {self.path / MODEL}; give a new folder with --db.")
-            (self.path / SEGMENTS).mkdir(parents=True, exist_ok=True)
-        with self.writing() as catalog:
-            if not database.version(catalog.connection):  # or another process was first
+            self.segments.mkdir(parents=True, exist_ok=True)
+            with writers_turn(self.path), self._connected() as catalog:
+                if catalog.version():
+                    return  # another process was first
                 model.save(self.path / MODEL)
-                database.create(catalog.connection, {"model": model.id, "channels": CHANNELS[features]})
-
-    def require(self, model: Model | None, features: Channels | None) -> None:
-        """What the index was made with cannot change, so asking for something else is an error."""
-        model_id, local = self._made_with
-        if model and model.id != model_id:
-            raise BocError(
-                f"The index at {self.path} was made with model {model_id}, not {model.id}; "
-                "leave out --model, or give a new folder with --db."
-            )
-        if features and (features == "all") != local:
-            raise BocError(
-                f"The index at {self.path} was not made with --features {features}; "
-                "leave that out, or give a new folder with --db."
-            )
+                catalog.run("PRAGMA journal_mode = WAL")  # readers keep their snapshot while a writer commits
+                with catalog.migrating():
+                    catalog.run("INSERT INTO meta VALUES ('model', ?)", (model.id,))
+                    for channel in channels:
+                        catalog.put_channel(channel)
 
     def close(self) -> None:
         self._snapshot = None
-        while self._idle:
-            self._idle.pop().close()
+        self._connections.close()
 
     @property
-    def model_id(self) -> str:
-        return self._made_with[0]
-
-    @property
-    def local(self) -> bool:
-        return self._made_with[1]
-
-    @cached_property
-    def model(self) -> Model:
-        return load_model(self.path, self.model_id)
-
-    @cached_property
-    def _made_with(self) -> tuple[str, bool]:
+    def setup(self) -> Setup:
         with self.catalog() as catalog:
-            model_id, channels = catalog.meta("model"), catalog.meta("channels")
-        if not isinstance(model_id, str) or channels not in CHANNELS.values():
+            return self.setup_in(catalog)
+
+    def setup_in(self, catalog: Catalog) -> Setup:
+        model_id, channels = catalog.meta("model"), catalog.channels()
+        if not isinstance(model_id, str) or not channels:
             raise catalog_damage(self.path, "does not say what the index was made with")
-        return model_id, channels == CHANNELS["all"]
+        return Setup(model_id, channels)
 
-    def segment_path(self, name: str) -> Path:
-        return self.path / SEGMENTS / name
+    @property
+    def model(self) -> Model:
+        return self.model_with(self.setup.model_id)
 
-    def open_segment(self, record: SegmentRecord, verify: bool = False) -> Segment:
-        """A file that was touched since it was written is read whole, to check it, before it is trusted."""
-        path = self.segment_path(record.name)
-        segment = Segment.open(path)
-        if verify or (segment.file and segment.file.modified != record.modified):
-            segment.verify()
-        if len(segment) != record.rows:
-            raise segment_damage(f"{path} is not the one in the catalog")
-        return segment
+    def model_with(self, model_id: str) -> Model:
+        if not (model := self._model) or model.id != model_id:
+            model = self._model = load_model(self.path, model_id)
+        return model
+
+    def open_segment(self, record: SegmentRecord, earlier: Segment | None = None) -> Segment:
+        return Segment.open(self.segments, record, earlier)
 
     @contextmanager
     def catalog(self) -> Iterator[Catalog]:
-        with explaining(self.path):
-            try:
-                connection, reusable = self._idle.pop(), True
-            except IndexError:
-                connection, reusable = database.connect(self.path / database.FILE)
-            catalog = Catalog(connection)
-            try:
-                yield catalog
-            except NONSENSE as error:
-                connection.rollback()
-                if not isinstance(error, BocError) and (fault := catalog.fault()):
-                    raise catalog_damage(self.path, fault) from error
-                raise
-            finally:
-                connection.rollback()
-                if reusable:
-                    self._idle.append(connection)
-                else:
-                    connection.close()
+        """To read, as of the latest commit. An older format looks like the newest, and is not changed."""
+        self._require_catalog()
+        with self._connected() as catalog:
+            catalog.begin()
+            if not self._version(catalog):
+                raise self._absent()
+            yield catalog
 
     @contextmanager
     def reading(self) -> Iterator[tuple[Catalog, Snapshot]]:
@@ -162,55 +129,87 @@ class IndexFolder:
         with self.catalog() as catalog:
             failed_at = []
             while True:
-                catalog.run("BEGIN")
-                generation = catalog.meta("generation")
                 try:
-                    snapshot = self._snapshot_at(catalog, generation)
+                    snapshot = self._snapshot_of(catalog)
                     break
                 except DamagedError:
-                    if generation in failed_at:
+                    catalog.require_in_place()
+                    if (generation := catalog.meta("generation")) in failed_at:
                         raise
                     failed_at.append(generation)  # a merge may just have replaced the segment
-                    catalog.connection.rollback()
+                    catalog.begin()
             try:
                 yield catalog, snapshot
-            except NONSENSE as error:
-                if not isinstance(error, BocError):
+            except Exception as error:
+                if may_be_damage(error):
                     for part in snapshot.parts.values():
                         part.segment.verify()
                 raise
 
     @contextmanager
     def writing(self) -> Iterator[Catalog]:
-        """The catalog, for the one writer. The system frees the lock if the process dies."""
-        import filelock
+        """The catalog, in the newest format, for the one writer."""
+        self._require_catalog()
+        with explaining(self.path), writers_turn(self.path), self._connected() as catalog:
+            if not (version := self._version(catalog)):
+                raise self._absent()
+            if version < FORMAT_VERSION:
+                with catalog.migrating():
+                    pass
+            yield catalog
 
+    @contextmanager
+    def _connected(self) -> Iterator[Catalog]:
+        catalog = Catalog(self._connections)
         with explaining(self.path):
             try:
-                turn = filelock.FileLock(self.path / "writer.lock").acquire(WRITER_PATIENCE)
-            except filelock.Timeout:
-                raise BusyError(
-                    f"Another process is writing to {self.path}; try again when it is done."
-                ) from None
-            with turn, self.catalog() as catalog:
                 yield catalog
+            except Exception as error:
+                if may_be_damage(error) and catalog.file:
+                    catalog.connection.rollback()
+                    if fault := catalog.fault():
+                        raise catalog_damage(self.path, fault) from error
+                raise
+            finally:
+                catalog.release()
 
-    def _snapshot_at(self, catalog: Catalog, generation: int) -> Snapshot:
+    def _require_catalog(self) -> None:
+        """Or connecting would make an empty one."""
+        if not os.path.exists(self._connections.path):
+            self.require_existing()
+
+    def _absent(self) -> NoIndexError:
+        return NoIndexError(f"There is no index at {self.path}; make one with `boc index FOLDER`.")
+
+    def _version(self, catalog: Catalog) -> int:
+        if (version := catalog.version()) > FORMAT_VERSION:
+            raise BocError(
+                f"The index at {self.path} has format version {version}, and this bagofcolors reads "
+                f"up to {FORMAT_VERSION}; upgrade bagofcolors."
+            )
+        return version
+
+    def _snapshot_of(self, catalog: Catalog) -> Snapshot:
+        commit = catalog.file, catalog.meta("identity"), catalog.meta("generation")
         with self._loading:
             old = self._snapshot
-            if old and old.generation == generation:
+            if old and old.commit == commit:
                 return old
-            parts = {}
+            parts: dict[int, Part] = {}
             for record in catalog.segments():
-                known = old.parts.get(record.id) if old else None
-                segment = known.segment if known else self.open_segment(record)
-                live = np.ones(record.rows, np.bool_)
+                known = old.parts[record.id].segment if old and record.id in old.parts else None
+                segment = known if known and known.record == record else self.open_segment(record, known)
+                live = np.ones(len(segment), np.bool_)
                 live[catalog.dead_rows(record.id)] = False
                 parts[record.id] = Part(record.id, segment, live)
-            snapshot = Snapshot(self.model, parts, self.local, generation)
-            if not old or generation > old.generation:
-                self._snapshot = snapshot
-            return snapshot
+            dates: dict[int, Integers] = {}
+            for _, number, row, captured in catalog.corrected_dates():
+                if number not in dates:
+                    dates[number] = parts[number].segment.images.arrays["captured"].copy()
+                dates[number][row] = captured
+            model_id, channels = self.setup_in(catalog)
+            self._snapshot = Snapshot(self.model_with(model_id), parts, channels, dates, commit)
+            return self._snapshot
 
 
 def load_model(folder: Path, model_id: str) -> Model:

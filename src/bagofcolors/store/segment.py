@@ -1,30 +1,26 @@
-"""A segment: the descriptions of some images, as arrays that never change."""
+"""A segment: some images, as arrays that never change. Its own file says what they are, and each channel's
+layers describe them."""
 
 import os
 import uuid
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 import numpy as np
 
 from bagofcolors import arrayfile
-from bagofcolors.arrays import Array, Integers
+from bagofcolors.arrays import Array, Flags, Integers
 from bagofcolors.errors import DamagedError
-from bagofcolors.features.codes import color_codes
-from bagofcolors.features.description import Description, Features
-from bagofcolors.features.model import Model
-
-if TYPE_CHECKING:
-    from bagofcolors.store.inverted import InvertedFile
+from bagofcolors.features.description import Basics
+from bagofcolors.store.layer import ROWS, Layer, Packed, record_of, save_layer
+from bagofcolors.store.tables.segments import FileRecord, SegmentRecord, Written
 
 SUFFIX = ".segment"
 DIGEST_BYTES = 16
-BY_COLUMN = "color.sums"  # the one array with a column an image
-FEATURE_ARRAYS = ("local.words", "local.signatures", "local.places")
-LIST_ARRAYS = ("local.lists.starts", "local.lists.signatures", "local.lists.owners")
+OWN = "image"  # the prefix of a segment's own arrays
 
 
 def new_name() -> str:
@@ -36,100 +32,135 @@ def segment_damage(cause: object) -> DamagedError:
 
 
 class Segment:
-    """Arrays named `channel.name`; all but the `local` channel's have a row an image."""
-
     def __init__(
-        self, arrays: Mapping[str, Array], words: int, file: arrayfile.ArrayFile | None = None
+        self, images: Layer, layers: Mapping[str, Sequence[Layer]], record: SegmentRecord | None = None
     ) -> None:
-        self.arrays = arrays
-        self.words = words  # 0 without the local channel
-        self.file = file
-
-    @classmethod
-    def open(cls, path: Path) -> Self:
-        try:
-            file = arrayfile.ArrayFile(path)
-        except FileNotFoundError as error:
-            raise segment_damage(f"{path} is missing") from error
-        except DamagedError as error:
-            raise segment_damage(error) from error
-        return cls(file.arrays, file.meta["words"], file)
-
-    @classmethod
-    def of(cls, digests: Sequence[bytes], images: Sequence[Description], model: Model, local: bool) -> Self:
-        """In memory, from at least one description."""
-        counts = np.array([image.counts for image in images])
-        codes, sums = color_codes(model.weigh(counts))
-        arrays: dict[str, Array] = {
-            "image.digests": np.frombuffer(b"".join(digests), np.uint8).reshape(-1, DIGEST_BYTES),
-            "image.sizes": np.array([(image.width, image.height) for image in images], np.uint32),
-            "image.captured": np.array([image.captured for image in images], np.int64),
-            "image.raw": np.array([image.raw for image in images], np.uint8),
-            "image.grey": np.array([image.grey for image in images]),
-            "color.counts": counts,
-            "color.true": np.array([image.true_counts for image in images]),
-            "color.subject": np.array([image.subject_counts for image in images]),
-            "color.codes": codes,
-            "color.sums": sums,
+        self.images = images  # its own arrays, which have every row
+        self.layers = dict(layers)  # by channel; no row is in two of one channel's
+        self.record = record
+        self._whole = {
+            channel: own[0]
+            for channel, own in self.layers.items()
+            if len(own) == 1 and np.array_equal(own[0].rows, images.rows)
         }
-        if local:
-            arrays["local.counts"] = np.array([len(image.features.words) for image in images], np.uint32)
-            columns = zip(*(image.features for image in images), strict=True)
-            arrays |= dict(zip(FEATURE_ARRAYS, map(np.concatenate, columns), strict=True))
-        return cls(arrays, model.settings.words if local else 0)
+        self._positions: dict[str, Integers] = {}
 
-    def save(self, path: Path) -> None:
-        arrayfile.write(path, {"words": self.words}, self.arrays)
+    @classmethod
+    def open(cls, folder: Path, record: SegmentRecord, earlier: "Segment | None" = None) -> Self:
+        """Files that `earlier` has open are taken from it."""
+        layers: dict[str, list[Layer]] = defaultdict(list)
+        if earlier and earlier.record and earlier.record.file.name == record.file.name:
+            images = earlier.images
+            known = {_name(one): one for own in earlier.layers.values() for one in own}
+        else:
+            images, known = Layer.within(open_file(folder, record.file), OWN, np.arange(record.file.rows)), {}
+        assert images.file
+        # A segment of format 1 is a bundle, with its channels' arrays in its own file.
+        for channel in {name.partition(".")[0] for name in images.file.arrays} - {OWN}:
+            kept = earlier.layers[channel][0] if known and earlier else None
+            layers[channel].append(kept or Layer.within(images.file, channel, images.rows))
+        for one in record.layers:
+            assert one.channel
+            if not (layer := known.get(one.name)):
+                file = open_file(folder, one)
+                layer = Layer.within(file, one.channel, file.arrays[ROWS])
+            layers[one.channel].append(layer)
+        return cls(images, layers, record)
+
+    @classmethod
+    def of(cls, digests: Sequence[bytes], images: Sequence[Basics], channels: Mapping[str, Packed]) -> Self:
+        """In memory, from at least one image."""
+        arrays: dict[str, Array] = {
+            "digests": np.frombuffer(b"".join(digests), np.uint8).reshape(-1, DIGEST_BYTES),
+            "sizes": np.array([(image.width, image.height) for image in images], np.uint32),
+            "captured": np.array([image.captured for image in images], np.int64),
+            "raw": np.array([image.raw for image in images], np.uint8),
+            "grey": np.array([image.grey for image in images]),
+        }
+        rows = np.arange(len(digests))
+        return cls(Layer(Packed(arrays, {}), rows), {name: [Layer(p, rows)] for name, p in channels.items()})
+
+    def save(self, folder: Path) -> Written:
+        path = folder / new_name()
+        arrayfile.write(path, {}, {f"{OWN}.{name}": array for name, array in self.images.arrays.items()})
+        layers = tuple(
+            save_layer(folder, channel, layer.rows, Packed(layer.arrays, layer.meta))
+            for channel, own in self.layers.items()
+            for layer in own
+        )
+        return Written(record_of(path, len(self)), layers, [self.digest(row) for row in range(len(self))])
 
     def verify(self) -> None:
-        """Read it whole. A damaged file is touched, so that from now on every opening checks it too."""
-        if self.file:
-            try:
-                self.file.verify()
-            except DamagedError as error:
-                with suppress(OSError):
-                    os.utime(self.file.path)
-                raise segment_damage(error) from error
+        layers = [self.images, *(layer for own in self.layers.values() for layer in own)]
+        for file in dict.fromkeys(layer.file for layer in layers):
+            if file:
+                verify_file(file)
 
     def __len__(self) -> int:
-        return len(self.arrays["image.digests"])
+        return len(self.images)
 
     def digest(self, row: int) -> bytes:
-        return bytes(self.arrays["image.digests"][row])
+        return bytes(self.images.arrays["digests"][row])
 
-    def description(self, row: int) -> Description:
-        arrays = self.arrays
-        width, height = arrays["image.sizes"][row].tolist()
-        return Description(
-            width,
-            height,
-            int(arrays["image.captured"][row]),
-            bool(arrays["image.raw"][row]),
-            arrays["image.grey"][row],
-            arrays["color.counts"][row],
-            arrays["color.true"][row],
-            arrays["color.subject"][row],
-            self.features(row, row + 1) if self.words else Features.empty(),
+    def is_whole(self, channel: str) -> bool:
+        """Whether one layer has that channel, with the segment's own numbering."""
+        return channel in self._whole
+
+    def covered(self, channel: str) -> Flags:
+        """Which rows have that channel."""
+        return (
+            self._position_table(channel)[0] >= 0 if not self.is_whole(channel) else np.ones(len(self), bool)
         )
 
-    def features(self, first_row: int = 0, end_row: int = -1) -> Features:
-        """Of consecutive rows, each row's sorted by word."""
-        start, end = self.row_starts[first_row], self.row_starts[end_row]
-        return Features(*(self.arrays[name][start:end] for name in FEATURE_ARRAYS))
+    def find(self, channel: str, row: int) -> tuple[Layer, int] | None:
+        """The layer that has that row, and its number there."""
+        if whole := self._whole.get(channel):
+            return whole, row
+        number, position = self._position_table(channel)[:, row].tolist()
+        return (self.layers[channel][number], position) if number >= 0 else None
 
-    @cached_property
-    def row_starts(self) -> Integers:
-        return np.concatenate([[0], np.cumsum(self.arrays["local.counts"], dtype=np.int64)])
+    def positions(self, channel: str, rows: Integers) -> tuple[Integers, Integers]:
+        """For each row, which of the channel's layers has it (−1 if none), and its number there."""
+        if self.is_whole(channel):
+            return np.zeros(len(rows), np.int64), rows
+        numbers, positions = self._position_table(channel)[:, rows].astype(np.int64)
+        return numbers, positions
 
-    @cached_property
-    def inverted(self) -> "InvertedFile":
-        """A small segment stores none: its table of words would outweigh it, and building takes moments."""
-        from bagofcolors.store.inverted import InvertedFile, invert  # opening an index needs no Numba
+    def _position_table(self, channel: str) -> Integers:
+        if channel not in self._positions:
+            table = np.full((2, len(self)), -1, np.int32)
+            for number, layer in enumerate(self.layers.get(channel, ())):
+                table[0, layer.rows], table[1, layer.rows] = number, np.arange(len(layer))
+            self._positions[channel] = table
+        return self._positions[channel]
 
-        if LIST_ARRAYS[0] in self.arrays:
-            return InvertedFile(*(self.arrays[name] for name in LIST_ARRAYS))
-        return invert(self.features(), self.row_starts, self.words)
 
-    def release(self) -> None:
-        if self.file:
-            self.file.release()
+def open_file(folder: Path, record: FileRecord) -> arrayfile.ArrayFile:
+    """A file that was touched since it was written is read whole, to check it, before it is trusted."""
+    path = folder / record.name
+    try:
+        file = arrayfile.ArrayFile(path)
+    except FileNotFoundError as error:
+        raise segment_damage(f"{path} is missing") from error
+    except DamagedError as error:
+        raise segment_damage(error) from error
+    if file.modified != record.modified:
+        verify_file(file)
+    rows = file.arrays.get(ROWS if record.channel else f"{OWN}.digests")
+    if rows is None or len(rows) != record.rows:
+        raise segment_damage(f"{path} is not the one in the catalog")
+    return file
+
+
+def verify_file(file: arrayfile.ArrayFile) -> None:
+    """Read it whole. A damaged file is touched, so that from now on every opening checks it too."""
+    try:
+        file.verify()
+    except DamagedError as error:
+        with suppress(OSError):
+            os.utime(file.path)
+        raise segment_damage(error) from error
+
+
+def _name(layer: Layer) -> str:
+    return layer.file.path.name if layer.file else ""

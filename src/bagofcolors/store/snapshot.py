@@ -1,19 +1,22 @@
 """An index's segments as of one commit."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import cached_property
-from typing import NamedTuple
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from bagofcolors.arrays import Flags, Floats
-from bagofcolors.features.description import Description, Features
+from bagofcolors.arrays import Flags, Integers
 from bagofcolors.features.model import Model
+from bagofcolors.store.filters import Filter, Selection
+from bagofcolors.store.layer import Layer
 from bagofcolors.store.segment import Segment
+from bagofcolors.store.tables.segments import ChannelRecord, RowRef
 
-PRIOR_IMAGES = 300  # the model's word frequencies count as this many images, which steadies a small index
-RowRef = tuple[int, int]  # a segment's id and a row
+__all__ = ["Part", "RowRef", "Snapshot"]
+
+FILTERS_KEPT = 16
+Derived = TypeVar("Derived")
 
 
 class Part(NamedTuple):
@@ -26,40 +29,67 @@ class Part(NamedTuple):
 class Snapshot:
     model: Model
     parts: dict[int, Part]
-    local: bool
-    generation: int = 0
+    channels: Mapping[str, ChannelRecord]
+    dates: Mapping[int, Integers] = field(default_factory=dict)  # corrected capture times, by segment
+    commit: Hashable = None  # differs for any two states of any index
+    _derived: dict[object, Any] = field(default_factory=dict)
+    _selected: dict[Filter, list[Part]] = field(default_factory=dict)
 
-    def description(self, place: RowRef) -> Description:
-        return self.parts[place[0]].segment.description(place[1])
+    def digest(self, ref: RowRef) -> bytes:
+        return self.parts[ref[0]].segment.digest(ref[1])
 
-    def digest(self, place: RowRef) -> bytes:
-        return self.parts[place[0]].segment.digest(place[1])
+    def size(self, ref: RowRef) -> tuple[int, int]:
+        width, height = self.parts[ref[0]].segment.images.arrays["sizes"][ref[1]].tolist()
+        return width, height
+
+    def captured(self, segment: int) -> Integers:
+        """Each row's time in milliseconds on the camera's clock; 0 if unknown."""
+        return self.dates.get(segment, self.parts[segment].segment.images.arrays["captured"])
+
+    def find(self, channel: str, ref: RowRef) -> tuple[Layer, int] | None:
+        """The layer of that channel which has the row, and its number there."""
+        return self.parts[ref[0]].segment.find(channel, ref[1])
 
     def refs(self) -> Iterator[RowRef]:
         for part in self.parts.values():
             for row in np.flatnonzero(part.allowed).tolist():
                 yield part.id, row
 
-    def only(self, places: list[RowRef]) -> list[Part]:
+    def derived(self, make: Callable[..., Derived], *arguments: Hashable) -> Derived:
+        """`make(snapshot, *arguments)`, worked out once for this commit."""
+        if (make, arguments) not in self._derived:
+            self._derived[make, arguments] = make(self, *arguments)
+        result: Derived = self._derived[make, arguments]
+        return result
+
+    def only(self, refs: list[RowRef]) -> list[Part]:
         """The parts, with no rows allowed but these."""
-        masks = {part.id: np.zeros(len(part.allowed), np.bool_) for part in self.parts.values()}
-        for segment, row in places:
-            masks[segment][row] = True
-        return [part._replace(allowed=masks[part.id]) for part in self.parts.values() if masks[part.id].any()]
+        return self._restricted(*np.array(refs, np.int64).reshape(-1, 2).T)
 
-    def idf_of(self, features: Features) -> Floats:
-        return self.idf.take(features.words, mode="clip")  # the words may come from a damaged file
+    def select(self, selection: Selection) -> list[Part]:
+        """The parts, with no rows allowed but those that pass. A filter that was used lately is free."""
+        conditions = selection.filter
+        if (parts := self._selected.get(conditions)) is None:
+            parts = (
+                self._restricted(*selection.rows()) if conditions.names_entries else [*self.parts.values()]
+            )
+            if conditions.taken:
+                parts = [p._replace(allowed=p.allowed & self.dated(p.id, conditions.taken)) for p in parts]
+            if len(self._selected) >= FILTERS_KEPT:
+                self._selected.clear()
+            self._selected[conditions] = parts
+        return parts
 
-    @cached_property
-    def idf(self) -> Floats:
-        """Each word's, over the live contents, however they are split into segments."""
-        settings = self.model.settings
-        counts = np.zeros(settings.words, np.int64)
+    def dated(self, segment: int, period: tuple[int, int], rows: int | slice = slice(None)) -> Flags:
+        """Whether those rows were taken in that period."""
+        captured = self.captured(segment)[rows]
+        return np.asarray((captured != 0) & (captured >= period[0]) & (captured <= period[1]))
+
+    def _restricted(self, segments: Integers, rows: Integers) -> list[Part]:
+        parts = []
         for part in self.parts.values():
-            starts = part.segment.inverted.starts
-            counts += np.subtract(starts[1:], starts[:-1], dtype=np.int64)
-            for row in np.flatnonzero(~part.allowed).tolist():
-                np.subtract.at(counts, part.segment.features(row, row + 1).words % settings.words, 1)
-        expected = self.model.arrays["word_shares"].repeat(2) * (PRIOR_IMAGES * settings.keypoints)
-        smoothed = counts.clip(0) + expected
-        return np.asarray(np.log1p(smoothed.sum() / smoothed / settings.keypoints), np.float32)
+            if len(own := rows[segments == part.id]):
+                allowed = np.zeros(len(part.allowed), np.bool_)
+                allowed[own] = True
+                parts.append(part._replace(allowed=allowed))
+        return parts

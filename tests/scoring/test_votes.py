@@ -3,8 +3,8 @@ import pytest
 
 from bagofcolors import Voting
 from bagofcolors.features.description import Features
-from bagofcolors.ranking.votes import NORM_FLOOR, in_reading_order, vote
-from bagofcolors.store.inverted import InvertedFile, invert
+from bagofcolors.scoring.inverted import InvertedFile, invert
+from bagofcolors.scoring.votes import NORM_FLOOR, in_reading_order, vote
 
 WORDS = 12
 

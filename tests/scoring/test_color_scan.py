@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from bagofcolors.features.codes import color_codes
-from bagofcolors.ranking.color_scan import scan_codes
+from bagofcolors.scoring.color_scan import scan_codes
 
 
 @pytest.mark.parametrize("seed", range(24))

@@ -14,7 +14,7 @@ from bagofcolors.features.places import ANGLES, POSE_BITS, SCALE_MASK, SCALE_SHI
 from bagofcolors.jit import SIGNATURE_BLOCK, kernel, read_only
 from bagofcolors.jit.vectors import bit_mask, count_bits, load, lowest_bit, prefetch
 from bagofcolors.options import Voting
-from bagofcolors.store.inverted import InvertedFile
+from bagofcolors.scoring.inverted import InvertedFile
 
 HAMMING_SIGMA = 16
 BINS = 16  # of turn, and of scale in half-octaves

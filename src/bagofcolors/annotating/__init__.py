@@ -1,0 +1,1 @@
+"""Metadata from a sheet: reading it, and giving each row to its image."""

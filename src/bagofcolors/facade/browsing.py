@@ -1,0 +1,119 @@
+"""The methods of `Index` that say what it holds."""
+
+import os
+from collections.abc import Iterator
+from itertools import islice
+
+import numpy as np
+
+from bagofcolors import conditions
+from bagofcolors.channels import registry
+from bagofcolors.errors import UsageError
+from bagofcolors.facade.base import AnyPath, IndexBase
+from bagofcolors.facade.filtering import make_filter
+from bagofcolors.indexing.given import image_id
+from bagofcolors.options import whole_number
+from bagofcolors.results import Info, Item, Swatch
+from bagofcolors.store import checking
+from bagofcolors.store.catalog import Catalog, Entry, ImageId
+from bagofcolors.store.entries import as_item, distinct, locate_key
+from bagofcolors.store.filters import Selection
+from bagofcolors.store.snapshot import RowRef, Snapshot
+
+
+class BrowsingMethods(IndexBase):
+    def items(
+        self,
+        offset: int = 0,
+        limit: int | None = None,
+        *,
+        key: str | None = None,
+        after: Item | None = None,
+        under: AnyPath | None = None,
+        taken: str | int | None = None,
+        where: conditions.Where | None = None,
+    ) -> list[Item]:
+        """The indexed images: files by folder and name, and then those under ids.
+
+        Args:
+            offset: Skip so many.
+            limit: Return no more than so many.
+            key: List only the images with this content.
+            after: Begin after this item, the last of the page before. Unlike an offset, it costs the same
+                on every page, and neither repeats nor skips an image when others come and go.
+            under: List only the files in this folder.
+            taken: List only photos taken in this period, as in `search`.
+            where: List only images with this metadata, as in `search`.
+
+        >>> page = index.items(limit=4)
+        >>> page + index.items(after=page[-1]) == index.items()
+        True
+        """
+        # As in SQL, a negative offset is none and a negative limit is no limit.
+        skip = max(whole_number("offset", offset), 0)
+        most = None if limit is None or (count := whole_number("limit", limit)) < 0 else count
+        if after is not None and (key is not None or not isinstance(after, Item)):
+            raise UsageError("`after` takes the last item of the page before, and does not go with `key`.")
+        selected = make_filter(under, None, taken, where)
+        with self._folder.reading() as (catalog, snapshot):
+            selection = Selection(catalog, selected)
+            listed: Iterator[tuple[Entry, RowRef]] = iter(())
+            if key is None:
+                skipped_by_sql = 0 if selected.taken else skip
+                listed, skip = selection.listing(_position(after), skipped_by_sql), skip - skipped_by_sql
+            elif own := locate_key(catalog, key):
+                listed = ((entry, own) for entry in distinct(selection.entries(snapshot.digest(own))))
+            if period := selected.taken:
+                listed = (one for one in listed if snapshot.dated(one[1][0], period, one[1][1]))
+            page = islice(listed, skip, None if most is None else skip + most)
+            return [as_item(Item, entry, snapshot, ref) for entry, ref in page]
+
+    def palette(self, item: Item, *, subject: bool = False) -> list[Swatch]:
+        """An indexed image's main colours, from what is stored; none if it has been removed since.
+
+        Args:
+            item: An item or a hit of this index.
+            subject: Discount the backdrop.
+        """
+        from bagofcolors.channels.color import stored_counts
+        from bagofcolors.colors.swatches import main_colors
+
+        with self._folder.reading() as (catalog, snapshot):
+            if (
+                not (ref := locate_key(catalog, item.key))
+                or not (counts := stored_counts(snapshot, ref)).true.any()
+            ):
+                return []
+            return main_colors(counts.subject if subject else counts.true, snapshot.model.palette)
+
+    def info(self) -> Info:
+        """How many images the index has, how large it is, and what it was made with."""
+        with self._folder.reading() as (catalog, snapshot):
+            images, offline = catalog.count_entries()
+            size = sum(record.size for record in catalog.segments()) + catalog.size()
+            paths, features = (
+                tuple(map(os.fsdecode, catalog.roots())),
+                registry.features_of(snapshot.channels),
+            )
+            channels = {name: images - _lacking(catalog, snapshot, name) for name in snapshot.channels}
+            return Info(
+                images, offline, size, catalog.version(), snapshot.model.id, features, paths, channels
+            )
+
+    def check(self) -> list[str]:
+        """Read the whole index, and return a sentence for each damaged part."""
+        return checking.check(self._folder)
+
+
+def _position(item: Item | None) -> bytes | ImageId | None:
+    if item is None:
+        return None
+    return image_id(item.id) if item.path is None else os.fsencode(item.path)
+
+
+def _lacking(catalog: Catalog, snapshot: Snapshot, channel: str) -> int:
+    return sum(
+        catalog.count_entries_of(segment.digest(row))
+        for _, segment, live in snapshot.parts.values()
+        for row in np.flatnonzero(live & ~segment.covered(channel)).tolist()
+    )

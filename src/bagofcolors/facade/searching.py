@@ -1,0 +1,138 @@
+"""The methods of `Index` that search it."""
+
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any
+
+from bagofcolors import conditions
+from bagofcolors.errors import UsageError
+from bagofcolors.facade.base import AnyPath, IndexBase
+from bagofcolors.facade.filtering import make_filter
+from bagofcolors.options import Method, Metric, Voting, Weighting, require_choice, whole_number
+from bagofcolors.results import Hit, Item
+from bagofcolors.store.catalog import ImageId
+from bagofcolors.store.filters import Filter
+
+if TYPE_CHECKING:
+    from bagofcolors.images.decode import ImageSource, Region
+    from bagofcolors.queries import Searcher
+    from bagofcolors.scoring.shortlist import Scorer
+
+
+class SearchingMethods(IndexBase):
+    def search(
+        self,
+        image: "ImageSource | Item | None" = None,
+        k: int = 10,
+        *,
+        method: Method = "auto",
+        metric: Metric = "l1",
+        region: "Region | None" = None,
+        under: AnyPath | None = None,
+        within: Iterable[ImageId] | None = None,
+        weighting: Weighting | None = None,
+        voting: Voting | None = None,
+        text: str | None = None,
+        colors: str | Mapping[str, float] | None = None,
+        subject: bool = False,
+        taken: str | int | None = None,
+        where: conditions.Where | None = None,
+        group_by: str | None = None,
+        offset: int = 0,
+    ) -> list[Hit]:
+        """The best matches of a picture, of words, of colours, or of any of them together.
+
+        Args:
+            image: A path, a file's bytes, a Pillow image, an RGB array, or an item of this index.
+            k: How many hits.
+            method: How to compare the picture. "auto" uses every channel and verifies the hits; "color",
+                "local" and "similar" each use one.
+            metric: The distance between colour signatures.
+            region: Look only for this part: x, y, width and height in the upright, full-size picture.
+            under: Consider only the files in this folder.
+            within: Consider only the images with these ids.
+            weighting: How colours are weighted, if not as the model does.
+            voting: How keypoints vote, if not in the default way.
+            text: Words that describe the picture. The index must have the semantic channel.
+            colors: Weighted colours, such as "#c0392b:60,navy:40" or {"red": 1}.
+            subject: Match `colors` against each picture's subject, and discount its backdrop.
+            taken: Consider only photos taken in this period: "2019", "2019-06", "2019-06-30", or
+                "FROM..TO" with either end left out.
+            where: Consider only images whose metadata has, for each key, that value or one of that list.
+            group_by: Keep only the best hit for each value of this key of the metadata.
+            offset: Skip so many hits. The pages of one query neither repeat nor skip an image.
+
+        >>> hit = index.search("crop.png", k=1)[0]
+        >>> hit.verified, hit.path.endswith("3.png")
+        (True, True)
+        """
+        if image is None and text is None and colors is None:
+            raise UsageError("Give a picture, words or colours to search for.")
+        if image is None and (region is not None or method in ("color", "local")):
+            raise UsageError("A region, and the methods color and local, go with a picture.")
+        searcher = self._searcher(
+            make_filter(under, within, taken, where),
+            k,
+            offset,
+            group_by,
+            region,
+            method=method,
+            metric=metric,
+            weighting=weighting,
+            voting=voting or Voting(),
+            text=text,
+            colors=colors,
+            subject=subject,
+        )
+        return searcher.answer(image)
+
+    def search_colors(
+        self,
+        colors: str | Mapping[str, float],
+        k: int = 10,
+        *,
+        subject: bool = False,
+        under: AnyPath | None = None,
+        within: Iterable[ImageId] | None = None,
+        taken: str | int | None = None,
+        where: conditions.Where | None = None,
+        group_by: str | None = None,
+        offset: int = 0,
+    ) -> list[Hit]:
+        """Search by weighted `colors` alone, such as "#c0392b:60,navy:40". `search` explains the rest.
+
+        >>> len(index.search_colors("red:60,navy:40", k=3))
+        3
+        """
+        if colors is None:
+            raise UsageError("Give colours to search for, such as 'red:60,navy:40'.")
+        searcher = self._searcher(
+            make_filter(under, within, taken, where), k, offset, group_by, colors=colors, subject=subject
+        )
+        return searcher.answer(None)
+
+    def _searcher(
+        self,
+        selected: Filter,
+        k: int,
+        offset: int,
+        group_by: str | None,
+        region: "Region | None" = None,
+        **query: Any,
+    ) -> "Searcher":
+        from bagofcolors.channels.protocol import Query
+        from bagofcolors.queries import Searcher
+
+        asked = Query(**query)
+        require_choice("metric", asked.metric, Metric)
+        if asked.text is not None and not (isinstance(asked.text, str) and asked.text.strip()):
+            raise UsageError("The text is empty; give some words, such as 'a dog on a beach'.")
+        if asked.subject and asked.colors is None:
+            raise UsageError("--subject goes with --colors; to look for part of an image use --region.")
+        key = None if group_by is None else conditions.key(group_by)
+        page = whole_number("offset", offset, 0), whole_number("k", k, 1)
+        return Searcher(self._folder, self._scorer(), asked, region, selected, key, *page)
+
+    def _scorer(self) -> "Scorer":
+        from bagofcolors.scoring.threaded import score_on_threads
+
+        return self._cluster.scorer(self._folder) if self._cluster else score_on_threads

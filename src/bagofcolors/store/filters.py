@@ -1,0 +1,161 @@
+"""Which images a call is about: one `Filter`, compiled once, gives the rows to score and the entries."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from bagofcolors.arrays import Integers
+from bagofcolors.store.tables.metadata import NO_FOLDER, MetadataTables
+from bagofcolors.store.tables.paths import UNDER, path_parameters
+from bagofcolors.store.tables.segments import ImageId, RowRef
+
+
+@dataclass(frozen=True)
+class Filter:
+    """All of its conditions must hold."""
+
+    under: frozenset[bytes] | None = None  # the spellings of one folder or file
+    within: frozenset[ImageId] | None = None
+    taken: tuple[int, int] | None = None  # the first and last millisecond on the camera's clock
+    where: tuple[tuple[str, tuple[str, ...]], ...] = ()  # metadata keys, each with the values it may have
+
+    @property
+    def names_entries(self) -> bool:
+        """Whether it asks more than the segments know."""
+        return bool(self.under or self.within is not None or self.where)
+
+
+EVERYTHING = Filter()
+
+
+class Entry(NamedTuple):
+    """A file, or an image under the caller's id."""
+
+    path: bytes | None
+    id: ImageId | None
+    size: int
+    online: bool
+    identity: tuple[int, int] | None  # the same for all links to one file
+    link: bool
+    digest: bytes
+    metadata: tuple[tuple[str, str], ...] = ()
+
+
+_IMAGES = f"""(SELECT {NO_FOLDER} AS folder, id AS name, size, 1 AS online, NULL AS device, NULL AS inode,
+    0 AS link, digest FROM images)"""
+_COLUMNS = """folder, name, size, online, device, inode, link, digest, segment, row,
+    EXISTS (SELECT 1 FROM metadata m WHERE m.folder = e.folder AND m.name = e.name)"""
+_PATH = "(SELECT path FROM folders WHERE id = folder)"
+
+
+class Selection:
+    """A filter's conditions on entries, as SQL, for the length of one transaction.
+
+    Each is a join, so that SQLite may begin at whichever end has fewer rows. Capture times are in the
+    segments, and `Snapshot.select` adds that condition.
+    """
+
+    def __init__(self, catalog: MetadataTables, conditions: Filter) -> None:
+        self.filter, self._catalog = conditions, catalog
+        self._parameters: dict[str, Any] = {}
+        self._joined: list[str] = []
+        self._tests = ["1"]
+        self._tables = ["files", _IMAGES]
+        if conditions.under:
+            self._tables.remove(_IMAGES)
+            self._tests.append(f"({' OR '.join(map(self._under, sorted(conditions.under)))})")
+        if conditions.within is not None:
+            self._tables.remove("files")
+            catalog.run("CREATE TEMP TABLE IF NOT EXISTS asked (id PRIMARY KEY) WITHOUT ROWID")
+            catalog.run("DELETE FROM asked")
+            catalog.connection.executemany("INSERT INTO asked VALUES (?)", zip(conditions.within))
+            self._tests.append("name IN asked")
+        for key, values in conditions.where:
+            wanted = f"key = {self._bind(key)} AND value IN ({', '.join(map(self._bind, values))})"
+            self._joined.append(f"(SELECT folder, name FROM metadata WHERE {wanted}) USING (folder, name)")
+
+    def rows(self) -> tuple[Integers, Integers]:
+        """The segment and the row of each entry."""
+        joined = "".join(f" JOIN {one}" for one in self._joined)
+        lists = (
+            self._catalog.value(
+                f"""SELECT group_concat(segment << 32 | row) FROM {table} e {joined}
+                CROSS JOIN contents USING (digest) WHERE {" AND ".join(self._tests)}""",
+                self._parameters,
+            )
+            for table in self._tables
+        )
+        # As one text, since a Python tuple for each row would cost more than the query.
+        packed = np.fromstring(",".join(filter(None, lists)), np.int64, sep=",")
+        return packed >> 32, packed & 0xFFFFFFFF
+
+    def has_any_under(self) -> bool:
+        """Whether the index knows the filter's folder at all."""
+        sql = f"SELECT 1 FROM files WHERE {UNDER}"
+        return any(self._catalog.value(sql, path_parameters(path)) for path in self.filter.under or ())
+
+    def entries(self, digest: bytes) -> list[Entry]:
+        return [
+            entry
+            for table in self._tables
+            for entry, _ in self._select(_PATH, f"{table} e", "digest = :digest", digest=digest)
+        ]
+
+    def listing(self, after: bytes | ImageId | None = None, skip: int = 0) -> Iterator[tuple[Entry, RowRef]]:
+        """By folder and name, then by id; from after that path or id, which need not be there any more."""
+        stretches: list[tuple[str, str, str, str]] = []
+        parameters: dict[str, Any] = {"after": after}
+        if "files" in self._tables and (after is None or isinstance(after, bytes)):
+            files = "folders CROSS JOIN files e ON folder = folders.id"
+            parameters["beside"], parameters["after"] = os.path.split(after or b"")
+            stretches.append(("path", files, "folders.path = :beside AND name > :after", "name"))
+            stretches.append(("path", files, "folders.path > :beside", "path, name"))
+        if _IMAGES in self._tables:
+            start = "name > :after" if isinstance(after, str | int) else "1"
+            stretches.append(("NULL", f"{_IMAGES} e", start, "name"))
+        for path, source, test, order in stretches:
+            if skip:
+                sql = f"SELECT count(*) FROM (SELECT 1 {self._from(source, test)} LIMIT :skip + 1)"
+                count = self._catalog.value(sql, self._parameters | parameters | {"skip": skip})
+                if count <= skip:
+                    skip -= count
+                    continue
+            tail = f"ORDER BY {order} LIMIT -1 OFFSET :skip"
+            yield from self._select(path, source, test, tail, **parameters, skip=skip)
+            skip = 0
+
+    def _from(self, source: str, test: str) -> str:
+        joined = "".join(f" CROSS JOIN {one}" for one in [*self._joined, "contents USING (digest)"])
+        # The plus keeps SQLite from listing every id that was asked for, to find the few that match.
+        tests = [one.replace("name IN asked", "+name IN asked") for one in self._tests]
+        return f"FROM {source} {joined} WHERE {' AND '.join([test, *tests])}"
+
+    def _select(
+        self, path: str, source: str, test: str, tail: str = "", **parameters: Any
+    ) -> Iterator[tuple[Entry, RowRef]]:
+        sql = f"SELECT {path}, {_COLUMNS} {self._from(source, test)} {tail}"
+        for row in self._catalog.run(sql, self._parameters | parameters):
+            above, folder, name, size, online, device, inode, link, digest, segment, number, annotated = row
+            path_and_id: tuple[Any, Any] = (
+                (None, name) if folder == NO_FOLDER else (os.path.join(above, name), None)
+            )
+            identity = (device, inode) if inode else None
+            metadata = tuple(self._catalog.metadata((folder, name)).items()) if annotated else ()
+            yield (
+                Entry(*path_and_id, size, bool(online), identity, bool(link), digest, metadata),
+                (segment, number),
+            )
+
+    def _under(self, path: bytes) -> str:
+        sql = UNDER
+        for name, value in path_parameters(path).items():
+            sql = sql.replace(f":{name}", self._bind(value))
+        return sql
+
+    def _bind(self, value: object) -> str:
+        name = f"v{len(self._parameters)}"
+        self._parameters[name] = value
+        return f":{name}"

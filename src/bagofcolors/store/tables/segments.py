@@ -1,0 +1,145 @@
+"""Which channels an index has, which files hold them, and in which row each content is."""
+
+import json
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from bagofcolors.store.tables.base import Tables
+
+ImageId = str | int
+RowRef = tuple[int, int]  # a segment's id and a row
+HAS_ENTRY = """(EXISTS (SELECT 1 FROM files WHERE digest = {0})
+    OR EXISTS (SELECT 1 FROM images WHERE digest = {0}))"""
+
+
+class ChannelRecord(NamedTuple):
+    name: str
+    identity: str  # of its model; only signatures of the same identity compare
+    config: dict[str, Any]  # the channel's own
+
+
+class FileRecord(NamedTuple):
+    """A segment's own file, or one of its layers."""
+
+    name: str
+    rows: int
+    size: int
+    modified: int  # the file's time when its checksum was last known to hold
+    channel: str | None = None  # of a layer
+
+
+class SegmentRecord(NamedTuple):
+    id: int
+    file: FileRecord
+    layers: tuple[FileRecord, ...]
+
+    @property
+    def files(self) -> tuple[FileRecord, ...]:
+        return self.file, *self.layers
+
+    @property
+    def size(self) -> int:
+        return sum(file.size for file in self.files)
+
+
+class Written(NamedTuple):
+    """A segment that is on disk, and not yet in the catalog."""
+
+    file: FileRecord
+    layers: tuple[FileRecord, ...]
+    digests: Sequence[bytes]  # of its rows
+
+
+class SegmentTables(Tables):
+    def channels(self) -> dict[str, ChannelRecord]:
+        rows = self.run("SELECT name, identity, config FROM channels ORDER BY position")
+        return {name: ChannelRecord(name, identity, json.loads(config)) for name, identity, config in rows}
+
+    def put_channel(self, channel: ChannelRecord) -> None:
+        self.run(
+            """INSERT INTO channels VALUES (?, (SELECT count(*) FROM channels), ?, ?)
+            ON CONFLICT (name) DO UPDATE SET config = excluded.config""",
+            (channel.name, channel.identity, json.dumps(channel.config, sort_keys=True)),
+        )
+
+    def segments(self) -> list[SegmentRecord]:
+        layers = defaultdict(list)
+        for segment, *layer in self.run("SELECT segment, name, rows, size, modified, channel FROM layers"):
+            layers[segment].append(FileRecord(*layer))
+        rows = self.run("SELECT id, name, rows, size, modified FROM segments ORDER BY id")
+        return [SegmentRecord(number, FileRecord(*file), tuple(layers[number])) for number, *file in rows]
+
+    def dead_rows(self, segment: int) -> list[int]:
+        return [
+            row for (row,) in self.run("SELECT row FROM contents WHERE NOT live AND segment = ?", (segment,))
+        ]
+
+    def locate(self, digest: bytes) -> RowRef | None:
+        """The segment and row of that content, live or not."""
+        found = self.run("SELECT segment, row FROM contents WHERE digest = ?", (digest,)).fetchone()
+        return (found[0], found[1]) if found else None
+
+    def add_segment(self, written: Written) -> None:
+        """Record it as the home of its contents, new or moved."""
+        segment = self.run("INSERT INTO segments VALUES (NULL, ?, ?, ?, ?)", written.file[:4]).lastrowid
+        assert segment
+        self.add_layers(segment, written.layers)
+        self.connection.executemany(
+            f"""INSERT INTO contents VALUES (:digest, :segment, :row, {HAS_ENTRY.format(":digest")})
+            ON CONFLICT (digest) DO UPDATE SET segment = :segment, row = :row""",
+            ({"digest": one, "segment": segment, "row": row} for row, one in enumerate(written.digests)),
+        )
+
+    def add_layers(self, segment: int, layers: Sequence[FileRecord]) -> None:
+        self.connection.executemany(
+            "INSERT INTO layers (segment, name, rows, size, modified, channel) VALUES (?, ?, ?, ?, ?, ?)",
+            [(segment, *layer) for layer in layers],
+        )
+
+    def drop_layer(self, name: str) -> None:
+        self.run("DELETE FROM layers WHERE name = ?", (name,))
+
+    def drop_merged_segment(self, segment: int) -> None:
+        """Its live contents have moved; the rest go with it."""
+        self.run("DELETE FROM contents WHERE NOT live AND segment = ?", (segment,))
+        self.run("DELETE FROM layers WHERE segment = ?", (segment,))
+        self.run("DELETE FROM segments WHERE id = ?", (segment,))
+
+    def drop_damaged_segment(self, segment: int) -> list[ImageId]:
+        """Have its files read again. Images under ids are lost, but for their metadata; return those ids."""
+        held = "digest IN (SELECT digest FROM contents WHERE segment = ?)"
+        lost = [image for (image,) in self.run(f"SELECT id FROM images WHERE {held}", (segment,))]
+        self.run(f"UPDATE files SET changed = -1 WHERE {held}", (segment,))
+        self.run(f"DELETE FROM images WHERE {held}", (segment,))
+        self.run("DELETE FROM contents WHERE segment = ?", (segment,))
+        self.drop_merged_segment(segment)
+        return lost
+
+    def stamp(self, file: FileRecord, modified: int) -> None:
+        table = "layers" if file.channel else "segments"
+        self.run(f"UPDATE {table} SET modified = ? WHERE name = ?", (modified, file.name))
+
+    def count_unread(self) -> int:
+        """Files whose segment was dropped as damaged."""
+        sql = "SELECT count(*) FROM files WHERE changed < 0 AND digest NOT IN (SELECT digest FROM contents)"
+        return int(self.value(sql))
+
+    # Capture times that correct a segment's own
+
+    def undated(self, after: bytes = b"", limit: int = -1) -> list[bytes]:
+        sql = "SELECT digest FROM undated WHERE digest > ? ORDER BY digest LIMIT ?"
+        return [digest for (digest,) in self.run(sql, (after, limit))]
+
+    def mark_undated(self, digest: bytes) -> None:
+        self.run("INSERT OR IGNORE INTO undated VALUES (?)", (digest,))
+
+    def settle_date(self, digest: bytes, correction: int | None) -> None:
+        self.run("DELETE FROM undated WHERE digest = ?", (digest,))
+        if correction is not None:
+            self.run("INSERT OR REPLACE INTO dates VALUES (?, ?)", (digest, correction))
+
+    def corrected_dates(self) -> list[tuple[bytes, int, int, int]]:
+        """Each one's digest, segment, row and time."""
+        sql = "SELECT digest, segment, row, captured FROM dates CROSS JOIN contents USING (digest)"
+        return self.run(sql).fetchall()
