@@ -55,11 +55,11 @@ class TextTower(Tower):
             return None
         return f"The text is longer than the model's {self._tokenizer.length} tokens, so its end was cut off."
 
-    def embed(self, text: str) -> Floats:
-        """A vector of length 1."""
+    def embed(self, text: str, ending: str = "") -> Floats:
+        """A vector of length 1. The `ending` follows the text as far as there is room."""
         if warning := self.warning(text):
             warnings.warn(warning, stacklevel=2)
-        return self._embed(tuple(self._tokenizer.encode(text)[0])).copy()
+        return self._embed(tuple(self._tokenizer.encode(f"{text} {ending}")[0])).copy()
 
 
 class _Loaded:

@@ -1,0 +1,105 @@
+"""What a picture shows: a neural network's vector, which words and other pictures are compared with."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from bagofcolors.arrays import Floats
+from bagofcolors.channels.protocol import Channel, Query
+from bagofcolors.errors import UsageError
+from bagofcolors.features.extraction import Prepared
+from bagofcolors.features.model import Model
+from bagofcolors.scoring.probe import Probe, Table
+from bagofcolors.semantic import cache, encoder
+from bagofcolors.semantic.architecture import read_architecture
+from bagofcolors.semantic.codes import Codes, cosines, decode, encode, rotated
+from bagofcolors.semantic.source import Source, has_extra
+from bagofcolors.store.layer import Packed
+from bagofcolors.store.snapshot import Snapshot
+from bagofcolors.threads import Progress
+
+# Nats for each unit of cosine.
+PICTURE_WEIGHT = 10.0
+WORDS_WEIGHT = 100.0
+
+
+class SemanticChannel(Channel):
+    name = "semantic"
+    method = "similar"
+    lack = "cannot search by words or by meaning; add that with `boc index --semantic`"
+
+    @classmethod
+    def prepare(cls, model: Model, choice: str | None, progress: Progress) -> dict[str, Any]:
+        source = cache.choose(choice, progress)
+        return {**source._asdict(), "side": read_architecture(cache.prepared(source, [])).side}
+
+    @property
+    def source(self) -> Source:
+        return Source(*(self.config[field] for field in Source._fields))
+
+    @property
+    def identity(self) -> str:
+        return self.source.digest
+
+    @property
+    def area(self) -> int:
+        """What the other channels decode, unless a 2:1 picture would not then fill the square."""
+        return max(self.model.settings.area, 2 * int(self.config["side"]) ** 2)
+
+    def extract(self, image: Prepared) -> Floats:
+        return encoder.picture_tower(self.source).embed(image.picture.pixels)
+
+    def pack(self, images: Sequence[Floats]) -> Packed:
+        return Packed(encode(np.array(images))._asdict(), {})
+
+    def warning(self, text: str) -> str | None:
+        """What a search for this text would warn of."""
+        return encoder.text_tower(self.source).warning(text)
+
+    def probes(self, query: Query, snapshot: Snapshot) -> list[Probe]:
+        probes: list[Probe] = []
+        if query.asks(self) and (vector := self._picture_vector(query, snapshot)) is not None:
+            probes.append(CosineProbe(vector, PICTURE_WEIGHT))
+        if query.text is not None:
+            probes.append(CosineProbe(self._words_vector(query.text, query), WORDS_WEIGHT))
+        return probes
+
+    def _picture_vector(self, query: Query, snapshot: Snapshot) -> Floats | None:
+        """As it is or would be stored, so that a picture asks the same whether it is indexed or not.
+
+        Where the vector cannot be had, `auto` does without it.
+        """
+        if query.own and (found := snapshot.find(self.name, query.own)):
+            layer, row = found
+            codes = layer.arrays["codes"][row : row + 1]
+        elif query.pictures and (query.method == self.method or has_extra()):
+            codes = self.pack([self.extract(query.pictures.at(self.area))]).arrays["codes"]
+        elif query.method == self.method:
+            raise UsageError("That image is not yet indexed by meaning; search with the picture itself.")
+        else:
+            return None
+        return np.asarray(decode(codes)[0], np.float32)
+
+    def _words_vector(self, text: str, query: Query) -> Floats:
+        """Typed colours join the words, since only the model can tell a red dress from one on a red bed."""
+        colors = ""
+        if query.colors is not None:
+            from bagofcolors.semantic.color_words import color_words
+
+            colors = color_words(query.colors, self.model.palette)
+        return rotated(encoder.text_tower(self.source).embed(text, colors))
+
+
+@dataclass(frozen=True, eq=False)
+class CosineProbe(Probe):
+    vector: Floats  # rotated as the stored ones are
+    weight: float
+    channel = SemanticChannel.name
+
+    def score_table(self, table: Table) -> Floats:
+        return cosines(self.vector, Codes(**table.layer.arrays), table.allowed)
+
+    def evidence(self, scores: Floats) -> Floats:
+        return self.weight * scores
