@@ -1,12 +1,13 @@
 """Pixels to palette counts: the contrast stretch and the histogram of the global signature."""
 
+import sys
+
 import numpy as np
 from PIL import Image
 
 from bagofcolors.arrays import Bytes, Floats, Integers
 from bagofcolors.errors import UsageError
 from bagofcolors.features.palette import Palette
-from bagofcolors.jit import kernel, read_only
 
 PIXELS = 16384
 STRETCH_TAIL = 1e-4
@@ -39,10 +40,20 @@ def stretch_gains(image: Bytes, alpha: Bytes | None = None) -> Floats:
 
 def label_pixels(image: Bytes, palette: Palette, gains: Floats = NO_STRETCH) -> Integers:
     """The number of each pixel's palette colour, after multiplying it by the gain for its brightness."""
-    labels = np.empty(image.shape[:2], np.uint16)
-    pixels = np.ascontiguousarray(image).ravel()
-    _label(*map(read_only, (pixels, gains, palette.table.ravel())), labels.ravel())
-    return labels
+    # Loading Numba takes as long as NumPy needs for thousands of pictures, so colour alone does without.
+    if "numba" not in sys.modules:
+        return _label_with_numpy(image, gains, palette.table)
+    from bagofcolors.features import labelling
+
+    return labelling.label(image, gains, palette.table)
+
+
+def _label_with_numpy(image: Bytes, gains: Floats, table: Integers) -> Integers:
+    planes = np.ascontiguousarray(np.moveaxis(image, 2, 0))
+    if gains is not NO_STRETCH:
+        planes = (planes * gains.take(planes.max(axis=0)) + np.float32(0.5)).astype(np.uint8)
+    red, green, blue = (planes >> 2).astype(np.uint32)
+    return np.asarray(table.ravel().take(red << 12 | green << 6 | blue), np.uint16)
 
 
 def count_labels(labels: Integers, colors: int, alpha: Bytes | None = None) -> Floats:
@@ -60,13 +71,3 @@ def color_histogram(image: Bytes, palette: Palette, stretch: bool = True) -> Flo
     return count_labels(
         label_pixels(small, palette, stretch_gains(small) if stretch else NO_STRETCH), len(palette)
     )
-
-
-@kernel
-def _label(pixels: Bytes, gains: Floats, table: Integers, labels: Integers) -> None:
-    half, two = np.float32(0.5), np.uint32(2)
-    for n in range(len(labels)):
-        red, green, blue = pixels[3 * n], pixels[3 * n + 1], pixels[3 * n + 2]
-        gain = gains[max(red, green, blue)]
-        r, g, b = np.uint32(red * gain + half), np.uint32(green * gain + half), np.uint32(blue * gain + half)
-        labels[n] = table[np.uint32((r >> two << 12) | (g >> two << 6) | (b >> two))]

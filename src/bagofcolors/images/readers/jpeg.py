@@ -13,7 +13,7 @@ from bagofcolors.images.readers import jpeg_structure
 from bagofcolors.images.readers.jpeg_structure import END_MARKER
 from bagofcolors.images.readers.plain import frame_of
 
-_READ_BYTES = 1 << 20  # between reads the decoder waits for the GIL, so they are few
+_READ_BYTES = 1 << 18  # few reads, since each waits for the GIL, yet each fits the processor's cache
 
 
 class Jpeg(JpegImageFile):
