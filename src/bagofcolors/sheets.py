@@ -14,7 +14,7 @@ from bagofcolors.errors import BocError
 from bagofcolors.features.palette import Palette
 from bagofcolors.images.decode import Region, decode
 from bagofcolors.index import Index
-from bagofcolors.results import Corners, Hit, Item
+from bagofcolors.results import Corners, Hit, Item, Match, Member
 from bagofcolors.text import printable
 from bagofcolors.threads import in_order
 
@@ -65,22 +65,31 @@ def write_hits_sheet(
     by_colors: bool = False,
     region: Region | None = None,
     verifies: bool = True,
+    by_words: bool = False,
 ) -> None:
-    """Each query, a path or typed colours, with its hits. Without `verifies`, no match was sought."""
-    verifies = verifies and not by_colors and index.features == "all"
+    """Each query, a path, typed colours or words, with its hits. Without `verifies`, no match was sought."""
+    verifies = verifies and not (by_colors or by_words) and index.features == "all"
 
     def section(query: str, hits: Sequence[Hit]) -> str:
-        first = _colors_card(query, index.model.palette) if by_colors else _query_card(query, region)
+        if by_words:
+            first = _card(f"<p>{_text(query)}</p>", "Query", [], title=query, kind="query")
+        else:
+            first = _colors_card(query, index.model.palette) if by_colors else _query_card(query, region)
         cards = _cards(index, hits, lambda rank, hit: _hit_label(rank, hit, by_colors))
-        title = query if by_colors else os.path.basename(query)
+        title = query if by_colors or by_words else os.path.basename(query)
         return _section(title, _verdict(hits, verifies), [first, *cards])
 
     _write(path, "Search results", (section(*answer) for answer in answers), "No query could be read.")
 
 
-def write_groups_sheet(path: Path, index: Index, groups: Sequence[tuple[str, Sequence[Item]]]) -> None:
-    """Each titled group of copies. Its members may come from other indexes."""
-    sections = (_section(title, "", _cards(index, members, _copy_label)) for title, members in groups)
+def write_groups_sheet(
+    path: Path, index: Index, groups: Sequence[tuple[str, Sequence[Item]]], reasons: Sequence[str] = ()
+) -> None:
+    """Each titled group of copies, with why its first is first. Its members may come from other indexes."""
+    sections = (
+        _section(title, why and f"<p>The first: {_text(why)}</p>", _cards(index, members, _copy_label))
+        for (title, members), why in zip(groups, reasons or [""] * len(groups), strict=True)
+    )
     _write(path, "Duplicates", sections, "No duplicates.")
 
 
@@ -109,7 +118,15 @@ def _hit_label(rank: int, hit: Hit, by_colors: bool) -> str:
 
 
 def _copy_label(_rank: int, item: Item) -> str:
-    return f"{item.bytes / 2**20:,.1f} MiB" if item.bytes >= 2**20 else f"{item.bytes / 1024:.1f} KiB"
+    size = f"{item.bytes / 2**20:,.1f} MiB" if item.bytes >= 2**20 else f"{item.bytes / 1024:.1f} KiB"
+    if not isinstance(item, Member | Match):
+        return size
+    label = f"{size} · {item.relation}"
+    if not item.checked:
+        return f'{label}<br><span class="doubt">not checked</span>'
+    if isinstance(item, Member) and item.removable:
+        return f'{label}<br><span class="good">removable</span>'
+    return f"{label}<br>{_text(item.note)}" if isinstance(item, Member) and item.note else label
 
 
 def _cards(index: Index, items: Sequence[Shown], label: Callable[[int, Shown], str]) -> Iterator[str]:

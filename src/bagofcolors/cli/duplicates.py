@@ -9,7 +9,11 @@ from typer import Option
 import bagofcolors
 from bagofcolors.cli import flags
 from bagofcolors.cli.output import count, emit, name_of, progress_bar, say, size
-from bagofcolors.results import Item
+from bagofcolors.errors import UsageError
+from bagofcolors.results import Group, Item, Match, Member
+from bagofcolors.text import printable
+
+_KINDS = {"identical": "identical files", "edited": "copies", "similar": "similar shots"}
 
 
 def duplicates(
@@ -19,13 +23,22 @@ def duplicates(
     ] = None,
     html: flags.Html = None,
     as_json: flags.Json = False,
+    similar: Annotated[
+        bool, Option("--similar", help="List bursts and other shots of one moment, the sharpest first.")
+    ] = False,
+    prefer: Annotated[
+        list[Path] | None,
+        Option(metavar="FOLDER", help="Of files that hold the same, put this folder's first. Repeatable."),
+    ] = None,
 ) -> None:
-    """List identical files and edited copies, the best copy first. Nothing is deleted.
+    """List identical files and copies, the original first, and say which are removable. Nothing is deleted.
 
     Example: boc duplicates --html copies.html
 
     Example: boc duplicates --db test.boc --against train.boc
     """
+    if against and (similar or prefer):
+        raise UsageError("--against lists the copies in another index; leave out --similar and --prefer.")
     html = html and flags.output_file(html, "--html")
     sets: list[tuple[str, tuple[Item, ...]]]
     with bagofcolors.Index.open(db) as index:
@@ -34,29 +47,41 @@ def duplicates(
                 repeats = index.duplicates_against(against, progress=progress)
                 records = [asdict(repeat) for repeat in repeats]
                 sets = [(f"Repeated {count(len(r.matches), 'time')}", (r, *r.matches)) for r in repeats]
+                reasons, summary = [""] * len(sets), f"{count(len(sets), 'image')} repeated in {against}."
             else:
-                groups = index.duplicates(progress=progress)
+                groups = index.duplicates(similar=similar, prefer=prefer or (), progress=progress)
                 records = [{"paths": group.paths} | asdict(group) for group in groups]
-                sets = [
-                    (
-                        f"{len(g.members)} {'identical files' if g.kind == 'identical' else 'copies'}",
-                        g.members,
-                    )
-                    for g in groups
-                ]
+                sets = [(f"{len(group.members)} {_KINDS[group.kind]}", group.members) for group in groups]
+                reasons, summary = [group.why for group in groups], _summary(groups)
         if html:
             from bagofcolors.sheets import write_groups_sheet
 
-            write_groups_sheet(html, index, sets)
+            write_groups_sheet(html, index, sets, reasons)
     if as_json:
         for record in records:
             emit(record)
         return
-    for title, members in sets:
+    for (title, members), why in zip(sets, reasons, strict=True):
         say(title, bold=True)
         for member in members:
-            say(f"  {f'{member.width}×{member.height}':>11}  {size(member.bytes):>10}  {name_of(member)}")
-    found = (
-        f"{count(len(sets), 'image')} repeated in {against}." if against else f"{count(len(sets), 'group')}."
-    )
-    say(found if sets else "No duplicates.")
+            pixels = f"{member.width}×{member.height}"
+            say(f"  {_status(member):<20}  {pixels:>11}  {size(member.bytes):>10}  {name_of(member)}")
+            if note := (why if member is members[0] else member.note if isinstance(member, Member) else ""):
+                say(f"    {printable(note)}")
+    say(summary if sets else "No similar shots." if similar else "No duplicates.")
+
+
+def _status(item: Item) -> str:
+    if not isinstance(item, Member | Match):
+        return ""
+    if isinstance(item, Member) and item.removable:
+        return f"{item.relation}, removable"
+    return item.relation if item.checked else f"{item.relation}, unchecked"
+
+
+def _summary(groups: list[Group]) -> str:
+    found = f"{count(len(groups), 'group')}."
+    if spare := sum(member.removable for group in groups for member in group.members):
+        reclaimable = size(sum(group.reclaimable for group in groups))
+        return f"{found} {count(spare, 'removable file')}, {reclaimable}; `boc clean` shows the plan."
+    return found

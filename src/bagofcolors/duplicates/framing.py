@@ -27,7 +27,7 @@ class Framing(Enum):
 
 
 def framing(first: Description, second: Description, transform: Floats) -> Framing | None:
-    """None where the two only overlap, as two shots of a pan do, or one is a piece of a collage."""
+    """None where the two only overlap, as two shots of a pan do."""
     inverse = np.linalg.inv(transform)
     within, around = _is_inside(first, second, transform), _is_inside(second, first, inverse)
     if within and around:
@@ -38,14 +38,23 @@ def framing(first: Description, second: Description, transform: Floats) -> Frami
     if within:
         return _inner_framing(first, second, transform)
     if around:
-        inner = _inner_framing(second, first, inverse)
-        return inner and inner.reversed()
+        return _inner_framing(second, first, inverse).reversed()
     if _is_turned_in_place(transform):  # within the old frame, which cuts its corners off
         return Framing.CROP if _rim_contrast(first) > _rim_contrast(second) else Framing.UNCROPPED
     # A crop with a border, a caption or empty corners sticks out of its source only with those.
     if _is_filled(first.grey[_away(second, first, inverse) > 0.7]):
         return Framing.CROP
     return Framing.UNCROPPED if _is_filled(second.grey[_away(first, second, transform) > 0.7]) else None
+
+
+def is_pasted(first: Description, second: Description, transform: Floats) -> bool:
+    """Whether one seems to be a piece of a collage, with other pictures around it."""
+    if abs(np.linalg.det(transform[:2, :2])) > 1:
+        first, second, transform = second, first, np.linalg.inv(transform)
+    if not _is_inside(first, second, transform):
+        return False
+    away = _away(first, second, transform)
+    return _is_inset(second, away) and not _is_filled(second.grey[away > 1])
 
 
 def _is_filled(cells: Bytes) -> bool:
@@ -82,16 +91,19 @@ def may_be_piece(inner: Description, outer: Description, transform: Floats) -> b
     return bool(in_corner) or _seam(outer, _away(inner, outer, transform)) > FAINT_SEAM
 
 
-def _inner_framing(inner: Description, outer: Description, transform: Floats) -> Framing | None:
+def _inner_framing(inner: Description, outer: Description, transform: Floats) -> Framing:
     """A crop's outline runs through its source unseen. Around a pasted picture there is a seam."""
     away = _away(inner, outer, transform)
     added = outer.grey[away > 1]
     if not len(added):
         return Framing.CROP
-    seam = _seam(outer, away)
-    if _is_filled(added) and (seam > FAINT_SEAM or _is_turned_in_place(transform)):
+    if _is_filled(added) and (_seam(outer, away) > FAINT_SEAM or _is_turned_in_place(transform)):
         return Framing.UNPADDED
-    return None if seam > PLAIN_SEAM and (away < 0).mean() < LEAST_SHARE else Framing.CROP
+    return Framing.UNPADDED if _is_inset(outer, away) else Framing.CROP
+
+
+def _is_inset(outer: Description, away: Floats) -> bool:
+    return bool((away < 0).mean() < LEAST_SHARE and _seam(outer, away) > PLAIN_SEAM)
 
 
 def _away(inner: Description, outer: Description, transform: Floats) -> Floats:

@@ -2,14 +2,15 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Set
 from functools import cache
 
 import numpy as np
 
 from bagofcolors.arrays import Floats
+from bagofcolors.duplicates.collection import Collection
 from bagofcolors.duplicates.framing import OVERHANG, Framing, may_be_piece
-from bagofcolors.duplicates.links import Collection, Link
+from bagofcolors.duplicates.links import Link
 from bagofcolors.duplicates.proposals import RULES, is_tiny, propose, shared_color
 from bagofcolors.features.description import Description
 from bagofcolors.ranking.geometry import corners
@@ -18,8 +19,28 @@ from bagofcolors.store.catalog import Entry
 KINDRED_COLOR = 0.5  # two parts of one photo mostly share more, and two photos less
 
 
-def group(collection: Collection, entries: Sequence[list[Entry]], links: list[Link]) -> list[list[int]]:
-    """Lists of image numbers, the best copy first. Images that have no edited copy are left out."""
+class Families:
+    """Sets of numbers that can be joined (union–find). Each goes by its head."""
+
+    def __init__(self) -> None:
+        self._leaders: dict[int, int] = {}
+
+    def head(self, number: int) -> int:
+        while (leader := self._leaders.get(number, number)) != number:
+            self._leaders[number] = self._leaders.get(leader, leader)
+            number = leader
+        return number
+
+    def together(self, one: int, other: int) -> bool:
+        return self.head(one) == self.head(other)
+
+    def join(self, one: int, other: int) -> None:
+        """The head of the first stays the head."""
+        self._leaders[self.head(other)] = self.head(one)
+
+
+def group(collection: Collection, links: list[Link], apart: Set[frozenset[int]]) -> list[list[int]]:
+    """Lists of image numbers, the likeliest original first. No list holds a pair that is in `apart`."""
     images = {number: collection.image(number) for link in links for number in (link.first, link.second)}
     links = _without_collages([*links, *(link.reversed() for link in links)], images)
     tiny = {number for number, image in images.items() if is_tiny(image)}
@@ -32,19 +53,16 @@ def group(collection: Collection, entries: Sequence[list[Entry]], links: list[Li
     padded = {link.first for link in links if link.framing is Framing.PADDED}
 
     def rank(number: int) -> tuple[object, ...]:
-        image, entry = images[number], entries[number][0]
+        image, entry = images[number], collection.entries[number][0]
         flaws = number in tiny, number in cropped, not image.raw, number in padded
         return *flaws, -image.width * image.height, -entry.size, entry.path or b"", str(entry.id)
 
     def clash(one: int, other: int) -> bool:
-        first, second = images[one], images[other]
-        if first.captured and second.captured and first.captured != second.captured:
-            return True
-        return is_raw_pair(first, entries[one], second, entries[other])
+        return frozenset((one, other)) in apart or never_copies(collection, one, other, images)
 
     ranks = {number: position for position, number in enumerate(sorted(images, key=rank))}
     neighbours: dict[int, dict[int, Framing]] = defaultdict(dict)
-    for link in _without_bridges(links, images, ranks, tiny):
+    for link in _without_bridges(links, images, ranks, apart):
         neighbours[link.first].setdefault(link.second, link.framing.reversed())
         neighbours[link.second].setdefault(link.first, link.framing)
     taken: set[int] = set()
@@ -71,7 +89,7 @@ def group(collection: Collection, entries: Sequence[list[Entry]], links: list[Li
 def _without_collages(links: list[Link], images: dict[int, Description]) -> list[Link]:
     """Pieces of one picture that share neither place nor colours are pictures of their own."""
     pieces: dict[int, dict[int, Floats]] = defaultdict(dict)
-    for piece, whole, role, _, transform in links:
+    for piece, whole, role, _, _, transform in links:
         if role in (Framing.CROP, Framing.UNPADDED) and may_be_piece(images[piece], images[whole], transform):
             pieces[whole][piece] = corners(transform, (images[piece].width, images[piece].height))
     pasted: set[frozenset[int]] = set()
@@ -85,7 +103,7 @@ def _without_collages(links: list[Link], images: dict[int, Description]) -> list
 
 
 def _without_bridges(
-    links: list[Link], images: dict[int, Description], ranks: dict[int, int], tiny: set[int]
+    links: list[Link], images: dict[int, Description], ranks: dict[int, int], apart: Set[frozenset[int]]
 ) -> list[Link]:
     """An edit can blur what tells two close shots apart, and so pass for a copy of both.
 
@@ -93,28 +111,21 @@ def _without_bridges(
     best pictures are plainly different shots.
     """
     linked = {(link.first, link.second) for link in links}
-    leader: dict[int, int] = {}
-    kept, attached = [], set()
+    families, kept, attached = Families(), [], set()
 
     @cache
     def differ(one: int, other: int) -> bool:
+        if frozenset((one, other)) in apart:
+            return True
         return (one, other) not in linked and _are_two_shots(images[one], images[other])
 
-    def head(number: int) -> int:
-        while number in leader:
-            number = leader[number]
-        return number
-
-    for link in sorted(
-        links, key=lambda link: (link.framing is not Framing.SAME, -link.agreement, *link[:2])
-    ):
+    for link in sorted(links, key=lambda link: (link.framing is not Framing.SAME, link.distance, *link[:2])):
         worse = max(link.first, link.second, key=ranks.__getitem__)
-        best, rival = sorted(map(head, link[:2]), key=ranks.__getitem__)
+        best, rival = sorted(map(families.head, link[:2]), key=ranks.__getitem__)
         if worse in attached or (best != rival and differ(best, rival)):
             continue
-        if best != rival:
-            leader[rival] = best
-        if worse in tiny:
+        families.join(best, rival)
+        if is_tiny(images[worse]):
             attached.add(worse)
         kept.append(link)
     return kept
@@ -123,6 +134,25 @@ def _without_bridges(
 def _are_two_shots(one: Description, other: Description) -> bool:
     proposal = propose(one, other)
     return proposal.inliers >= RULES.scene_inliers and not proposal.copy
+
+
+def never_copies(collection: Collection, one: int, other: int, images: Mapping[int, Description]) -> bool:
+    """Whatever their pixels say."""
+    return (
+        are_two_moments(images[one], images[other])
+        or collection.choices.parts(collection.digests[one], collection.digests[other])
+        or is_raw_pair(images[one], collection.entries[one], images[other], collection.entries[other])
+    )
+
+
+def are_two_moments(first: Description, second: Description) -> bool:
+    """A copy may have lost the fraction of its second."""
+    times = first.captured, second.captured
+    if not all(times):
+        return False
+    return (
+        times[0] != times[1] if all(time % 1000 for time in times) else times[0] // 1000 != times[1] // 1000
+    )
 
 
 def is_raw_pair(

@@ -1,109 +1,152 @@
-"""Confirmed pairs of copies between two collections, which may be the same one."""
+"""Likely pairs of copies between two collections, which may be the same one, by the index alone."""
 
-from collections.abc import Iterator
-from typing import NamedTuple
+import zlib
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from bagofcolors.arrays import Floats, Integers
 from bagofcolors.duplicates import candidates
-from bagofcolors.duplicates.framing import Framing, framing
+from bagofcolors.duplicates.cache import Cache
+from bagofcolors.duplicates.collection import Collection
+from bagofcolors.duplicates.framing import Framing, framing, is_pasted
 from bagofcolors.duplicates.proposals import MARGIN, Proposal, Proposer, propose, propose_whole
 from bagofcolors.features.description import GREY_SIDE, Description
-from bagofcolors.ranking.corpus import Corpus
-from bagofcolors.store.snapshot import RowRef
 from bagofcolors.threads import Progress, in_order
 
 FAILURES = 4  # candidates are judged in order until so many have failed
 IMAGES_A_TASK = 32
+DIGITS = 6  # of a link's numbers, so that a kept link is the same as a new one
 
-
-class Collection(NamedTuple):
-    snapshot: Corpus
-    places: list[RowRef]  # in the order of their content hashes, so that nothing depends on the segments
-
-    def image(self, number: int) -> Description:
-        return self.snapshot.description(self.places[number])
+Found = TypeVar("Found")
 
 
 class Link(NamedTuple):
     first: int
     second: int
     framing: Framing
-    agreement: float
+    sure: bool  # enough to list the pair even if its files cannot be read
+    distance: float  # the lower, the likelier
     transform: Floats  # from the first's units to the second's
 
     def reversed(self) -> "Link":
-        return Link(
-            self.second, self.first, self.framing.reversed(), self.agreement, np.linalg.inv(self.transform)
-        )
+        inverse = np.linalg.inv(self.transform)
+        return Link(self.second, self.first, self.framing.reversed(), self.sure, self.distance, inverse)
+
+
+def kept_links(ours: Collection, cache: Cache, progress: Progress) -> list[Link]:
+    def search() -> list[tuple[Any, ...]]:
+        links = find_links(ours, ours, progress)
+        return [(*link[:2], link.framing.value, *link[3:5], link.transform.tolist()) for link in links]
+
+    return [
+        Link(first, second, Framing(role), sure, distance, np.array(matrix))
+        for first, second, role, sure, distance, matrix in kept_rows(ours, cache, "links", search)
+    ]
+
+
+def kept_rows(
+    ours: Collection, cache: Cache, kind: str, search: Callable[[], Sequence[tuple[Any, ...]]]
+) -> list[tuple[Any, ...]]:
+    """Rows that start with two images' numbers. The last search's stand unless an image was added since."""
+    key = f"{ours.corpus.model.id} {ours.corpus.local}".encode()
+    # The grey picture tells whether a content has been described anew.
+    names = [f"{digest.hex()}{zlib.crc32(ours.grey(n).data):x}" for n, digest in enumerate(ours.digests)]
+    searched, rows = cache.get(kind, key) or ([], [])
+    if not set(searched).issuperset(names):
+        searched, rows = names, search()
+        cache.put(kind, key, (searched, rows))
+    numbers = {name: number for number, name in enumerate(names)}
+    now = [numbers.get(name) for name in searched]
+    return [(now[one], now[other], *rest) for one, other, *rest in rows if None not in (now[one], now[other])]
 
 
 def find_links(ours: Collection, theirs: Collection, progress: Progress) -> list[Link]:
     links: dict[tuple[int, int], Link] = {}
-    local = ours.snapshot.local and theirs.snapshot.local
+
+    def add(link: Link) -> None:
+        if ours is theirs and link.first > link.second:
+            link = link.reversed()
+        if link[:2] not in links or link.sure > links[link[:2]].sure:
+            links[link[:2]] = link
+
+    local = ours.corpus.local and theirs.corpus.local
     if local:
-        links = {(link.first, link.second): link for link in _by_keypoints(ours, theirs, progress)}
+        for link in by_keypoints(ours, theirs, _propose_link, progress):
+            add(link)
     if local and ours is not theirs:  # a crop finds its source more surely than the source finds it
-        for link in _by_keypoints(theirs, ours, progress):
-            links.setdefault((link.second, link.first), link.reversed())
-    pairs: set[tuple[int, int]] = set()
-    for margin in (0, MARGIN):  # the whole survives noise better, the middle a caption
-        prints = _fingerprints(ours, margin)
-        pairs.update(
-            candidates.by_fingerprint(prints, prints if ours is theirs else _fingerprints(theirs, margin))
-        )
+        for link in by_keypoints(theirs, ours, _propose_link, progress):
+            add(link.reversed())
+    pairs = by_fingerprints(ours, theirs)
     for first, second in sorted(pairs):
-        if (first, second) in links or (ours is theirs and (first == second or (second, first) in links)):
-            continue
-        one, other = ours.image(first), theirs.image(second)
-        verdict = propose(one, other) if local else propose_whole(one, other)
-        if found := _link(first, second, one, other, verdict):
-            links[first, second] = found
+        known = links.get((min(first, second), max(first, second)) if ours is theirs else (first, second))
+        if not (known and known.sure):
+            one, other = ours.image(first), theirs.image(second)
+            if found := _link(first, second, one, other, (propose if local else propose_whole)(one, other)):
+                add(found)
     return list(links.values())
 
 
-def _by_keypoints(ours: Collection, theirs: Collection, progress: Progress) -> Iterator[Link]:
-    numbers = {place: number for number, place in enumerate(theirs.places)}
-    parts = theirs.snapshot.only(theirs.places)
+def by_keypoints(
+    ours: Collection,
+    theirs: Collection,
+    judge: Callable[[int, int, Proposer, Description, bool], Found | None],
+    progress: Progress,
+) -> Iterator[Found]:
+    """What `judge` finds among the images that share keypoints with each of ours, mirrored or not."""
+    numbers = {ref: number for number, ref in enumerate(theirs.refs)}
+    parts = theirs.corpus.only(theirs.refs)
 
-    def search(start: int) -> list[Link]:
-        found = []
-        for first in range(start, min(start + IMAGES_A_TASK, len(ours.places))):
-            prober, patience = Proposer(ours.image(first)), FAILURES
-            for place, mirrored in candidates.by_keypoints(prober.image, theirs.snapshot, parts):
-                if ours is theirs and numbers[place] == first:
+    def search(start: int) -> list[Found]:
+        results = []
+        for first in range(start, min(start + IMAGES_A_TASK, len(ours))):
+            proposer, patience = Proposer(ours.image(first)), FAILURES
+            for ref, mirrored in candidates.by_keypoints(proposer.image, theirs.corpus, parts):
+                if ours is theirs and numbers[ref] == first:
                     continue
-                other = theirs.snapshot.description(place)
-                if link := _link(first, numbers[place], prober.image, other, prober.propose(other, mirrored)):
-                    found.append(link)
+                if found := judge(first, numbers[ref], proposer, theirs.corpus.description(ref), mirrored):
+                    results.append(found)
                 elif not (patience := patience - 1):
                     break
-        return found
+        return results
 
-    starts = range(0, len(ours.places), IMAGES_A_TASK)
+    starts = range(0, len(ours), IMAGES_A_TASK)
     for start, found in zip(starts, in_order(search, starts), strict=True):
-        progress("Comparing", min(start + IMAGES_A_TASK, len(ours.places)), len(ours.places))
+        progress("Comparing", min(start + IMAGES_A_TASK, len(ours)), len(ours))
         yield from found
 
 
-def _link(first: int, second: int, one: Description, other: Description, verdict: Proposal) -> Link | None:
-    burst = one.captured and other.captured and one.captured != other.captured
-    relation = framing(one, other, verdict.transform) if verdict.copy and not burst else None
-    return Link(first, second, relation, verdict.agreement, verdict.transform) if relation else None
+def by_fingerprints(ours: Collection, theirs: Collection) -> set[tuple[int, int]]:
+    pairs: set[tuple[int, int]] = set()
+    for margin in (0, MARGIN):  # the whole survives noise better, the middle a caption
+        prints = _fingerprints(ours, margin)
+        others = prints if ours is theirs else _fingerprints(theirs, margin)
+        pairs.update(candidates.by_fingerprint(prints, others))
+    return {(first, second) for first, second in pairs if ours is not theirs or first != second}
+
+
+def _propose_link(first: int, second: int, ours: Proposer, other: Description, mirrored: bool) -> Link | None:
+    return _link(first, second, ours.image, other, ours.propose(other, mirrored))
+
+
+def _link(first: int, second: int, one: Description, other: Description, proposal: Proposal) -> Link | None:
+    role = framing(one, other, proposal.transform) if proposal.possible else None
+    if role is None:
+        return None
+    sure = proposal.copy and not is_pasted(one, other, proposal.transform)
+    # Among pages of one layout all edges agree, and only the grey levels single out a page's own copy.
+    apart = float(np.sqrt(np.square(one.grey - other.grey.astype(np.float32)).mean())) / 255
+    distance = min(apart, 1) * (1 - proposal.agreement) if role is Framing.SAME else 1 - proposal.agreement
+    return Link(
+        first, second, role, bool(sure), round(distance, 2 * DIGITS), proposal.transform.round(DIGITS)
+    )
 
 
 def _fingerprints(collection: Collection, margin: int) -> Integers:
-    parts = collection.snapshot.parts
+    middle = slice(margin, GREY_SIDE - margin)
     chunks: list[Integers] = [np.empty((0, 8), np.uint64)]
-    for start in range(0, len(collection.places), 4096):
-        grey = [
-            parts[segment].segment.images.arrays["grey"][row]
-            for segment, row in collection.places[start : start + 4096]
-        ]
-        chunks.append(
-            candidates.fingerprints(
-                np.array(grey)[:, margin : GREY_SIDE - margin, margin : GREY_SIDE - margin]
-            )
-        )
+    for start in range(0, len(collection), 4096):
+        grey = np.array([collection.grey(n) for n in range(start, min(start + 4096, len(collection)))])
+        chunks.append(candidates.fingerprints(grey[:, middle, middle]))
     return np.concatenate(chunks)

@@ -42,6 +42,12 @@ class ProposalRules:
     plain_spread: float = 0.3
     plain_central_share: float = 0.15
 
+    # What falls short of the above is still worth a look at the files.
+    possible_exact_share: float = 0.7
+    possible_agreement: float = 0.3
+    same_grey: float = 1.0  # levels between two grey pictures
+    same_grey_share: float = 0.15  # of their contrast
+
     # Without keypoints to go by.
     whole_edges: int = 48
     smooth_tone: float = 2.0  # all gradients run alike, so their grey levels and colours must be the same too
@@ -70,7 +76,8 @@ ORIENTATIONS = [
 
 
 class Proposal(NamedTuple):
-    copy: bool = False
+    copy: bool = False  # even if the files cannot be read
+    possible: bool = False  # worth reading them for
     inliers: int = 0
     agreement: float = 0.0
     transform: Floats = np.eye(3)  # from the first picture's units to the second's
@@ -97,11 +104,15 @@ class Proposer:
         if alignment.inliers >= RULES.fewest_inliers:
             laid = overlay(image, other, alignment.transform)
             copy = _is_copy(image, other, alignment, laid)
-            proposal = Proposal(copy, alignment.inliers, laid.agreement, alignment.transform)
-        if not proposal.copy and not (has_keypoints(image) and has_keypoints(other)):
-            whole = propose_whole(image, other)
-            return whole._replace(inliers=proposal.inliers) if whole.copy else proposal
-        return proposal
+            possible = copy or _may_be_copy(alignment, laid)
+            proposal = Proposal(copy, possible, alignment.inliers, laid.agreement, alignment.transform)
+        if proposal.copy:
+            return proposal
+        by_keypoints = has_keypoints(image) and has_keypoints(other)
+        if by_keypoints and not _look_the_same(image, other):
+            return proposal
+        whole = propose_whole(image, other)._replace(inliers=proposal.inliers)
+        return whole._replace(copy=whole.copy and not by_keypoints) if whole.possible else proposal
 
 
 def propose(first: Description, second: Description) -> Proposal:
@@ -110,7 +121,7 @@ def propose(first: Description, second: Description) -> Proposal:
         return propose_whole(first, second)
     proposer = Proposer(first)
     proposals = (proposer.propose(second, mirrored) for mirrored in (False, True))
-    return max(proposals, key=lambda proposal: (proposal.copy, proposal.inliers))
+    return max(proposals, key=lambda proposal: (proposal.copy, proposal.possible, proposal.inliers))
 
 
 def is_tiny(image: Description) -> bool:
@@ -130,7 +141,7 @@ def propose_whole(first: Description, second: Description) -> Proposal:
     copy = laid.edges >= RULES.whole_edges and _agrees(laid, RULES.whole_agreement)
     if copy and laid.spots < RULES.fewest_edges:
         copy = laid.tone < RULES.smooth_tone and shared_color(first, second) > RULES.smooth_shared_color
-    return Proposal(copy, 0, laid.agreement, transform)
+    return Proposal(copy, copy or _look_the_same(first, second), 0, laid.agreement, transform)
 
 
 def align_whole(first: Description, second: Description) -> Floats | None:
@@ -142,14 +153,14 @@ def align_whole(first: Description, second: Description) -> Floats | None:
         x, y = matrix.sum(axis=1)
         if (match := (ours if matrix[0, 0] else ours.T)[::y, ::x].ravel() @ theirs.ravel()) > best_match:
             best, best_match = matrix, match
-    if best is None:
-        return None
+    sizes = (first.width, first.height), (second.width, second.height)
+    return None if best is None else whole_transform(best, *sizes)
+
+
+def whole_transform(orientation: Floats, first: tuple[int, int], second: tuple[int, int]) -> Floats:
+    """The map of one whole frame onto another, for pictures of these sizes."""
     transform = np.eye(3)
-    transform[:2, :2] = (
-        best
-        * np.array(half_sides(second.width, second.height))[:, None]
-        / half_sides(first.width, first.height)
-    )
+    transform[:2, :2] = orientation * np.array(half_sides(*second))[:, None] / half_sides(*first)
     return transform
 
 
@@ -170,12 +181,26 @@ def _agrees(laid: Overlay, level: float) -> bool:
     )
 
 
-def _is_copy(first: Description, second: Description, alignment: Alignment, laid: Overlay) -> bool:
+def _look_the_same(first: Description, second: Description) -> bool:
+    difference = np.abs(first.grey - second.grey.astype(np.int16)).mean()
+    return bool(difference < min(RULES.same_grey, RULES.same_grey_share * first.grey.std()))
+
+
+def _is_rigid(alignment: Alignment, laid: Overlay) -> bool:
     (a, b), (c, d) = alignment.transform[:2, :2]
     sheared = abs(a * b + c * d) > RULES.most_shear * abs(a * d - b * c)
     if alignment.freedom > AFFINE or (alignment.freedom == AFFINE and sheared):
         return False
-    if laid.cover < RULES.least_cover or alignment.exact < RULES.least_exact_share * alignment.inliers:
+    return laid.cover >= RULES.least_cover and alignment.exact >= RULES.least_exact_share * alignment.inliers
+
+
+def _may_be_copy(alignment: Alignment, laid: Overlay) -> bool:
+    exact = alignment.exact >= max(RULES.scene_inliers, RULES.possible_exact_share * alignment.inliers)
+    return _is_rigid(alignment, laid) and exact and laid.agreement >= RULES.possible_agreement
+
+
+def _is_copy(first: Description, second: Description, alignment: Alignment, laid: Overlay) -> bool:
+    if not _is_rigid(alignment, laid):
         return False
     if _signs_of_a_new_shot(first, second, alignment, laid) > RULES.most_signs_of_a_new_shot:
         return False

@@ -1,72 +1,169 @@
 """Groups within one index, and repeats between two, as callers see them."""
 
+import os
 from collections import defaultdict
+from collections.abc import Iterator, Sequence
 
-from bagofcolors.duplicates.groups import group, is_raw_pair
-from bagofcolors.duplicates.links import Collection, find_links
-from bagofcolors.ranking.corpus import Corpus
-from bagofcolors.results import Group, Item, Kind, Match, Member, Repeat
-from bagofcolors.store.catalog import Catalog, Entry
-from bagofcolors.store.entries import AnyItem, as_item, distinct
-from bagofcolors.store.snapshot import Snapshot
+from bagofcolors.duplicates import choosing
+from bagofcolors.duplicates.collection import Collection, File
+from bagofcolors.duplicates.companions import Companions
+from bagofcolors.duplicates.confirming import PATIENCE, Confirmer, Family, clusters, stands
+from bagofcolors.duplicates.groups import are_two_moments, is_raw_pair
+from bagofcolors.duplicates.links import Link, find_links, kept_links
+from bagofcolors.duplicates.names import signs_of_a_copy
+from bagofcolors.duplicates.referee import Referee, Run
+from bagofcolors.duplicates.verdict import Verdict
+from bagofcolors.results import Group, Item, Match, Member, Relation, Repeat
+from bagofcolors.store.catalog import Entry
 from bagofcolors.threads import Progress
 
 
-class Inventory:
-    """An index's online images, with the entries of each content."""
-
-    def __init__(self, catalog: Catalog, snapshot: Snapshot) -> None:
-        by_digest = defaultdict(list)
-        for entry in catalog.all_entries():
-            if entry.online:
-                by_digest[entry.digest].append(entry)
-        places = {snapshot.digest(place): place for place in snapshot.refs()}
-        self.digests = sorted(by_digest)
-        self.entries: list[list[Entry]] = [distinct(by_digest[digest]) for digest in self.digests]
-        self.collection = Collection(Corpus(snapshot), [places[digest] for digest in self.digests])
-
-    def item(self, made: type[AnyItem], number: int, entry: Entry, **own: object) -> AnyItem:
-        return as_item(made, entry, self.collection.snapshot.snapshot, self.collection.places[number], **own)
+def find_groups(ours: Collection, run: Run, progress: Progress) -> list[Group]:
+    return _groups(ours, find_families(ours, run, progress))
 
 
-def find_groups(ours: Inventory, progress: Progress) -> list[Group]:
-    edited = group(ours.collection, ours.entries, find_links(ours.collection, ours.collection, progress))
-    grouped = {number for numbers in edited for number in numbers}
-    identical = [[n] for n, entries in enumerate(ours.entries) if len(entries) > 1 and n not in grouped]
-    groups = [
-        Group(
-            "edited" if len(numbers) > 1 else "identical",
-            tuple(ours.item(Member, number, entry) for number in numbers for entry in ours.entries[number]),
-        )
-        for numbers in edited + identical
-    ]
-    return sorted(groups, key=lambda found: _name(found.members[0]))
+def find_families(ours: Collection, run: Run, progress: Progress) -> list[Family]:
+    def confirm(links: list[Link]) -> list[Family]:
+        confirmer = Confirmer(ours, run)
+        return list(confirmer.families(*confirmer.check(links)))
+
+    linked = clusters(ours, kept_links(ours, run.cache, progress))
+    return [family for found in run.map(confirm, linked, progress) for family in found]
 
 
-def find_repeats(ours: Inventory, theirs: Inventory, progress: Progress) -> list[Repeat]:
+def find_identical(ours: Collection) -> list[Group]:
+    return _groups(ours, [])
+
+
+def find_repeats(ours: Collection, theirs: Collection, run: Run, progress: Progress) -> list[Repeat]:
     numbers = {digest: number for number, digest in enumerate(theirs.digests)}
-    twins: dict[int, dict[int, Kind]] = defaultdict(dict)
-    for number, digest in enumerate(ours.digests):
-        if digest in numbers:
-            twins[number][numbers[digest]] = "identical"
-    for link in find_links(ours.collection, theirs.collection, progress):
-        twins[link.first].setdefault(link.second, "edited")
-    repeats = []
-    for number, others in twins.items():
+    linked: dict[int, list[Link]] = defaultdict(list)
+    for link in find_links(ours, theirs, progress):
+        if ours.digests[link.first] != theirs.digests[link.second]:
+            linked[link.first].append(link)
+
+    def confirm(number: int) -> list[Repeat]:
+        referee, patience = Referee(run), PATIENCE
+        copies: dict[int, Verdict | None] = {}
+        for link in sorted(linked[number], key=lambda link: (link.distance, link.second)):
+            files = ours.file(number), theirs.file(link.second)
+            if are_two_moments(ours.image(number), theirs.image(link.second)) or (
+                all(files) and not patience
+            ):
+                continue
+            verdict = referee.verdict(*files, link.transform)
+            if stands(link, verdict):
+                copies[link.second] = verdict
+            elif verdict:
+                patience -= 1
+        repeats = []
         for entry in ours.entries[number]:
-            matches = [
-                theirs.item(Match, other, twin, kind=kind)
-                for other, kind in others.items()
-                for twin in theirs.entries[other]
-                if not is_raw_pair(
-                    ours.collection.image(number), [entry], theirs.collection.image(other), [twin]
-                )
-            ]
-            matches.sort(key=lambda match: (match.kind != "identical", _name(match)))
-            if matches:
-                repeats.append(ours.item(Repeat, number, entry, matches=tuple(matches)))
-    return sorted(repeats, key=_name)
+            matches = sorted(
+                _matches(ours, number, entry, theirs, numbers.get(entry.digest), copies), key=_match_order
+            )
+            repeats += [ours.item(Repeat, number, entry, matches=tuple(matches))] if matches else []
+        return repeats
+
+    wanted = [number for number, digest in enumerate(ours.digests) if digest in numbers or number in linked]
+    return sorted((repeat for found in run.map(confirm, wanted, progress) for repeat in found), key=name_of)
 
 
-def _name(item: Item) -> tuple[str, str]:
+def name_of(item: Item) -> tuple[str, str]:
     return item.path or "", str(item.id)
+
+
+def _matches(
+    ours: Collection,
+    number: int,
+    entry: Entry,
+    theirs: Collection,
+    same: int | None,
+    copies: dict[int, Verdict | None],
+) -> Iterator[Match]:
+    readable = ours.file_of(number, entry) is not None
+    for other, verdict in [*([] if same is None else [(same, None)]), *copies.items()]:
+        for twin in theirs.entries[other]:
+            checked = readable and theirs.file_of(other, twin) is not None
+            if other == same:
+                yield theirs.item(Match, other, twin, kind="identical", relation="identical", checked=checked)
+            elif not is_raw_pair(ours.image(number), [entry], theirs.image(other), [twin]):
+                own = {"relation": _relation(verdict), "checked": checked and verdict is not None}
+                yield theirs.item(Match, other, twin, kind="edited", **own)
+
+
+def _match_order(match: Match) -> tuple[object, ...]:
+    return match.kind != "identical", name_of(match)
+
+
+def _groups(ours: Collection, families: list[Family]) -> list[Group]:
+    """The families, and the identical files that are in none."""
+    grouped = {
+        number for first, _, copies in families for number in (first, *(copy.number for copy in copies))
+    }
+    twins = [
+        Family(n, "", []) for n, entries in enumerate(ours.entries) if len(entries) > 1 and n not in grouped
+    ]
+    companions = Companions()
+    groups = (_group(ours, family, companions) for family in families + twins)
+    return sorted((group for group in groups if len(group.members) > 1), key=lambda g: name_of(g.members[0]))
+
+
+def _group(ours: Collection, family: Family, companions: Companions) -> Group:
+    best, *twins = ours.twins(family.first)
+    kept = ours.file_of(family.first, best)
+
+    def member(number: int, entry: Entry, relation: Relation, compared: bool, loss: str | None) -> Member:
+        file = ours.file_of(number, entry)
+        if not (file and kept and compared):
+            return ours.item(Member, number, entry, relation=relation)
+        if relation not in ("identical", "resaved"):
+            return ours.item(Member, number, entry, relation=relation, checked=True)
+        note = loss or _tie(ours, entry, file, best, kept) or companions.why_kept(file.path)
+        return ours.item(
+            Member, number, entry, relation=relation, checked=True, removable=not note, note=note or ""
+        )
+
+    if ours.choices.parts(best.digest, best.digest):
+        twins = []
+    members = [ours.item(Member, family.first, best, checked=kept is not None)]
+    members += [member(family.first, entry, "identical", True, None) for entry in twins]
+    for number, verdict, loss in family.copies:
+        members += [
+            member(number, e, _relation(verdict), verdict is not None, loss) for e in ours.twins(number)
+        ]
+    why = family.why or _why_this_twin(ours, best, twins)
+    reclaimable = sum(member.bytes for member in members if member.removable)
+    return Group("edited" if family.copies else "identical", tuple(members), why, reclaimable)
+
+
+def _tie(ours: Collection, entry: Entry, file: File, best: Entry, kept: File) -> str | None:
+    """A sentence on what keeps a file whose content is spare."""
+    if ours.choices.keeps(entry):
+        return choosing.CHOSEN
+    same_inode = file.found.inode and (file.found.device, file.found.inode) == (
+        kept.found.device,
+        kept.found.inode,
+    )
+    if same_inode or os.path.realpath(file.path) == os.path.realpath(kept.path):
+        return "It and the first are two names of one file."
+    if ours.has_other_names(entry) or file.found.link:
+        return "It is a link, or has links that lead to it."
+    if not set(entry.metadata) <= set(best.metadata):
+        return "It has fields in the index that the first lacks."
+    return None
+
+
+def _why_this_twin(ours: Collection, best: Entry, twins: Sequence[Entry]) -> str:
+    if ours.choices.keeps(best):
+        return choosing.CHOSEN
+    if any(ours.preference(twin) > ours.preference(best) for twin in twins):
+        return choosing.PREFERRED
+    signs = signs_of_a_copy([entry.path or b"" for entry in (best, *twins)])
+    return choosing.NAMED if signs[0] < max(signs) else choosing.FIRST
+
+
+def _relation(verdict: Verdict | None) -> Relation:
+    """Of side 1 to side 0. What has not been compared may be any kind of copy, and so counts as an edit."""
+    if verdict and verdict.kinship == "resaved":
+        return "resaved"
+    return "cropped" if verdict and verdict.kinship == "cropped" and verdict.leads["whole"] == 0 else "edited"

@@ -1,26 +1,91 @@
 """The methods of `Index` that find copies."""
 
-from bagofcolors.facade.base import AnyPath, IndexBase, folder_of
-from bagofcolors.results import Group, Repeat
+import os
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from bagofcolors.errors import UsageError
+from bagofcolors.facade.base import AnyPath, IndexBase, flatten, folder_of
+from bagofcolors.images import walk
+from bagofcolors.results import Group, Item, Repeat
 from bagofcolors.store import absorbing
 from bagofcolors.threads import Progress, silent
 
+if TYPE_CHECKING:
+    from bagofcolors.duplicates.collection import Collection
+
 
 class DuplicateMethods(IndexBase):
-    def duplicates(self, *, progress: Progress = silent) -> list[Group]:
-        """Groups of identical files and edited copies."""
-        from bagofcolors.duplicates.report import Inventory, find_groups
+    def duplicates(
+        self, *, similar: bool = False, prefer: AnyPath | Iterable[AnyPath] = (), progress: Progress = silent
+    ) -> list[Group]:
+        """Groups of identical files and copies, each with the file that the others were made from first.
 
-        with self._folder.reading() as view:
-            ours = Inventory(*view)
-        return find_groups(ours, progress)
+        The index proposes pairs and their files are then compared; what that shows is kept for later calls.
+        With `similar`, the groups are instead bursts, brackets and other shots of one moment, the sharpest
+        first. Among files that hold the same, one in a folder of `prefer` leads; an earlier folder wins.
+        `progress` is told each stage's name, the work done and its total.
+        """
+        from bagofcolors.duplicates.referee import running
+        from bagofcolors.duplicates.report import find_groups
+        from bagofcolors.duplicates.similar import find_similar
+
+        ours = self._collection(prefer)
+        with running(self._folder.path) as run:
+            return (find_similar if similar else find_groups)(ours, run, progress)
 
     def duplicates_against(self, other: IndexBase | AnyPath, *, progress: Progress = silent) -> list[Repeat]:
-        """The images of this index that the other one repeats."""
-        from bagofcolors.duplicates.report import Inventory, find_repeats
+        """The images of this index that `other`, an open index or the path of one, repeats.
+
+        Each pair's files are compared as in `duplicates`, where both can be read.
+        """
+        from bagofcolors.duplicates.collection import Collection
+        from bagofcolors.duplicates.referee import running
+        from bagofcolors.duplicates.report import find_repeats
 
         with folder_of(other) as folder, self._folder.reading() as view, folder.reading() as other_view:
             if "local" in view[1].channels and "local" in other_view[1].channels:
                 absorbing.require_same_model(self._folder, folder)
-            ours, theirs = Inventory(*view), Inventory(*other_view)
-        return find_repeats(ours, theirs, progress)
+            ours, theirs = Collection(*view), Collection(*other_view)
+        with running(self._folder.path) as run:
+            return find_repeats(ours, theirs, run, progress)
+
+    def review(
+        self,
+        members: Iterable[Item] | None,
+        *,
+        keep: Item | None = None,
+        not_copy: Item | None = None,
+        forget: bool = False,
+    ) -> None:
+        """Record a person's decision on the `members` of a group, which `duplicates` and `clean` then obey.
+
+        `keep` is the member that is to lead, and `not_copy` one that is never again to be grouped with the
+        others. With `forget` that decision is taken back instead or, if none is named, every decision
+        among the members; with None for them, every decision in the index.
+        """
+        from bagofcolors.duplicates import review
+
+        items = None if members is None else list(members)
+        with self._folder.writing() as catalog, catalog.transaction():
+            if forget:
+                review.forget(catalog, items, keep, not_copy)
+            else:
+                review.record(catalog, items or (), keep, not_copy)
+
+    def _identical_groups(self, prefer: AnyPath | Iterable[AnyPath] = ()) -> list[Group]:
+        """Groups of equal bytes alone, which needs no picture to be decoded."""
+        from bagofcolors.duplicates.report import find_identical
+
+        return find_identical(self._collection(prefer))
+
+    def _collection(self, prefer: AnyPath | Iterable[AnyPath]) -> "Collection":
+        from bagofcolors.duplicates.collection import Collection
+
+        folders = []
+        for folder in flatten([prefer]):
+            if not os.path.isdir(walk.absolute(folder)):
+                raise UsageError(f"There is no folder {os.fsdecode(folder)} to prefer; check its spelling.")
+            folders += sorted(walk.spellings(folder))
+        with self._folder.reading() as view:
+            return Collection(*view, folders)

@@ -1,0 +1,115 @@
+"""An index's online images by content, and which of their files are still as they were indexed."""
+
+import os
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from bagofcolors.arrays import Bytes
+from bagofcolors.duplicates.names import signs_of_a_copy
+from bagofcolors.duplicates.review import Choices
+from bagofcolors.features.description import Description
+from bagofcolors.images import walk
+from bagofcolors.indexing.tasks import content_digest
+from bagofcolors.ranking.corpus import Corpus
+from bagofcolors.store.catalog import Catalog, Entry
+from bagofcolors.store.entries import AnyItem, as_item, distinct
+from bagofcolors.store.snapshot import Snapshot
+
+
+class File(NamedTuple):
+    """A file that has the content that the index knows it by."""
+
+    path: bytes
+    digest: bytes
+    size: tuple[int, int]
+    found: walk.Found
+
+    def is_unchanged(self) -> bool:
+        try:
+            return walk.examine(self.path) == self.found
+        except OSError:
+            return False
+
+
+class Collection:
+    """Images are numbered in the order of their content hashes, so that nothing depends on the segments."""
+
+    def __init__(self, catalog: Catalog, snapshot: Snapshot, prefer: Sequence[bytes] = ()) -> None:
+        by_digest = defaultdict(list)
+        for entry in catalog.all_entries():
+            if entry.online:
+                by_digest[entry.digest].append(entry)
+        refs = {snapshot.digest(ref): ref for ref in snapshot.refs()}
+        self.corpus, self.choices, self._prefer = Corpus(snapshot), Choices.read(catalog), prefer
+        self.digests = sorted(by_digest)
+        self.refs = [refs[digest] for digest in self.digests]
+        self.entries: list[list[Entry]] = [distinct(by_digest[digest]) for digest in self.digests]
+        self._names = Counter(e.identity for twins in by_digest.values() if len(twins) > 1 for e in twins)
+        self._indexed = {path: found[:3] for path, found, _, online in catalog.pictures() if online}
+        self._files: dict[bytes, File | None] = {}
+
+    def __len__(self) -> int:
+        return len(self.digests)
+
+    def image(self, number: int) -> Description:
+        return self.corpus.description(self.refs[number])
+
+    def captured(self, number: int) -> int:
+        segment, row = self.refs[number]
+        return int(self.corpus.snapshot.captured(segment)[row])
+
+    def grey(self, number: int) -> Bytes:
+        segment, row = self.refs[number]
+        grey: Bytes = self.corpus.parts[segment].segment.images.arrays["grey"][row]
+        return grey
+
+    def item(self, kind: type[AnyItem], number: int, entry: Entry, /, **own: object) -> AnyItem:
+        return as_item(kind, entry, self.corpus.snapshot, self.refs[number], **own)
+
+    def has_other_names(self, entry: Entry) -> bool:
+        return entry.link or (entry.identity is not None and self._names[entry.identity] > 1)
+
+    def preference(self, entry: Entry) -> int:
+        """Which of the preferred folders it is in, counted from 0; their number if it is in none."""
+        inside = (n for n, folder in enumerate(self._prefer) if walk.is_under(entry.path or b"", folder))
+        return next(inside, len(self._prefer))
+
+    def twins(self, number: int) -> list[Entry]:
+        """The entries of one content, the one to keep first."""
+        entries = self.entries[number]
+        if len(entries) == 1:
+            return entries
+        paths = [entry.path for entry in entries if entry.path]
+        signs = dict(zip(paths, signs_of_a_copy(paths), strict=True))
+
+        def order(entry: Entry) -> tuple[object, ...]:
+            chosen, unread = self.choices.keeps(entry), self.file_of(number, entry) is None
+            return not chosen, unread, self.preference(entry), entry.link, signs.get(entry.path or b"", (2,))
+
+        return sorted(entries, key=order)
+
+    def file(self, number: int) -> File | None:
+        """One from which the content can be read now, if there is any."""
+        return next(filter(None, (self.file_of(number, entry) for entry in self.entries[number])), None)
+
+    def file_of(self, number: int, entry: Entry) -> File | None:
+        if entry.path is None:
+            return None
+        if entry.path not in self._files:
+            found, size = (
+                self._examine(entry.path, entry.digest),
+                self.corpus.snapshot.size(self.refs[number]),
+            )
+            self._files[entry.path] = found and File(entry.path, entry.digest, size, found)
+        return self._files[entry.path]
+
+    def _examine(self, path: bytes, digest: bytes) -> walk.Found | None:
+        try:
+            found = walk.examine(path)
+            if found[:3] == self._indexed.get(path):
+                return found if os.access(path, os.R_OK) else None
+            # A backup or a change of permissions moves a file's times too.
+            return found if content_digest(os.fsdecode(path)) == digest else None
+        except OSError:
+            return None

@@ -1,0 +1,181 @@
+"""From the index's links to groups in which the files have confirmed each member against the first."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from bagofcolors.arrays import Floats
+from bagofcolors.duplicates import choosing
+from bagofcolors.duplicates.choosing import Rival
+from bagofcolors.duplicates.collection import Collection
+from bagofcolors.duplicates.framing import framing
+from bagofcolors.duplicates.groups import Families, group, never_copies
+from bagofcolors.duplicates.links import Link
+from bagofcolors.duplicates.proposals import is_tiny
+from bagofcolors.duplicates.referee import Referee, Run
+from bagofcolors.duplicates.verdict import Verdict
+
+PATIENCE = 3  # an image's links are checked, the likeliest first, until so many have been refuted
+UNCHECKED = 1000.0  # added to the distance of a link that no verdict backs
+INSET = 0.4  # a picture that fills less of another is only a part of that one's content
+
+
+class Copy(NamedTuple):
+    number: int
+    verdict: Verdict | None  # with the first as side 0; None if they could not be compared
+    loss: str | None  # what only this one has
+
+
+class Family(NamedTuple):
+    first: int
+    why: str
+    copies: list[Copy]
+
+
+def stands(link: Link, verdict: Verdict | None) -> bool:
+    """A doubtful link needs files that agree all over."""
+    if verdict is None:
+        return link.sure
+    return verdict.kinship != "different" and (link.sure or not verdict.marked)
+
+
+class Confirmer:
+    """Works on some images that are linked to each other, on one thread."""
+
+    def __init__(self, collection: Collection, run: Run) -> None:
+        self._collection, self._referee = collection, Referee(run)
+        self._image = cache(collection.image)
+        self._links: dict[int, dict[int, Link]] = defaultdict(dict)
+
+    def check(self, links: Sequence[Link]) -> tuple[list[Link], list[Link]]:
+        """The links that stand and those that are refuted. One within a confirmed family is not checked."""
+        families, failures = Families(), Counter[int]()
+        standing, refuted = [], []
+        for link in sorted(links, key=lambda link: (link.distance, *link[:2])):
+            files = self._collection.file(link.first), self._collection.file(link.second)
+            verdict = None
+            if not families.together(*link[:2]):
+                if all(files) and min(failures[link.first], failures[link.second]) >= PATIENCE:
+                    continue
+                verdict = self._referee.verdict(*files, link.transform)
+            if stands(link, verdict):
+                standing.append(
+                    link._replace(distance=verdict.distance if verdict else UNCHECKED + link.distance)
+                )
+                if verdict:
+                    families.join(*link[:2])
+            elif verdict:
+                refuted.append(link)
+                failures.update(link[:2])
+        return standing, refuted
+
+    def families(self, standing: list[Link], refuted: list[Link]) -> Iterator[Family]:
+        for link in standing:
+            self._links[link.first][link.second], self._links[link.second][link.first] = link, link.reversed()
+        apart = {frozenset(link[:2]) for link in refuted}
+        waiting = group(self._collection, standing, apart)
+        while waiting:
+            members = waiting.pop()
+            family = self._settle(members)
+            if family.copies:
+                yield family
+            rest = set(members) - {family.first, *(copy.number for copy in family.copies)}
+            waiting += group(self._collection, [link for link in standing if rest >= {*link[:2]}], apart)
+
+    def _settle(self, members: list[int]) -> Family:
+        """The best of these, and those that are its copies."""
+        anchors = self._to_anchor(members)
+
+        def transform(one: int, other: int) -> Floats:
+            link = self._links[one].get(other)
+            return link.transform if link else np.linalg.inv(anchors[other]) @ anchors[one]
+
+        @cache
+        def judge(one: int, other: int) -> Verdict | None:
+            files, matrix = (self._collection.file(one), self._collection.file(other)), transform(one, other)
+            linked = other in self._links[one]
+            if all(files) and not linked and not framing(self._image(one), self._image(other), matrix):
+                return Verdict()
+            return self._referee.verdict(*files, matrix)
+
+        def contest(one: int, other: int) -> tuple[int, str]:
+            verdict, rivals = judge(one, other), self._rivals(one, other)
+            if not (verdict and rivals) or verdict.kinship == "different":
+                return 0, choosing.UNCHECKED
+            role = framing(self._image(one), self._image(other), transform(one, other))
+            return choosing.better(rivals, verdict, role)
+
+        chosen = [n for n in members if self._collection.digests[n] in self._collection.choices.kept]
+        first, *challengers = chosen or members
+        for challenger in challengers:
+            if (is_tiny(self._image(first)) or not is_tiny(self._image(challenger))) and contest(
+                first, challenger
+            )[0]:
+                first = challenger
+        verdicts = {number: judge(first, number) for number in members if number != first}
+        strangers = {n for n, verdict in verdicts.items() if verdict and verdict.kinship == "different"}
+        # Several pages that show one picture, or one logo, are not copies of each other.
+        hosts = {
+            number
+            for number, verdict in verdicts.items()
+            if verdict
+            and verdict.leads.get("unframed") == 0
+            and np.linalg.det(transform(first, number)) ** 2 < INSET**2
+        }
+        strangers |= hosts if len(hosts) > 1 else set()
+        copies = []
+        for number, verdict in verdicts.items():
+            # A small copy may pass for that of two close shots, and belongs to the nearer.
+            rivals = (judge(other, number) for other in sorted(strangers & self._links[number].keys()))
+            if number in strangers or (verdict and any(_is_nearer(rival, verdict) for rival in rivals)):
+                continue
+            pair = self._rivals(first, number)
+            if verdict and pair:
+                copies.append(Copy(number, verdict, choosing.loss(pair, verdict, 1)))
+            else:
+                copies.append(Copy(number, None, None))
+        checked = [copy.number for copy in copies if copy.verdict]
+        reasons = (why for side, why in (contest(first, number) for number in checked) if side == 0)
+        return Family(first, choosing.CHOSEN if chosen else next(reasons, choosing.UNCHECKED), copies)
+
+    def _to_anchor(self, members: list[int]) -> dict[int, Floats]:
+        """Each member's transform to the first one's units, through as few links as there can be."""
+        anchors: dict[int, Floats] = {members[0]: np.eye(3)}
+        reached, wanted = [members[0]], set(members)
+        for number in reached:
+            for other in sorted(self._links[number].keys() & wanted - anchors.keys()):
+                anchors[other] = anchors[number] @ self._links[other][number].transform
+                reached.append(other)
+        return anchors
+
+    def _rivals(self, one: int, other: int) -> tuple[Rival, Rival] | None:
+        ours, theirs = self._rival(one), self._rival(other)
+        return ours and theirs and (ours, theirs)
+
+    def _rival(self, number: int) -> Rival | None:
+        entry = self._collection.twins(number)[0]
+        file = self._collection.file_of(number, entry)
+        if not (file and (contents := self._referee.contents(file))):
+            return None
+        return Rival(self._image(number), file, contents, self._collection.preference(entry))
+
+
+def clusters(collection: Collection, links: Sequence[Link]) -> list[list[Link]]:
+    """The links that may join copies, in sets that share no image."""
+    images = {number: collection.image(number) for number in {end for link in links for end in link[:2]}}
+    links = [link for link in links if not never_copies(collection, link.first, link.second, images)]
+    families, by_family = Families(), defaultdict(list)
+    for link in links:
+        families.join(*link[:2])
+    for link in links:
+        by_family[families.head(link.first)].append(link)
+    return list(by_family.values())
+
+
+def _is_nearer(rival: Verdict | None, verdict: Verdict) -> bool:
+    if rival is None or rival.kinship == "different":
+        return False
+    return (rival.marked, rival.distance) < (verdict.marked, verdict.distance)

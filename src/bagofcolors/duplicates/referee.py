@@ -1,0 +1,124 @@
+"""Verdicts on files and facts about them, worked out once and then kept."""
+
+import os
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError
+from contextlib import closing, contextmanager
+from dataclasses import asdict
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+
+from bagofcolors.arrays import Floats
+from bagofcolors.duplicates.cache import Cache
+from bagofcolors.duplicates.collection import File
+from bagofcolors.duplicates.sources import Decoder, Source
+from bagofcolors.duplicates.verdict import Verdict
+from bagofcolors.errors import ImageError, MissingExtraError
+from bagofcolors.images.budget import Budget
+from bagofcolors.images.failures import decoder_versions
+from bagofcolors.images.inventory import Contents, read_contents
+from bagofcolors.threads import Progress, in_order
+from bagofcolors.version import __version__
+
+MEMORY = 1 << 30  # for the pixels of all comparisons that are under way
+BYTES_PER_PIXEL = 9  # a picture, and two copies while it is laid over another
+
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+
+
+class Run:
+    """What the threads of one search share."""
+
+    def __init__(self, cache: Cache) -> None:
+        self.cache, self.budget, self.stopped = cache, Budget(MEMORY), threading.Event()
+
+    def map(self, work: Callable[[Task], Result], tasks: Sequence[Task], progress: Progress) -> list[Result]:
+        """On all cores. An error or an interruption stops the other threads after their current pair."""
+        results = []
+        with closing(in_order(work, tasks)) as finished:  # type: ignore[type-var]
+            try:
+                for result in finished:
+                    results.append(result)
+                    progress("Checking files", len(results), len(tasks))
+            except BaseException:
+                self.stopped.set()
+                raise
+        return results
+
+
+@contextmanager
+def running(folder: Path) -> Iterator[Run]:
+    run = Run(Cache(folder, f"{__version__} {decoder_versions()}"))
+    try:
+        yield run
+    finally:
+        run.cache.close()
+
+
+class Referee:
+    """For one thread. Its answers are None where a file cannot be read."""
+
+    def __init__(self, run: Run) -> None:
+        self._run, self._decoder = run, Decoder()
+        self.contents = cache(self._contents)
+
+    def verdict(self, first: File | None, second: File | None, transform: Floats) -> Verdict | None:
+        """`transform` takes the first's units roughly to the second's."""
+        if first is None or second is None:
+            return None
+        if first.digest > second.digest:
+            verdict = self.verdict(second, first, np.linalg.inv(transform))
+            return verdict and verdict.swapped()
+
+        def work(ours: Source, theirs: Source) -> object:
+            from bagofcolors.duplicates.comparing import compare  # OpenCV, which a second run does without
+
+            return asdict(compare(ours, theirs, transform))
+
+        fields = self.measured("verdict", work, first, second)
+        return fields and Verdict(**fields)
+
+    def measured(self, kind: str, work: Callable[..., object], *files: File) -> Any:
+        """What `work` makes of a `Source` for each file. It must be plain enough for JSON."""
+
+        def with_pixels() -> object:
+            sources = [self._source(file) for file in files]
+            share = self._run.budget.take(BYTES_PER_PIXEL * sum(source.area for source in sources))
+            try:
+                return work(*sources)
+            finally:
+                self._run.budget.give_back(share)
+
+        return self._kept(kind, with_pixels, files)
+
+    def _contents(self, file: File | None) -> Contents | None:
+        if file is None:
+            return None
+        fields = self._kept("contents", lambda: vars(read_contents(os.fsdecode(file.path))), (file,))
+        return fields and Contents(**fields)
+
+    def _source(self, file: File) -> Source:
+        if (contents := self.contents(file)) is None:
+            raise ImageError("The file cannot be read.")
+        path = os.fsdecode(file.path)
+        return Source(path, file.size, contents, self._decoder.reader(path, file.size))
+
+    def _kept(self, kind: str, work: Callable[[], object], files: tuple[File, ...]) -> Any:
+        if self._run.stopped.is_set():
+            raise CancelledError
+        key = b"".join(file.digest for file in files)
+        if (value := self._run.cache.get(kind, key)) is not None:
+            return value
+        try:
+            value = work()
+        except (OSError, MemoryError, ImageError, MissingExtraError):
+            return None
+        if not all(file.is_unchanged() for file in files):  # then other pixels may have been read
+            return None
+        self._run.cache.put(kind, key, value)
+        return value
