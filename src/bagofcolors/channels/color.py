@@ -16,13 +16,12 @@ from bagofcolors.features.distances import color_distance
 from bagofcolors.features.model import Model
 from bagofcolors.features.weighting import color_signature
 from bagofcolors.options import Metric, Weighting
-from bagofcolors.scoring.color_scan import scan_codes
 from bagofcolors.scoring.probe import Probe, Scored, Table
 from bagofcolors.store.layer import LayerWriter, Packed, Sources, copy_rows, rowwise_layout
 from bagofcolors.store.snapshot import RowRef, Snapshot
 
 PICTURE_WEIGHT = 3.0  # nats between a picture of the same colours and one that shares none
-TYPED_WEIGHT = 3.0  # the same for typed colours
+TYPED_WEIGHT = 4.5  # nats between a picture that is all of the typed colours and one that has none
 CHUNK_ROWS = 2048
 COUNTS = "counts", "true", "subject"  # the arrays that hold the fields of ColorCounts
 BY_COLUMN = "sums"  # the one array with a column an image
@@ -67,7 +66,10 @@ class ColorChannel(Channel):
             from bagofcolors.colors.typed import parse_colors
 
             matcher = ColorMatcher(parse_colors(query.colors), self.model.palette)
-            probes.append(ColorProbe(matcher, "subject" if query.subject else "true", TYPED_WEIGHT, False))
+            of_subject = (
+                query.subject or query.text is not None
+            )  # words name a thing, and the colours are its
+            probes.append(TypedProbe(matcher, "subject" if of_subject else "true", TYPED_WEIGHT, False))
         return probes
 
 
@@ -137,6 +139,14 @@ class ColorProbe(Probe):
 
 
 @dataclass(frozen=True)
+class TypedProbe(ColorProbe):
+    """Typed colours. Having a colour at all counts for more than having more of it."""
+
+    def evidence(self, scores: Floats) -> Floats:
+        return np.asarray(self.weight * np.sqrt(np.maximum(scores, 0)))
+
+
+@dataclass(frozen=True)
 class CodedProbe(ColorProbe):
     """A measure that ranks as L1 on the stored codes does, so that most rows need not be measured."""
 
@@ -146,10 +156,12 @@ class CodedProbe(ColorProbe):
     def score(
         cls, probes: Sequence[Self], tables: Sequence[Table], wanted: int, least: float
     ) -> list[Scored]:
+        from bagofcolors.scoring.color_scan import scan_batch  # indexing by colour need not load Numba
+
         codes = [
             (table.layer.arrays["codes"], table.layer.arrays[BY_COLUMN], table.allowed) for table in tables
         ]
+        found = scan_batch(np.array([probe.measure.signature for probe in probes]), codes, wanted)
         return [
-            Scored(scan_codes(probe.measure.signature, codes, wanted), partial(probe.score_rows, tables))
-            for probe in probes
+            Scored(best, partial(probe.score_rows, tables)) for probe, best in zip(probes, found, strict=True)
         ]

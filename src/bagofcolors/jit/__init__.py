@@ -11,12 +11,11 @@ from bagofcolors.arrays import Array
 from bagofcolors.jit.cache import keep_on_disk
 from bagofcolors.jit.vectors import count_bits
 
-__all__ = ["SIGNATURE_BLOCK", "aligned_empty", "count_bits", "kernel", "read_only", "reordering_kernel"]
+__all__ = ["aligned_empty", "count_bits", "kernel", "read_only", "reordering_kernel"]
 
 Result = TypeVar("Result")
 
 CACHE_LINE = 64  # bytes
-SIGNATURE_BLOCK = 32
 
 
 def kernel(function: Callable[..., Result]) -> Callable[..., Result]:

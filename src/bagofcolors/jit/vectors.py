@@ -14,6 +14,7 @@ from numba.extending import intrinsic
 from bagofcolors.jit.lanes import Vector, common_type
 
 LANES = 16  # float32 values in a cache line, and in the widest register
+SECOND_LEVEL = 2  # as LLVM numbers the caches
 
 _I1, _I8, _I16, _I32, _I64 = (ir.IntType(bits) for bits in (1, 8, 16, 32, 64))
 
@@ -76,11 +77,14 @@ def store(_typing: Any, array: Any, index: Any, vector: Any) -> Any:
 
 @_operation
 def prefetch(_typing: Any, array: Any, index: Any) -> Any:
-    """It never faults, so it may point past the array's end."""
+    """Start to fetch an element into the second-level cache, which can wait for more than the first.
+
+    It never faults, so it may point past the array's end.
+    """
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         address = _address(context, builder, signature, values, _I8)
-        _call(builder, "prefetch", ir.VoidType(), address, _I32(0), _I32(3), _I32(1))
+        _call(builder, "prefetch", ir.VoidType(), address, _I32(0), _I32(SECOND_LEVEL), _I32(1))
         return context.get_dummy_value()
 
     return types.void(array, index), generate
@@ -148,14 +152,22 @@ def where(_typing: Any, condition: Any, then: Any, otherwise: Any) -> Any:
     return kind(condition, then, otherwise), generate
 
 
+def _greater(builder: Any, kind: Vector, x: Any, y: Any) -> Any:
+    return builder.select(kind.operate(builder, "gt", x, y), x, y)
+
+
+def _lesser(builder: Any, kind: Vector, x: Any, y: Any) -> Any:
+    return builder.select(kind.operate(builder, "lt", x, y), x, y)
+
+
 @_operation
 def maximum(_typing: Any, left: Any, right: Any) -> Any:
-    return _lanewise(lambda b, kind, x, y: b.select(kind.operate(b, "gt", x, y), x, y), left, right)
+    return _lanewise(_greater, left, right)
 
 
 @_operation
 def minimum(_typing: Any, left: Any, right: Any) -> Any:
-    return _lanewise(lambda b, kind, x, y: b.select(kind.operate(b, "lt", x, y), x, y), left, right)
+    return _lanewise(_lesser, left, right)
 
 
 @_operation
@@ -213,26 +225,30 @@ def total_excess(_typing: Any, left: Any, right: Any) -> Any:
     return _lanewise(emit, left, right, result=types.int32)
 
 
-@_operation
-def total(_typing: Any, vector: Any) -> Any:
-    """The sum of a power of two of lanes, added by halves, so that it rounds alike on every processor."""
+def _fold(combine: Callable[..., Any], vector: Any) -> Any:
+    """Combine a power of two of lanes by halves: in that order on every processor, so sums round alike."""
 
     def emit(builder: Any, kind: Vector, x: Any) -> Any:
         while (half := x.type.count // 2) > 0:
-            x = kind.operate(
-                builder, "add", *(_shuffle(builder, x, list(range(n, n + half))) for n in (0, half))
-            )
+            x = combine(builder, kind, *(_shuffle(builder, x, list(range(n, n + half))) for n in (0, half)))
         return builder.extract_element(x, _I32(0))
 
     return _lanewise(emit, vector, result=vector.element)
 
 
 @_operation
-def least(_typing: Any, integers: Any) -> Any:
-    name = "vector.reduce.smin" if integers.signed else "vector.reduce.umin"
-    return _lanewise(
-        lambda builder, _, x: _call(builder, name, x.type.element, x), integers, result=integers.element
-    )
+def total(_typing: Any, vector: Any) -> Any:
+    return _fold(lambda builder, kind, x, y: kind.operate(builder, "add", x, y), vector)
+
+
+@_operation
+def least(_typing: Any, vector: Any) -> Any:
+    return _fold(_lesser, vector)
+
+
+@_operation
+def greatest(_typing: Any, vector: Any) -> Any:
+    return _fold(_greater, vector)
 
 
 @_operation

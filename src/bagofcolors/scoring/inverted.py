@@ -7,10 +7,10 @@ import numpy as np
 from bagofcolors.arrays import Integers
 from bagofcolors.features.description import Features
 from bagofcolors.features.places import POSE_BITS, POSE_MASK
-from bagofcolors.jit import SIGNATURE_BLOCK, kernel, read_only
+from bagofcolors.jit import kernel, read_only
 
 MOST_ROWS = 1 << (32 - POSE_BITS)
-TAIL = SIGNATURE_BLOCK  # zeros after the last signature, since the vote reads whole blocks
+TAIL = 32  # zeros after the last signature, since the vote reads whole blocks
 
 
 class InvertedFile(NamedTuple):

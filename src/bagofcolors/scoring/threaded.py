@@ -4,6 +4,7 @@ import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
+from math import ceil
 from threading import get_ident
 
 from bagofcolors.scoring.shortlist import Question, Shortlist, combine, score_batch
@@ -11,8 +12,20 @@ from bagofcolors.store.snapshot import Part
 from bagofcolors.threads import cores
 
 WORTH_A_THREAD = 2000  # rows
+BATCH, BATCHES_PER_CORE = 16, 4  # several, so that no core waits long for the last
+COLOR_BATCH = 64
 
 _scoring: set[int] = set()  # the threads that have a query under way
+
+
+def batch_size(queries: int, by_color: bool) -> int:
+    """How many of these queries a thread should take at once.
+
+    Queries by colour alone share their pass over the index and all cost the same, so their batches are large.
+    """
+    most, per_core = (COLOR_BATCH, 1) if by_color else (BATCH, BATCHES_PER_CORE)
+    rounds = max(per_core, ceil(queries / most / cores()))
+    return max(1, ceil(queries / rounds / cores()))
 
 
 def score_on_threads(parts: Sequence[Part], questions: Sequence[Question]) -> list[Shortlist]:

@@ -10,18 +10,39 @@ import numpy as np
 
 from bagofcolors.arrays import Floats, Integers
 from bagofcolors.features.description import Features
-from bagofcolors.features.places import ANGLES, POSE_BITS, SCALE_MASK, SCALE_SHIFT, SCALE_STEPS
-from bagofcolors.jit import SIGNATURE_BLOCK, kernel, read_only
-from bagofcolors.jit.vectors import bit_mask, count_bits, load, lowest_bit, prefetch
+from bagofcolors.features.places import ANGLE_MASK, ANGLES, POSE_BITS, SCALE_MASK, SCALE_SHIFT, SCALE_STEPS
+from bagofcolors.jit import aligned_empty, kernel, read_only
+from bagofcolors.jit.vectors import (
+    LANES,
+    bit_mask,
+    count_bits,
+    greatest,
+    load,
+    maximum,
+    minimum,
+    pick,
+    prefetch,
+    square_root,
+    store,
+    view,
+    where,
+)
 from bagofcolors.options import Voting
-from bagofcolors.scoring.inverted import InvertedFile
+from bagofcolors.scoring.inverted import TAIL, InvertedFile
 
 HAMMING_SIGMA = 16
 BINS = 16  # of turn, and of scale in half-octaves
 NORM_FLOOR = 50  # features; without it one chance match would lift a nearly blank image to the top
-MATCHES_AT_ONCE = 4096
-LISTS_AHEAD = 3
-LINE, PAGE = 8, 512  # signatures in a cache line and in a page of memory
+TURN_SHIFT, ZOOM_SHIFT = (
+    (ANGLES // BINS).bit_length() - 1,
+    (SCALE_STEPS // 2).bit_length() - 1,
+)  # steps to bins
+UNWRAPPED = (np.arange(BINS) < BINS - 2).astype(np.float32)  # the sums of three bins that pass no end
+MATCHES_AT_ONCE = 2048
+LINE, BLOCK = 8, TAIL  # signatures in a cache line, and in a vector
+BLOCKS_AHEAD = 32  # lists are too short for the processor to learn to fetch them by itself
+# For each byte, the positions of its set bits: listing them by table needs no branch.
+SET_BITS = np.argsort(~np.arange(256)[:, None] >> np.arange(LINE) & 1, kind="stable").astype(np.uint32)
 
 
 def vote(
@@ -34,7 +55,8 @@ def vote(
     scores = np.zeros(len(feature_counts), np.float32)
     weights = np.square(idf, dtype=np.float32)
     arrays = map(read_only, (*query, weights, *inverted, match_weights(voting.hamming)))
-    _vote(*arrays, voting.hamming, voting.burstiness, voting.geometry, scores)
+    tallies = aligned_empty(len(scores) * 2 * BINS if voting.geometry else 0, np.float32)
+    _vote(*arrays, voting.hamming, voting.burstiness, tallies, scores)
     keypoints = np.count_nonzero(np.diff(query.places)) + 1
     return np.asarray(
         scores / np.sqrt((feature_counts + np.float32(NORM_FLOOR)) * (keypoints + NORM_FLOOR)), np.float32
@@ -66,12 +88,15 @@ def _vote(
     by_distance: Floats,
     limit: int,
     burstiness: bool,
-    geometry: bool,
+    tallies: Floats,
     scores: Floats,
 ) -> None:
+    """`tallies` is room for each row's two histograms, or empty if geometry does not count."""
+    if not len(scores):
+        return
     # The lists' ends come from a file, so they are clamped before anything is read by them.
-    size = min(len(owners), len(signatures) - SIGNATURE_BLOCK)
-    begin, end = np.zeros(len(words) + LISTS_AHEAD, np.int64), np.zeros(len(words) + LISTS_AHEAD, np.int64)
+    size = max(0, min(len(owners), len(signatures) - TAIL))
+    begin, end = np.zeros(len(words) + 1, np.int64), np.zeros(len(words) + 1, np.int64)
     longest = run = 0
     for n in range(len(words)):
         if words[n] + 1 < len(starts):
@@ -79,85 +104,103 @@ def _vote(
             begin[n] = min(starts[words[n]], end[n])
         run = end[n] - begin[n] + (run if n and places[n] == places[n - 1] else 0)
         longest = max(longest, run)
-    room = MATCHES_AT_ONCE + longest
-    postings, askers, votes = np.zeros(room, np.uint32), np.empty(room, np.uint32), np.empty(room, np.float32)
-    tallies = np.zeros((len(scores) if geometry else 0, 2 * BINS), np.float32)
-    bursts = np.zeros(len(scores), np.float32)
-    count = np.uint64(0)
+    room = MATCHES_AT_ONCE + longest + BLOCK
+    matches, votes = np.zeros((4, room), np.uint32), np.zeros((2, room), np.float32)
+    askers = np.empty((len(words), 2), np.int64)  # a keypoint's place, and where its matches end
+    bursts = np.zeros(len(scores) if burstiness else 0, np.float32)
+    tallies[:] = 0
+    count = asked = 0
+    fetching, fetched, lead = (
+        0,
+        begin[0],
+        0,
+    )  # the list and the posting being fetched, and how many blocks ahead
     for n in range(len(words)):
-        query, weight, first, last = bits[n], weights[n], begin[n], end[n]
-        # The processor streams a list by itself, but only once it has the list's pages and first lines.
-        for ahead in range(begin[n + LISTS_AHEAD], end[n + LISTS_AHEAD] + PAGE, PAGE):
-            prefetch(signatures, min(ahead, end[n + LISTS_AHEAD]))
-        for ahead in range(begin[n + 1], min(end[n + 1], begin[n + 1] + 8 * LINE), LINE):
-            prefetch(signatures, ahead)
-        for block in range(first, last, SIGNATURE_BLOCK):
-            near = bit_mask(count_bits(load(signatures, block, SIGNATURE_BLOCK) ^ query) <= limit)
-            if last - block < SIGNATURE_BLOCK:
-                near &= (1 << last - block) - 1
-            while near:
-                posting = np.uint64(block + lowest_bit(near))
-                near &= near - 1
-                prefetch(owners, posting)
-                postings[count], askers[count] = posting, places[n]
-                votes[count] = weight * by_distance[np.uint64(count_bits(signatures[posting] ^ query))]
-                count += np.uint64(1)
-        if n + 1 == len(words) or (count >= MATCHES_AT_ONCE and places[n + 1] != places[n]):
-            _tally(postings[:count], askers, votes, owners, burstiness, bursts, tallies, scores)
-            count = np.uint64(0)
-    for row in range(len(tallies)):
-        if scores[row] > 0:
-            scores[row] = _agreement(tallies[row])
+        query, weight, before = bits[n], weights[n], count
+        for block in range(begin[n], end[n], BLOCK):
+            while lead < BLOCKS_AHEAD and fetching < len(words):
+                if fetched < end[fetching]:
+                    for line in range(0, BLOCK, LINE):
+                        prefetch(signatures, fetched + line)
+                    fetched, lead = fetched + BLOCK, lead + 1
+                else:
+                    fetching += 1
+                    fetched = begin[fetching]
+            lead -= 1
+            near = bit_mask(count_bits(load(signatures, block, BLOCK) ^ query) <= limit)
+            near &= (1 << min(end[n] - block, BLOCK)) - 1
+            for line in range(0, BLOCK, LINE):
+                chosen = near >> line & 255
+                store(matches, count, load(SET_BITS, chosen * LINE, LINE) + (block + line))
+                count += count_bits(chosen)
+        for match in range(np.uint64(before), np.uint64(count)):
+            posting = matches[0, match]
+            prefetch(owners, posting)
+            votes[0, match] = weight * by_distance[np.uint64(count_bits(signatures[posting] ^ query))]
+        if n + 1 == len(words) or places[n + 1] != places[n]:
+            askers[asked, 0], askers[asked, 1] = places[n], count
+            asked += 1
+            if n + 1 == len(words) or count >= MATCHES_AT_ONCE:
+                _tally(matches, votes, askers[:asked], owners, bursts, tallies, scores)
+                count = asked = 0
+    if len(tallies):
+        _agreement(tallies, scores)
 
 
 @kernel
 def _tally(
-    postings: Integers,
-    askers: Integers,
+    matches: Integers,
     votes: Floats,
+    askers: Integers,
     owners: Integers,
-    burstiness: bool,
     bursts: Floats,
     tallies: Floats,
     scores: Floats,
 ) -> None:
-    """Add matches, given by posting and by the place of the query's keypoint, to their rows."""
-    shift, last_row = np.uint32(POSE_BITS), np.uint64(len(scores) - 1)
-    flat = tallies.ravel()
-    for n in range(len(postings)):
-        postings[n] = owners[postings[n]]
+    """Add the matches whose postings are matches[0] and whose votes are votes[0]. The rest is scratch."""
+    rows, owned, turns, zooms = matches[0], matches[1], matches[2], matches[3]
+    values, totals = votes[0], votes[1]
+    count = askers[-1, 1]
+    for n in range(count):
+        owned[n] = owners[rows[n]]
     first = 0
-    while first < len(postings):
-        end, asker = first, askers[first]
-        while end < len(postings) and askers[np.uint64(end)] == asker:
-            row = min(np.uint64(postings[np.uint64(end)] >> shift), last_row)
-            bursts[row] += votes[np.uint64(end)]
-            prefetch(flat, row * np.uint64(2 * BINS))
-            prefetch(flat, row * np.uint64(2 * BINS) + np.uint64(BINS))
-            end += 1
-        for match in range(np.uint64(first), np.uint64(end)):
-            owner, value = np.int64(postings[match]), votes[match]
-            row = min(np.uint64(owner >> POSE_BITS), last_row)
-            if burstiness and bursts[row] > value:
-                value *= np.sqrt(value / bursts[row])
-            scores[row] += value
-            if len(tallies):
-                turn = (owner - asker) % ANGLES // (ANGLES // BINS)
-                steps = (owner >> SCALE_SHIFT & SCALE_MASK) - (asker >> SCALE_SHIFT & SCALE_MASK)
-                zoom = steps // (SCALE_STEPS // 2) + BINS // 2
-                tallies[row, np.uint64(turn)] += value
-                tallies[row, np.uint64(BINS + min(max(zoom, 0), BINS - 1))] += value
-        for match in range(np.uint64(first), np.uint64(end)):
-            bursts[min(np.uint64(postings[match] >> shift), last_row)] = 0
+    for asker in range(len(askers)):
+        place, end = askers[asker, 0], askers[asker, 1]
+        for n in range(first, end, LANES):  # what spills past the end is overwritten for the next keypoint
+            owner = load(owned, n, LANES)
+            row = minimum(owner >> POSE_BITS, len(scores) - 1)
+            turn = (owner - place & ANGLE_MASK) >> TURN_SHIFT
+            steps = view(owner >> SCALE_SHIFT & SCALE_MASK, np.int32) - (place >> SCALE_SHIFT & SCALE_MASK)
+            zoom = view(minimum(maximum((steps >> ZOOM_SHIFT) + BINS // 2, 0), BINS - 1), np.uint32)
+            store(rows, n, row)
+            store(turns, n, row * (2 * BINS) + turn)
+            store(zooms, n, row * (2 * BINS) + BINS + zoom)
+        if len(bursts):  # all that this keypoint gives to each match's row
+            for match in range(np.uint64(first), np.uint64(end)):
+                bursts[rows[match]] += values[match]
+            for match in range(np.uint64(first), np.uint64(end)):
+                totals[match] = bursts[rows[match]]
+            for match in range(np.uint64(first), np.uint64(end)):
+                bursts[rows[match]] = 0
         first = end
+    if len(bursts):
+        for n in range(0, count, LANES):
+            value, burst = load(values, n, LANES), load(totals, n, LANES)
+            store(values, n, where(burst > value, value * square_root(value / burst), value))
+    if not len(tallies):
+        for n in range(count):
+            scores[rows[n]] += values[n]
+        return
+    for n in range(count):
+        tallies[turns[n]] += values[n]
+        tallies[zooms[n]] += values[n]
 
 
 @kernel
-def _agreement(tally: Floats) -> np.float32:
-    """The lesser of the two histograms' peaks, each summed in threes; turns wrap around."""
-    turn = max(tally[BINS - 1] + tally[0] + tally[1], tally[BINS - 2] + tally[BINS - 1] + tally[0])
-    zoom = np.float32(0)
-    for n in range(BINS - 2):
-        turn = max(turn, tally[n] + tally[n + 1] + tally[n + 2])
-        zoom = max(zoom, tally[BINS + n] + tally[BINS + n + 1] + tally[BINS + n + 2])
-    return np.float32(min(turn, zoom))
+def _agreement(tallies: Floats, scores: Floats) -> None:
+    """The lesser of each row's two histograms' peaks, each summed in threes; turns wrap around."""
+    for row in range(len(scores)):
+        turns, zooms = load(tallies, 2 * row * BINS, BINS), load(tallies, (2 * row + 1) * BINS, BINS)
+        turns = turns + pick(turns, 1, 1) + pick(turns, 2, 1)
+        zooms = (zooms + pick(zooms, 1, 1) + pick(zooms, 2, 1)) * load(UNWRAPPED, 0, BINS)
+        scores[row] = min(greatest(turns), greatest(zooms))
