@@ -5,6 +5,8 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+KEYPOINTS = 1000  # as many as the default model keeps
+
 
 def each_photo(work) -> None:
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
@@ -14,17 +16,11 @@ def each_photo(work) -> None:
 def sift() -> None:
     import cv2
 
+    def describe(path: str) -> None:
+        cv2.SIFT_create(KEYPOINTS).detectAndCompute(cv2.imread(path, cv2.IMREAD_GRAYSCALE), None)
+
     cv2.setNumThreads(1)
-    each_photo(
-        lambda path: len(cv2.SIFT_create().detectAndCompute(cv2.imread(path, cv2.IMREAD_GRAYSCALE), None)[0])
-    )
-
-
-def phash() -> None:
-    import imagehash
-    from PIL import Image
-
-    each_photo(lambda path: imagehash.phash(Image.open(path)))
+    each_photo(describe)
 
 
 def decode() -> None:
@@ -54,4 +50,4 @@ def kernel() -> None:
 
 
 if __name__ == "__main__":
-    {"sift": sift, "phash": phash, "decode": decode, "kernel": kernel}[sys.argv[1]]()
+    {"sift": sift, "decode": decode, "kernel": kernel}[sys.argv[1]]()

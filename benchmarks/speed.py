@@ -1,66 +1,76 @@
-"""Each speed target beside its peer, in turn in one run: python -m benchmarks.speed [ROW...]"""
+"""Each kind of work beside its peer, in turn in one run: python -m benchmarks.speed [ROW...]
+
+With `--baseline`, the interpreter of another install such as the last release, that is a peer too.
+`--keep FOLDER --rounds 0` makes the rows' inputs and times nothing, so that a later run is brief.
+"""
 
 import argparse
+import json
 import os
 import shutil
-import subprocess
 import sys
 import tempfile
-import time
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import islice
 from pathlib import Path
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # as `boc` has it
 
 import cv2
-import faiss
 import numpy as np
 from PIL import Image
 
-from bagofcolors import Index, Voting
-from bagofcolors.features import extraction
-from bagofcolors.jit import kernel
-from bagofcolors.ranking.search import AUTO_EFFORT, SHORT_LIST, Search, first_pass
-from bagofcolors.scoring.shortlist import LocalQuestion, Question, score_on_threads
-from bagofcolors.scoring.votes import in_reading_order
-from bagofcolors.threads import in_order
-from benchmarks import edits, synthetic
-from benchmarks.timing import DATA, medians
+from bagofcolors import Index
+from bagofcolors.ranking.search import AUTO_EFFORT, SHORT_LIST
+from benchmarks import edits, scans, synthetic
+from benchmarks.timing import DATA, medians, report, run
 
-BOC = [sys.executable, "-m", "bagofcolors"]
-PEER = [sys.executable, str(Path(__file__).with_name("peers.py"))]
+OURS = sys.executable
+PEERS = Path(__file__).with_name("peers.py")
 # For ours and the peer alike. Page faults would otherwise nearly double the time of OpenCV's SIFT.
 ALLOCATOR = {"MALLOC_TRIM_THRESHOLD_": str(1 << 30), "MALLOC_MMAP_THRESHOLD_": str(1 << 25)}
-QUERIES = sorted((DATA / "ukb").glob("*.jpg"))[::25]
+UKB, HOLIDAYS = (sorted((DATA / name).glob("*.jpg")) for name in ("ukb", "holidays"))
+QUERIES = UKB[::25]
+# These two run under any version.
+FILL = """
+import sys, numpy, bagofcolors
+with bagofcolors.Index.open(sys.argv[1], create=True, features="color") as index:
+    pictures = numpy.random.default_rng(0).integers(0, 256, (int(sys.argv[2]), 8, 8, 3), numpy.uint8)
+    index.add_images(enumerate(pictures))
+"""
+PAGES = """
+import inspect, statistics, sys, timeit, bagofcolors
+with bagofcolors.Index.open(sys.argv[1]) as index:
+    middle = int(sys.argv[2]) // 2
+    (last,) = index.items(middle - 1, 1)
+    place = {"after": last} if "after" in inspect.signature(index.items).parameters else {"offset": middle}
+    print(statistics.median(timeit.repeat(lambda: list(index.items(limit=100, **place)), number=1, repeat=9)))
+"""
 
 
-def run(*command) -> None:
-    subprocess.run([str(word) for word in command], check=True, stdout=subprocess.DEVNULL)
+def boc(python: str, *arguments: object) -> None:
+    run(python, "-m", "bagofcolors", *arguments)
 
 
-def report(work: str, ours: float, peer: str, theirs: float, target: str, faster: bool = False) -> None:
-    ratio = f"{theirs / ours:.2f}× as fast" if faster else f"{ours / theirs:.2f}× its time"
-    ours_text, theirs_text = (f"{t:.2f} s" if t >= 0.3 else f"{1000 * t:.1f} ms" for t in (ours, theirs))
-    print(f"| {work} | {ours_text} | {peer} | {theirs_text} | {ratio} | {target} |", flush=True)
-
-
-@kernel
-def read_through(signatures):
-    total = np.uint64(0)
-    for n in range(len(signatures)):
-        total ^= signatures[n]
-    return total
+def copied(folder: Path, photos: list[Path]) -> Path:
+    """A folder with copies of these photos."""
+    if not folder.exists():
+        folder.mkdir()
+        for photo in photos:
+            shutil.copy(photo, folder)
+    return folder
 
 
 class Rows:
-    """A method a row. What they share is made once, in the scratch folder."""
+    """A method a row: it makes its inputs, once, in the scratch folder, yields, and then times the work."""
 
-    def __init__(self, scratch: Path, rounds: int) -> None:
-        self.scratch, self.rounds = scratch, rounds
+    def __init__(self, scratch: Path, rounds: int, baseline: str | None, duplicates_among: list[int]) -> None:
+        self.scratch, self.rounds, self.duplicates_among = scratch, rounds, duplicates_among
+        self.pythons = {"ours": OURS} | ({"baseline": baseline} if baseline else {})
 
-    def fresh_index(self, *arguments) -> None:
+    def fresh_index(self, python: str, *arguments: object) -> None:
         shutil.rmtree(self.scratch / "fresh", ignore_errors=True)
-        run(*BOC, "index", *arguments, "--db", self.scratch / "fresh")
+        boc(python, "index", *arguments, "--db", self.scratch / "fresh")
 
     def collection(self, name: str, real: str | None, total: int = 0, features: str = "all") -> Index:
         """An index of one real folder, filled up to `total` with synthetic images."""
@@ -76,14 +86,54 @@ class Rows:
     def unrelated(self) -> list:
         return synthetic.descriptions(self.collection("train", "train"))
 
-    def index(self) -> None:
-        folder = DATA / "ukb"
-        times = medians(
-            self.rounds, ours=lambda: self.fresh_index(folder), peer=lambda: run(*PEER, "sift", folder)
-        )
-        report("`boc index`, UKB", times["ours"], "OpenCV's SIFT alone", times["peer"], "≥ 2×", faster=True)
+    def index(self):
+        folder, few = DATA / "ukb", copied(self.scratch / "few", UKB[:8])
+        for photo in UKB:  # a warm-up that takes less than a round: the files, and then the programs
+            photo.read_bytes()
+        for python in self.pythons.values():
+            self.fresh_index(python, few)
+        run(OURS, PEERS, "sift", few)
+        yield
+        versions = {name: partial(self.fresh_index, python, folder) for name, python in self.pythons.items()}
+        times = medians(self.rounds, False, **versions, peer=lambda: run(OURS, PEERS, "sift", folder))
+        report("`boc index`, UKB", times["ours"], "`cv2.SIFT_create(1000)` alone", times["peer"], True)
+        if "baseline" in times:
+            report("`boc index`, UKB", times["ours"], "the baseline", times["baseline"], True)
 
-    def color_index(self) -> None:
+    def many_queries(self):
+        """Each query is a view of an object of which the index holds the three others."""
+        queries = UKB[:800:4]
+        folder = copied(self.scratch / "thousand", sorted({*UKB, *HOLIDAYS[:200]} - {*queries}))
+        searches = {}
+        for name, python in self.pythons.items():
+            if not (db := self.scratch / f"thousand-{name}").exists():
+                boc(python, "index", folder, "--db", db)
+            boc(python, "search", *queries[:2], "--db", db)
+            searches[name] = partial(boc, python, "search", *queries, "--db", db)
+        yield
+        times = medians(self.rounds, False, **searches)
+        report(
+            "`boc search`, 200 queries among 1,000", times["ours"], "the baseline", times["baseline"], True
+        )
+
+    def pages(self):
+        """A page from the middle: after an item or, in a version that cannot do that, by offset."""
+        sizes = 10_000, 100_000
+        for size in sizes:
+            if not (ours := self.scratch / f"pages{size}-ours").exists():
+                run(self.pythons["baseline"], "-c", FILL, self.scratch / f"pages{size}-baseline", size)
+                shutil.copytree(self.scratch / f"pages{size}-baseline", ours)
+                with Index.open(ours) as index:  # a write brings it to this version's format
+                    index.add_images([("last", np.zeros((8, 8, 3), np.uint8))])
+        yield
+        for size in sizes:
+            ours, theirs = (
+                json.loads(run(python, "-c", PAGES, self.scratch / f"pages{size}-{name}", size))
+                for name, python in self.pythons.items()
+            )
+            report(f"A page of 100 `items()` among {size:,}", ours, "the baseline", theirs, True)
+
+    def color_index(self):
         folder, photos = self.scratch / "12mp", sorted((DATA / "train").glob("*.jpg"))
         if not folder.exists():
             folder.mkdir()
@@ -92,109 +142,49 @@ class Rows:
                 data = edits.jpeg(edits.mosaic(tiles, 8, (500, 375)), 92)
                 for copy in range(16):  # a byte after the end marker makes each file a content of its own
                     (folder / f"{number}-{copy}.jpg").write_bytes(data + bytes([copy]))
+        yield
         times = medians(
             self.rounds,
-            ours=lambda: self.fresh_index(folder, "--features", "color"),
-            phash=lambda: run(*PEER, "phash", folder),
-            decode=lambda: run(*PEER, "decode", folder),
+            ours=lambda: self.fresh_index(OURS, folder, "--features", "color"),
+            decode=lambda: run(OURS, PEERS, "decode", folder),
         )
         work = "`boc index --features color`, 400 JPEGs of 12 MP"
-        report(work, times["ours"], "pHash", times["phash"], "≥ 3×", faster=True)
-        report(work, times["ours"], "a bare 1/8-scale decode", times["decode"], "≤ 1.3×")
+        report(work, times["ours"], "a bare 1/8-scale decode", times["decode"])
 
-    def color_scan(self) -> None:
+    def color_scan(self):
         index = self.collection("million", None, 1_000_000, "color")
-        queries = [
-            extraction.describe(extraction.read(path, index.model, False), index.model, False)
-            for path in sorted((DATA / "holidays").glob("*00.jpg"))[::5]
-        ]
-        signatures = index.model.weigh(np.array([query.counts for query in queries]))
-        flat, places = faiss.IndexFlat(signatures.shape[1], faiss.METRIC_L1), []
-        with index._folder.reading() as (_, snapshot):
-            for part in snapshot.parts.values():
-                flat.add(index.model.weigh(part.segment.arrays["color.counts"]))
-                places += [(part.id, row) for row in range(len(part.allowed))]
-        search = Search(snapshot, list(snapshot.parts.values()), method="color")
-        found = {}
-        times = medians(
-            self.rounds,
-            one=lambda: [search.rank(query, 100) for query in queries[::3]],
-            faiss_one=lambda: [flat.search(signature[None], 100) for signature in signatures[::3]],
-            batch=lambda: found.update(ours=list(in_order(lambda query: search.rank(query, 100), queries))),
-            faiss_batch=lambda: found.update(exact=flat.search(signatures, 100)[1]),
-        )
-        for name, count, work in (
-            ("one", len(queries[::3]), "one query"),
-            ("batch", len(queries), "a query of a batch of 60"),
-        ):
-            work = f"Top 100 of 1,000,000 by L1, {work}"
-            report(
-                work,
-                times[name] / count,
-                "faiss `IndexFlat`",
-                times[f"faiss_{name}"] / count,
-                "≥ 10×",
-                faster=True,
-            )
-        pairs = zip(found["ours"], found["exact"], strict=True)
-        recall = np.mean(
-            [len({hit.place for hit in ours} & {places[n] for n in exact}) / 100 for ours, exact in pairs]
-        )
-        print(f"Recall@100: {recall:.4f}")
+        yield
+        scans.race_faiss(index, [path for path in HOLIDAYS if path.stem.endswith("00")][::5], self.rounds)
 
-    def vote(self) -> None:
+    def vote(self):
         index = self.collection("large", "ukb", 100_000)
-        with index._folder.reading() as (_, snapshot):
-            parts = list(snapshot.parts.values())
-        lengths = sum(np.diff(part.segment.inverted.starts.astype(np.int64)) for part in parts)
-        # As long as the inverted file itself, so that no read finds the one before in the cache.
-        memory = np.concatenate([part.segment.inverted.signatures for part in parts])
-        pictures = [extraction.read(path, index.model, True) for path in QUERIES]
+        yield
+        scans.race_memory(index, QUERIES, self.rounds)
 
-        def race(method: str, effort: int, voting: Voting) -> None:
-            described = (
-                extraction.describe(p, index.model, True, voting.assignments, effort) for p in pictures
-            )
-            asked = [in_reading_order(query.features) for query in described]
-            questions = [Question(SHORT_LIST, (LocalQuestion(f, snapshot.idf_of(f), voting),)) for f in asked]
-            visited = [int(lengths[features.words].sum()) for features in asked]
-            starts = np.cumsum([0, *visited[:-1]]) % (len(memory) - max(visited))
-            runs = [memory[start : start + count] for start, count in zip(starts, visited, strict=True)]
-            times = medians(
-                self.rounds,
-                ours=lambda: [score_on_threads(parts, question) for question in questions],
-                limit=lambda: list(in_order(read_through, runs)),
-            )
-            work = f"Inverted-file vote of `{method}` among 100,000"
-            limit = f"reading its {np.mean(visited) / 1e6:.0f} million signatures"
-            report(work, times["ours"] / len(asked), limit, times["limit"] / len(asked), "≤ 3×")
-
-        race("auto", AUTO_EFFORT, first_pass(Voting()))
-        race("local", 1, Voting())
-
-    def query(self) -> None:
+    def query(self):
         index = self.collection("large", "ukb", 100_000)
+        keypoints = AUTO_EFFORT * index.model.settings.keypoints
+        queries = [path.read_bytes() + b"\0" for path in QUERIES]  # so that no stored features can be reused
         cv2.setNumThreads(1)
+
+        def describe(data: bytes) -> None:
+            grey = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_GRAYSCALE)
+            cv2.SIFT_create(keypoints).detectAndCompute(grey, None)
+
+        yield
         times = medians(
             self.rounds,
-            ours=lambda: [index.search(path) for path in QUERIES],
-            peer=lambda: [
-                cv2.SIFT_create().detectAndCompute(cv2.imread(str(path), cv2.IMREAD_GRAYSCALE), None)
-                for path in QUERIES
-            ],
+            ours=lambda: list(map(index.search, queries)),
+            peer=lambda: list(map(describe, queries)),
         )
-        report(
-            "`auto` query among 100,000",
-            times["ours"] / len(QUERIES),
-            "OpenCV's SIFT of the query",
-            times["peer"] / len(QUERIES),
-            "≤ 2×",
-        )
+        ours, theirs = (times[name] / len(queries) for name in ("ours", "peer"))
+        report("`auto` query among 100,000", ours, f"`cv2.SIFT_create({keypoints})` of the query", theirs)
 
-    def short_list(self) -> None:
-        photos = sorted(map(str, (DATA / "ukb").resolve().glob("*.jpg")))
-        for name, total in (("ukb", 0), ("large", 100_000)):
-            index = self.collection(name, "ukb", total)
+    def short_list(self):
+        photos = [str(path.resolve()) for path in UKB]
+        indexes = [self.collection("ukb", "ukb"), self.collection("large", "ukb", 100_000)]
+        yield
+        for index in indexes:
             reached = scored = 0
             for number in range(0, len(photos), 9):
                 group = set(photos[number // 4 * 4 :][:4])
@@ -211,65 +201,67 @@ class Rows:
                 f"short list; UKB score {scored / count:.3f}"
             )
 
-    def start_up(self) -> None:
+    def start_up(self):
         db = self.collection("ukb", "ukb").path
+        yield
         times = medians(
             3 * self.rounds,
-            ours=lambda: run(*BOC, "search", QUERIES[1], "--db", db),
-            peer=lambda: run(*PEER, "kernel"),
+            ours=lambda: boc(OURS, "search", QUERIES[1], "--db", db),
+            peer=lambda: run(OURS, PEERS, "kernel"),
         )
         report(
             "`boc search`, whole process",
             times["ours"],
             "importing cv2, calling a cached kernel",
             times["peer"],
-            "≤ 1.5×",
         )
 
-    def duplicates(self) -> None:
+    def duplicates(self):
         """On real pixels, so that indexing them is measured too: mosaics of crops, a tenth of them copies."""
-        times = {}
-        for count in (2000, 20_000):
-            folder = self.scratch / f"photos{count}"
+        folders = {count: self.scratch / f"photos{count}" for count in self.duplicates_among}
+        for count, folder in folders.items():
             if not folder.exists():
                 synthetic.draw_photos(folder, count, sorted((DATA / "train").glob("*.jpg")))
-            for name, command in (
-                ("index", lambda folder=folder: self.fresh_index(folder)),
-                ("duplicates", lambda: run(*BOC, "duplicates", "--db", self.scratch / "fresh")),
-            ):
-                start = time.perf_counter()
-                command()
-                times[name, count] = time.perf_counter() - start
-            report(
-                f"`boc duplicates` among {count:,}",
-                times["duplicates", count],
-                "indexing them",
-                times["index", count],
-                "≤ 0.25×",
+        yield
+        for count, folder in folders.items():
+            times = medians(
+                1,
+                False,
+                index=partial(self.fresh_index, OURS, folder),
+                duplicates=lambda: boc(OURS, "duplicates", "--db", self.scratch / "fresh"),
             )
-        growth = times["duplicates", 20_000] / times["duplicates", 2000]
-        print(f"Ten times the images take {growth:.1f}× the time")
+            report(f"`boc duplicates` among {count:,}", times["duplicates"], "indexing them", times["index"])
 
 
 ROWS = ["index", "color_index", "color_scan", "vote", "query", "short_list", "start_up", "duplicates"]
+BASELINE_ROWS = ["many_queries", "pages"]
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("rows", nargs="*", metavar="ROW", help=f"of {', '.join(ROWS)}; by default all")
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("rows", nargs="*", metavar="ROW", help=f"of {', '.join(ROWS + BASELINE_ROWS)}")
     parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--baseline", metavar="PYTHON", help=f"needed by {' and '.join(BASELINE_ROWS)}")
     parser.add_argument(
-        "--keep", type=Path, help="a folder in which the collections (12 GB) stay for the next run"
+        "--keep", type=Path, help="a folder in which the inputs (12 GB) stay for the next run"
+    )
+    parser.add_argument(
+        "--photos", type=int, nargs="+", default=[2000, 20_000], help="for the row duplicates"
     )
     arguments = parser.parse_args()
+    possible = ROWS + (BASELINE_ROWS if arguments.baseline else [])
+    if unknown := set(arguments.rows) - set(possible):
+        parser.error(f"{', '.join(unknown)}: no such row, or one that needs --baseline")
     if not ALLOCATOR.items() <= os.environ.items():  # glibc reads these only at the start
         os.execve(sys.executable, sys.orig_argv, os.environ | ALLOCATOR)
     with tempfile.TemporaryDirectory() as temporary:
         scratch = arguments.keep or Path(temporary)
         scratch.mkdir(parents=True, exist_ok=True)
-        rows = Rows(scratch, arguments.rounds)
-        for name in arguments.rows or ROWS:
-            getattr(rows, name)()
+        rows = Rows(scratch, arguments.rounds, arguments.baseline, arguments.photos)
+        for name in arguments.rows or possible:
+            list(islice(getattr(rows, name)(), None if arguments.rounds else 1))
 
 
 if __name__ == "__main__":

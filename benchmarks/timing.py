@@ -2,6 +2,8 @@
 
 import os
 import statistics
+import subprocess
+import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -9,12 +11,25 @@ from pathlib import Path
 DATA = Path(os.environ.get("BOC_TEST_DATA", Path(__file__).parents[2] / "shared" / "data"))
 
 
-def medians(rounds: int, **contenders: Callable[[], object]) -> dict[str, float]:
-    """Seconds for each contender, run in turn so that all meet the same machine. The first round warms up."""
+def medians(rounds: int, warm_up: bool = True, **contenders: Callable[[], object]) -> dict[str, float]:
+    """Seconds for each contender, run in turn so that all meet the same machine."""
     times = {name: [] for name in contenders}
-    for _ in range(rounds + 1):
+    for _ in range(rounds + warm_up):
         for name, contender in contenders.items():
             start = time.perf_counter()
             contender()
             times[name].append(time.perf_counter() - start)
-    return {name: statistics.median(values[1:]) for name, values in times.items()}
+    return {name: statistics.median(values[warm_up:]) for name, values in times.items()}
+
+
+def run(python: str, *arguments: object) -> str:
+    """What an interpreter prints. Another install's does not see this checkout's PYTHONPATH."""
+    environment = {k: v for k, v in os.environ.items() if k != "PYTHONPATH" or python == sys.executable}
+    command = [python, *map(str, arguments)]
+    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True, env=environment).stdout
+
+
+def report(work: str, ours: float, peer: str, theirs: float, faster: bool = False) -> None:
+    ratio = f"{theirs / ours:.2f}× as fast" if faster else f"{ours / theirs:.2f}× its time"
+    ours_text, theirs_text = (f"{t:.2f} s" if t >= 0.3 else f"{1000 * t:.1f} ms" for t in (ours, theirs))
+    print(f"| {work} | {ours_text} | {peer} | {theirs_text} | {ratio} |", flush=True)
