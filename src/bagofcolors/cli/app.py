@@ -4,12 +4,13 @@ import gc
 import io
 import os
 import sys
+import warnings
 from typing import Annotated, NoReturn
 
 import typer
 from typer.core import TyperOption
 
-from bagofcolors.cli import annotating, building, duplicates, finding, learning, serving, wildcards
+from bagofcolors.cli import annotating, building, cleaning, duplicates, finding, learning, serving, wildcards
 from bagofcolors.cli.output import say, warn
 from bagofcolors.compiling import on_first_compile
 from bagofcolors.errors import BocError, UsageError
@@ -21,11 +22,21 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (building.index, finding.search, duplicates.duplicates, finding.palette, serving.serve):
+for command in (
+    building.index,
+    finding.search,
+    duplicates.duplicates,
+    cleaning.clean,
+    finding.palette,
+    serving.serve,
+    annotating.annotate,
+    building.remove,
+    building.merge,
+    building.info,
+    building.check,
+    learning.train,
+):
     app.command()(command)
-for upkeep in (annotating.annotate, building.remove, building.merge, building.info, building.check):
-    app.command()(upkeep)
-app.command()(learning.train)
 app.command("eval")(learning.evaluate)
 
 
@@ -73,6 +84,7 @@ def main() -> NoReturn:
         sys.stdout.reconfigure(errors="backslashreplace")
     # Importing Numba makes a great many lasting objects, among which a search for cycles is wasted.
     gc.set_threshold(200_000)
+    warnings.showwarning = lambda message, *_where, **_more: warn(f"Warning: {message}")
     if "serve" not in sys.argv[1:2]:  # whose first line gives its address, and programs read that
         on_first_compile(warn)
     code = run(with_wildcards_expanded(sys.argv[1:]) if os.name == "nt" else sys.argv[1:])

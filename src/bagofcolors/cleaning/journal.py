@@ -1,0 +1,125 @@
+"""The folder of files that were set aside: its lock, its mark, and the journal of where each came from."""
+
+import json
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import asdict, dataclass
+from pathlib import Path, PurePath
+from typing import Self
+
+from bagofcolors.arrayfile import sync_folder
+from bagofcolors.cleaning.moving import Attributes
+from bagofcolors.errors import BusyError
+from bagofcolors.images.walk import SET_ASIDE_MARK
+
+JOURNAL = "boc-journal.jsonl"
+LOCK = ".boc-lock"
+PATIENCE = 10.0  # seconds to wait for another run
+
+
+@dataclass(frozen=True)
+class Record:
+    """A move that was begun. Its fields are the keys of a line of the journal."""
+
+    path: str
+    aside: str  # relative to the journal's folder, which may therefore be moved or renamed
+    kept: str
+    bytes: int
+    key: str  # the hash of its content
+    attributes: Attributes
+    mount: str  # where its drive was mounted
+    index: str
+    root: str  # the path given to `boc index` that it was found by
+    token: str  # in the names of its temporary files
+    missed: bool = False  # an undo has already said that it is in neither place
+
+    @classmethod
+    def parse(cls, line: str) -> Self | None:
+        """None for a damaged line. Keys that a later version may add are passed over."""
+        try:
+            values = json.loads(line)
+            values["attributes"] = Attributes(*map(int, values["attributes"]))
+            record = cls(**{name: values[name] for name in cls.__annotations__})
+        except (ValueError, TypeError, KeyError):
+            return None
+        return record if record._is_sound() else None
+
+    def line(self) -> str:
+        return json.dumps(asdict(self))
+
+    def _is_sound(self) -> bool:
+        paths = self.path, self.aside, self.kept, self.mount, self.root
+        if not all(isinstance(text, str) and "\0" not in text for text in (*paths, self.token)):
+            return False
+        aside = PurePath(self.aside)
+        inside = bool(aside.name) and not aside.anchor and os.pardir not in aside.parts
+        return inside and os.path.isabs(self.path) and self.token.isalnum()
+
+
+class Journal:
+    def __init__(self, folder: Path) -> None:
+        self.folder, self.path = folder, folder / JOURNAL
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """One run at a time may use a folder, whichever index it works for."""
+        import filelock
+
+        with ExitStack() as stack:
+            try:
+                stack.enter_context(filelock.FileLock(self.folder / LOCK).acquire(PATIENCE))
+            except filelock.Timeout:
+                raise BusyError(
+                    f"Another `boc clean` is using {self.folder}; try again when it is done."
+                ) from None
+            yield
+
+    def begin(self) -> None:
+        """Make the journal, and keep the folder out of every index."""
+        for path in (self.path, self.folder / SET_ASIDE_MARK):
+            if not path.exists():
+                path.touch()
+        sync_folder(self.folder)
+
+    def read(self) -> tuple[list[Record], list[str]]:
+        """The latest record of each place in the folder, oldest first, and the lines that are damaged."""
+        *lines, unfinished = self.path.read_text("utf-8-sig", "surrogateescape").split("\n")
+        records: dict[str, Record] = {}
+        damaged = []
+        for line in filter(str.strip, [*lines, unfinished]):
+            if record := Record.parse(line):
+                records.pop(record.aside, None)
+                records[record.aside] = record
+            elif line is not unfinished:  # the move of a line that was cut short never began
+                damaged.append(line)
+        return list(records.values()), damaged
+
+    def append(self, record: Record) -> None:
+        with self.path.open("r+b") as file:
+            file.seek(max(file.seek(0, os.SEEK_END) - 1, 0))
+            if file.read(1) not in (b"", b"\n"):  # a kill or a full disk cut the last line short
+                file.seek(0)
+                whole, newline, rest = file.read().rpartition(b"\n")
+                if Record.parse(rest.decode(errors="replace")):
+                    file.write(b"\n")
+                else:
+                    file.truncate(file.seek(len(whole + newline)))
+            file.write(f"{record.line()}\n".encode())
+            file.flush()
+            os.fsync(file.fileno())
+
+    def keep_only(self, records: Iterable[Record], damaged: Iterable[str]) -> None:
+        """Forget all other records. With none left, the folder is an ordinary one again."""
+        text = "".join(f"{line}\n" for line in (*damaged, *(record.line() for record in records)))
+        shorter = self.folder / f".{JOURNAL}.partial"
+        try:
+            with shorter.open("wb") as file:
+                file.write(text.encode(errors="surrogateescape"))
+                file.flush()
+                os.fsync(file.fileno())
+            shorter.replace(self.path)
+        finally:
+            shorter.unlink(missing_ok=True)
+        if not text:
+            (self.folder / SET_ASIDE_MARK).unlink(missing_ok=True)
