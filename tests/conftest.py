@@ -25,6 +25,7 @@ def no_user_folders(tmp_path, monkeypatch):
     """No test may touch the user's own index or thumbnails."""
     monkeypatch.setenv("BOC_DB", str(tmp_path / "default.boc"))
     monkeypatch.setattr(thumbnails, "cache_folder", lambda: tmp_path / "thumbnails")
+    monkeypatch.setattr("bagofcolors.semantic.cache.cache_folder", lambda: tmp_path / "models")
 
 
 @pytest.fixture
@@ -41,3 +42,13 @@ def boc(capsys):
         return SimpleNamespace(code=code, out=out, err=err, records=records)
 
     return call
+
+
+@pytest.fixture
+def toy_channel(monkeypatch):
+    """The name of a channel that is defined in the tests."""
+    from bagofcolors.channels import registry
+    from tests import toy
+
+    monkeypatch.setitem(registry.REGISTRY, "quarters", toy.HOME)
+    return "quarters"

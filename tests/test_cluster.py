@@ -137,7 +137,7 @@ def test_the_commands_take_an_address(cluster, local, boc):
 
 
 def test_each_segment_stays_with_one_worker(cluster, local):
-    names = {path.name for path in segment_files(local.db)}
+    names = {path.name for path in local.db.glob("segments/*.segment")}
     for _ in range(2):  # a new client finds them where the last one left them
         with Index.open(local.db, cluster=cluster.client) as index:
             assert answers(index, QUERIES) == local.answers
@@ -164,10 +164,10 @@ def test_segments_merged_away_during_a_search_are_still_scored(cluster, tmp_path
             )
             assert reader.search(picture(1)) == expected and not any(path.exists() for path in old)
         assert reader.search(picture(1)) == writer.search(picture(1))
-        (stale,) = segment_files(writer.path)
+        (stale,) = writer.path.glob("segments/*.segment")
         writer.remove(ids=[4, 5])
         reader.search(picture(1))
-        (new,) = segment_files(writer.path)
+        (new,) = writer.path.glob("segments/*.segment")
         assert [stale.name in own for own in mapped(cluster).values() if new.name in own] == [False]
 
 
@@ -214,7 +214,7 @@ def blind_to(name):
         ("os.access", blind_to("default.boc"), "cannot see the index", True),
         ("os.access", lambda _: lambda _path, mode: mode != os.W_OK, "cannot write", False),
         ("bagofcolors.cluster.worker.has_content", blind_to("photos"), "cannot see the photos", False),
-        ("bagofcolors.cluster.worker.decoders", lambda _: lambda: "no extras", "lacks an extra", False),
+        ("bagofcolors.cluster.worker.reading_extras", lambda _: frozenset, "lacks an extra", False),
     ],
     ids=["version", "index", "read-only", "photos", "extra"],
 )
@@ -281,3 +281,19 @@ def test_without_the_extra(local, monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     with pytest.raises(MissingExtraError, match=r"bagofcolors\[cluster\]"):
         Index.open(local.db, cluster="")
+
+
+def test_a_channel_from_outside_is_added_merged_filtered_and_searched(cluster, local, tmp_path, toy_channel):
+    def build(db, **options):
+        with new_index(db, **options) as index:
+            index.add(local.photos / "copies")
+            index.add_images([("a", picture(70), {"stock": "yes"})])
+            index.add_channel(toy_channel)
+            index.add(local.photos)
+            index.annotate({item: {"stock": "yes"} for item in index.items()[::3]})
+            assert index.info().channels[toy_channel] == 63 and index.check() == []
+            asked = [{"method": toy_channel}, {"method": toy_channel, "where": {"stock": "yes"}}, {}]
+            hits = [index.search(picture(33), 20, **options) for options in asked]
+            return hits, list(index.neighbors(2, where={"stock": "yes"}))
+
+    assert build(tmp_path / "remote", cluster=cluster.address) == build(tmp_path / "here")

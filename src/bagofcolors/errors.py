@@ -38,3 +38,7 @@ class BusyError(BocError):
 
 class NoIndexError(BocError):
     """There is no index in that folder."""
+
+
+class NotIndexedError(BocError):
+    """An item is not, or is no longer, in the index that it was given to."""

@@ -7,17 +7,16 @@ from bagofcolors import options
 from bagofcolors.channels import registry
 from bagofcolors.errors import BocError
 from bagofcolors.facade.base import AnyPath
-from bagofcolors.facade.browsing import BrowsingMethods
 from bagofcolors.facade.building import BuildingMethods
 from bagofcolors.facade.cleaning import CleaningMethods
 from bagofcolors.facade.metadata import MetadataMethods
-from bagofcolors.facade.searching import SearchingMethods
+from bagofcolors.facade.neighbors import NeighborMethods
 from bagofcolors.features.model import Model
 from bagofcolors.options import Channels
 from bagofcolors.store.folder import IndexFolder
 
 
-class Index(BuildingMethods, SearchingMethods, BrowsingMethods, MetadataMethods, CleaningMethods):
+class Index(BuildingMethods, NeighborMethods, MetadataMethods, CleaningMethods):
     """A folder of signatures. Any number of threads and processes may search it while one writes.
 
     >>> with Index.open("photos.boc", create=True) as index:

@@ -71,13 +71,28 @@ def train(
     seed: int = 0,
     progress: Progress = silent,
 ) -> Model:
-    """Learn a model from the photos under these paths. `Model.save` keeps it for `Index.open(model=...)`."""
+    """Learn a model from photos. `Model.save` keeps it for `Index.open(model=...)`.
+
+    Args:
+        paths: Files and folders of photos.
+        settings: The size of the palette and of the vocabulary, and how features are extracted.
+        seed: The same seed and photos give the same model.
+        progress: Called with a stage's name, the work done in it, and its total or None.
+    """
     require_range("seed", seed, 0, 2**31 - 1)
     return training.train(PhotoFiles(paths, seed, progress), settings or Settings(), seed)
 
 
 def palette(image: ImageSource, *, subject: bool = False) -> list[Swatch]:
-    """A picture's main colours and their shares, the largest first. `subject` discounts the backdrop."""
+    """A picture's main colours and their shares, the largest first.
+
+    Args:
+        image: A path, a file's bytes, a Pillow image or an RGB array.
+        subject: Discount the backdrop.
+
+    >>> round(sum(swatch.share for swatch in palette("crop.png")))
+    1
+    """
     from bagofcolors.colors.swatches import picture_colors
 
     source = os.path.expanduser(image) if isinstance(image, str | os.PathLike) else image

@@ -2,6 +2,9 @@
 
 import io
 import sqlite3
+import threading
+import time
+from contextlib import closing
 
 import numpy as np
 import pytest
@@ -98,3 +101,32 @@ def test_within_filters_before_the_top_is_cut(index, method):
     assert [hit.id for hit in index.search(picture(5), method=method, within=iter(["twin"]))] == ["twin"]
     assert index.search(picture(0), method=method, within=[]) == []
     assert [hit.id for hit in index.search_colors("red", within=[3])] == [3]
+
+
+def test_a_file_is_taken_as_it_is_when_it_is_yielded(index, tmp_path):
+    def downloads():
+        for seed in range(0, 20, 2):
+            (path := tmp_path / "download.png").write_bytes(picture(seed))
+            yield seed, path
+            path.write_bytes(picture(seed + 1))
+            yield seed + 1, str(path)
+            path.unlink()
+
+    assert counts(index.add_images(downloads())) == {"added": 20}
+    assert [index.search(picture(seed), 1, method="color")[0].id for seed in range(20)] == list(range(20))
+
+
+def test_what_came_before_a_pause_is_committed_during_it(index):
+    def source():
+        with closing(sqlite3.connect("")) as bound_to_this_thread:
+            yield from ((seed, picture(seed)) for seed in range(30))
+            for _ in range(1200):
+                if len(index.items()) == 30:
+                    break
+                time.sleep(0.1)
+            seen.append(len(index.items()))
+            yield bound_to_this_thread.execute("SELECT 30, ?", (picture(30),)).fetchone()
+
+    seen, threads = [], set()
+    report = index.add_images(source(), progress=lambda *_: threads.add(threading.current_thread()))
+    assert seen == [30] and report.added == 31 and threads == {threading.current_thread()}

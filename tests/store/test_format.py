@@ -48,7 +48,7 @@ def read_arrays(path):
 
 
 def test_the_manual_names_every_array_and_table(db):
-    manual = (REPOSITORY / "docs" / "format.md").read_text()
+    manual = (REPOSITORY / "docs" / "format.md").read_text("utf-8")
     names = [name for path in (db / "model", *segment_files(db)) for name in read_arrays(path)]
     with closing(sqlite3.connect(db / "catalog.sqlite")) as catalog:
         tables = "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT LIKE 'sqlite%'"
@@ -82,4 +82,4 @@ def test_a_new_index_overwrites_nobody_s_file(tmp_path):
     for path in (tmp_path, tmp_path / "model"):
         with pytest.raises(BocError, match="model"):
             Index.open(path, create=True)
-    assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
+    assert [path.read_text("utf-8") for path in tmp_path.iterdir()] == ["mine"]

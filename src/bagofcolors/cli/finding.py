@@ -88,7 +88,15 @@ def search(
             from bagofcolors.sheets import write_hits_sheet
 
             by_colors = not paths and text is None
-            write_hits_sheet(html, index, answered, by_colors=by_colors, region=box, verifies=verifies)
+            write_hits_sheet(
+                html,
+                index,
+                answered,
+                by_colors=by_colors,
+                by_words=not paths and not by_colors,
+                region=box,
+                verifies=verifies,
+            )
     raise Exit(0 if len(answered) == len(queries) else 1)
 
 

@@ -44,9 +44,9 @@ def size(number: float) -> str:
 
 
 @contextmanager
-def progress_bar() -> Iterator[Progress]:
+def progress_bar(wanted: bool = True) -> Iterator[Progress]:
     """On a terminal, a bar for the current stage; elsewhere nothing."""
-    if not sys.stderr.isatty():
+    if not wanted or not sys.stderr.isatty():
         yield silent
         return
     from rich import console, progress

@@ -1,6 +1,5 @@
 """What runs in a Dask worker's process."""
 
-import importlib.util
 import os
 import pickle
 import threading
@@ -14,6 +13,7 @@ from bagofcolors import version
 from bagofcolors.arrays import Bytes
 from bagofcolors.errors import BocError
 from bagofcolors.images.walk import has_content
+from bagofcolors.indexing.tasks import reading_extras
 from bagofcolors.store.segment import Segment
 from bagofcolors.store.snapshot import Part
 from bagofcolors.store.tables.segments import SegmentRecord
@@ -44,12 +44,6 @@ class Share(NamedTuple):
     @property
     def paths(self) -> list[Path]:
         return [self.folder / file.name for file in self.record.files]
-
-
-def reading_extras() -> frozenset[str]:
-    """Those installed here that decide which files can be read."""
-    modules = {"raw": "rawpy", "jxl": "imagecodecs"}
-    return frozenset(extra for extra, module in modules.items() if importlib.util.find_spec(module))
 
 
 def other_version(who: str, theirs: object, ours: str) -> BocError:

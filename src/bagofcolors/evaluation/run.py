@@ -26,13 +26,25 @@ def evaluate(
     voting: Voting | None = None,
     progress: Progress = silent,
 ) -> Evaluation:
-    """Index a photo set, with any distractors, and score every query's ranking by the protocol."""
+    """Index a photo set in a temporary folder, search it, and score every query's ranking.
+
+    Args:
+        folder: The photos.
+        protocol: How their names give the right answers: "holidays", "ukb", or "folders" for a subfolder
+            for each scene.
+        method, metric, weighting, voting: As for `Index.search`.
+        distractors: A folder of unrelated photos to index too.
+        model: A `Model` or its file, in place of the default one.
+        progress: Called with a stage's name, the work done in it, and its total or None.
+    """
     require_choice("method", method, Method)
     photos = read_photo_set(folder, protocol)
     with (
         tempfile.TemporaryDirectory(prefix="boc-eval-") as place,
         Index.open(place, create=True, features="color" if method == "color" else None, model=model) as index,
     ):
+        if method == "similar":
+            index.add_channel("semantic", progress=progress)
         for skipped in index.add(folder, progress=progress).skipped:
             if skipped.path in photos.groups:
                 raise BocError(

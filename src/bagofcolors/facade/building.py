@@ -8,7 +8,7 @@ from bagofcolors.channels import registry
 from bagofcolors.errors import BocError
 from bagofcolors.facade.base import AnyPath, IndexBase, flatten, folder_of
 from bagofcolors.images import walk
-from bagofcolors.indexing import dating, given, removal, roots, writer
+from bagofcolors.indexing import given, removal, roots, writer
 from bagofcolors.indexing.pipeline import Pipeline
 from bagofcolors.indexing.refresh import Refresh
 from bagofcolors.results import Report
@@ -52,8 +52,8 @@ class BuildingMethods(IndexBase):
                 with Refresh(catalog, ledger, index_folder, progress).changes(online) as changes:
                     pipeline.run(*changes)
                 roots.review(catalog, ledger)
-                dating.read_missing_dates(self._folder, catalog, progress)
                 pipeline.backfill.read_files(progress)
+                pipeline.upgrade.run(progress)
         return ledger.report
 
     def add_images(

@@ -8,12 +8,18 @@ from bagofcolors.options import Norm, Weighting
 
 
 def color_idf(counts: Array) -> Floats:
-    """ln(images / images in which the colour occurs) for (images, colours) counts, kept above zero."""
+    """ln(images / images in which the colour occurs) for (images, colours) `counts`, kept above zero."""
     return np.asarray(np.log((len(counts) + 2) / (np.count_nonzero(counts, axis=0) + 1)), np.float32)
 
 
 def color_signature(counts: Array, weighting: Weighting | None = None, idf: Floats | None = None) -> Floats:
-    """Weight and normalise (..., colours) counts. `idf` is needed only by a weighting that uses it."""
+    """Turn palette counts into global signatures.
+
+    Args:
+        counts: One histogram, or a row for each image.
+        weighting: The power law, clipping, idf and norm to apply.
+        idf: Each colour's weight, from `color_idf`. Only a weighting that uses idf needs it.
+    """
     weighting = weighting or Weighting()
     if weighting.idf != "none" and idf is None:
         raise UsageError("This weighting needs idf: pass color_idf(counts of a collection).")

@@ -11,14 +11,15 @@ from bagofcolors.images.items import Items
 from bagofcolors.images.tags import Tags
 
 
-def may_differ_from_format_1(path: str | bytes | os.PathLike[str]) -> bool:
+def may_differ_from_format_1(path: str | bytes | os.PathLike[str], looks_blank: bool = True) -> bool:
     """Whether the file should be described again. Raises OSError if it cannot be read.
 
-    That version took Adobe RGB for sRGB where only EXIF marks it, and put white ink on a white ground.
+    That version took Adobe RGB for sRGB where only EXIF marks it, and put white ink on a white ground,
+    so that what it stored `looks_blank`.
     """
     with formats.open_regular(path) as file:
         name = formats.identify(file.read(formats.HEAD_BYTES)) or ""
-        return _may_be_transparent(file, name) or any(
+        return (looks_blank and _may_be_transparent(file, name)) or any(
             isinstance(block, Tags) and block.marks_adobe_rgb() for block in metadata.blocks(file, name)
         )
 

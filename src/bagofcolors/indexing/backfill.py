@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 
 import numpy as np
@@ -36,6 +36,7 @@ class Backfill:
         self._segments: dict[int, Segment] = {}
         self._gaps: dict[int, dict[str, Flags]] = {}  # by segment and channel: rows that no task has yet
         self._done = 0
+        self._report: Callable[[int], None] = lambda _done: None
 
     def survey(self) -> None:
         """Find the gaps. Their segments are not merged until the run ends, so rows keep their numbers."""
@@ -66,6 +67,7 @@ class Backfill:
             rows[self._catalog.dead_rows(number)] = False
             lacking[number] = np.flatnonzero(rows)
         total, batcher = self._done + sum(map(len, lacking.values())), Batcher(self._dispatcher.workers)
+        self._report = lambda done: progress("Adding channels", done, total)
         for number, rows in lacking.items():
             batch: dict[RowRef, Item] = {}
             for row in rows.tolist():
@@ -78,7 +80,6 @@ class Backfill:
                     self.offer(batch)
                     batch = {}
                     self._dispatcher.drain(TASKS_PER_WORKER * self._dispatcher.workers)
-                    progress("Adding channels", self._done, total)
             self.offer(batch)
         self._dispatcher.drain()
 
@@ -104,3 +105,4 @@ class Backfill:
         if rest := {row: item for row, item in items.items() if row not in settled}:
             self._submit(segment, names, rest)
         self._compactor.keep_up()
+        self._report(self._done)

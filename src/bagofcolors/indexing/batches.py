@@ -8,10 +8,10 @@ TASKS_PER_WORKER = 3  # enough that none waits for the coordinator
 
 
 class Batcher:
-    """Batches are small at first, so that a few photos also keep every worker busy."""
+    """Batches are small at first and at the end, so that every worker is busy for the whole run."""
 
-    def __init__(self, workers: int) -> None:
-        self._workers = workers
+    def __init__(self, workers: int, total: int | None = None) -> None:
+        self._workers, self._total = workers, total
         self._batch: list[Item] = []
         self._size = self._seen = 0
 
@@ -20,7 +20,8 @@ class Batcher:
         self._batch.append(item)
         self._size += item.found.size if isinstance(item, File) else item.size
         self._seen += 1
-        most = min(BATCH_ITEMS, (self._seen - 1) // (2 * self._workers))
+        left = self._seen if self._total is None else self._total - self._seen + len(self._batch)
+        most = min(BATCH_ITEMS, min(self._seen - 1, left) // (2 * self._workers))
         return len(self._batch) >= most or self._size >= BATCH_BYTES
 
     def take(self) -> list[Item]:

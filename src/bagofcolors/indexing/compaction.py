@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 
+from bagofcolors.arrays import Integers
 from bagofcolors.indexing import tasks
 from bagofcolors.indexing.dispatch import Dispatcher
 from bagofcolors.store import merging, upkeep
@@ -36,6 +37,11 @@ class Compactor:
         self._pinned.clear()
         while self._merge_segments(merging.at_rest, keep_dead=False) or self._merge_layers(merging.at_rest):
             self._dispatcher.drain()
+
+    def replace(self, old: SegmentRecord, sources: list[tuple[SegmentRecord, Integers]]) -> None:
+        """Put in its place a merge of these rows, which include every live content that it has."""
+        self._dispatcher.submit(partial(self._merged, [old], False), tasks.merge, self._context, sources)
+        self._dispatcher.drain()
 
     def _merge_segments(self, policy: Policy, keep_dead: bool) -> bool:
         records = {

@@ -4,6 +4,7 @@ import os
 from collections import Counter
 
 from bagofcolors.images import walk
+from bagofcolors.indexing.moves import MetadataMoves
 from bagofcolors.indexing.tasks import File, Item, Problem
 from bagofcolors.results import Notice, Report
 from bagofcolors.store.catalog import Catalog
@@ -19,7 +20,7 @@ class Ledger:
     def __init__(self, catalog: Catalog) -> None:
         self.report = Report()
         self.absent: set[bytes] = set()  # roots that this run has found gone
-        self._catalog = catalog
+        self._catalog, self._moves = catalog, MetadataMoves(catalog)
         self._vanished: Counter[bytes] = Counter()  # contents whose file went in this run; it may have moved
 
     def accept(self, item: Item, digest: bytes, warning: str | None = None) -> None:
@@ -31,8 +32,7 @@ class Ledger:
             before = catalog.digest_of_image(item.id)
             catalog.put_image(item.id, item.size, digest)
             if item.metadata is not None:
-                owner = NO_FOLDER, item.id
-                catalog.put_metadata(owner, dict.fromkeys(catalog.metadata(owner), "") | dict(item.metadata))
+                catalog.replace_metadata((NO_FOLDER, item.id), item.metadata)
         if before == digest:
             report.unchanged += 1
         elif before:
@@ -41,8 +41,8 @@ class Ledger:
             report.moved += 1
         else:
             report.added += 1
-        if isinstance(item, File) and not before:
-            catalog.attach_metadata(item.path, digest)
+        if isinstance(item, File) and before != digest:
+            self._moves.arrived(item.path, before, digest)
         if warning:
             self.warn(item, warning)
 
@@ -83,6 +83,7 @@ class Ledger:
 
     def close(self) -> None:
         """What has not turned up by now was removed."""
+        self._moves.settle()
         self.report.removed = self._vanished.total()
         self.report.skipped.sort(key=lambda notice: (notice.path or "", str(notice.id)))
 

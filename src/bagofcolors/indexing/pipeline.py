@@ -15,6 +15,7 @@ from bagofcolors.indexing.compaction import Compactor
 from bagofcolors.indexing.dispatch import Dispatcher
 from bagofcolors.indexing.ledger import Ledger
 from bagofcolors.indexing.tasks import Described, Given, Item, Problem
+from bagofcolors.indexing.upgrading import Upgrade
 from bagofcolors.indexing.waiting import meanwhile
 from bagofcolors.store.catalog import Catalog, ImageId
 from bagofcolors.store.folder import IndexFolder
@@ -31,6 +32,7 @@ class Pipeline:
         self._context = tasks.WorkerContext(folder.path, model_id, specs_of(channels))
         self._compactor = Compactor(self._context, catalog, dispatcher)
         self.backfill = Backfill(self._context, catalog, self.ledger, dispatcher, self._compactor)
+        self.upgrade = Upgrade(self._context, catalog, dispatcher, self._compactor)
         self._batcher = Batcher(dispatcher.workers)
         self._waiting: dict[bytes, list[Item]] = {}  # by the content that a worker is describing
         self._open_ids: set[ImageId] = set()
@@ -39,7 +41,7 @@ class Pipeline:
 
     def run(self, items: Iterable[Item], total: int | None) -> None:
         """With no `total`, the items are the caller's own, and may be long in coming."""
-        self._total = total
+        self._total, self._batcher = total, Batcher(self._dispatcher.workers, total)
         if total is None:
             with meanwhile(items, self.catalog.release, self._catch_up) as slow_items:
                 self._hand_out(slow_items)
@@ -49,8 +51,9 @@ class Pipeline:
         self._dispatcher.drain()
 
     def finish(self) -> None:
+        with self.catalog.transaction():
+            self.ledger.close()
         self._compactor.finish()
-        self.ledger.close()
 
     def _hand_out(self, items: Iterable[Item]) -> None:
         for item in items:

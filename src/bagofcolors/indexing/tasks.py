@@ -1,6 +1,7 @@
 """The workers' share of indexing. A task touches no catalog, and running one twice does no harm."""
 
 import hashlib
+import importlib.util
 import os
 import time
 from collections.abc import Collection, Mapping
@@ -31,7 +32,7 @@ if TYPE_CHECKING:
     from bagofcolors.channels.protocol import Channel
     from bagofcolors.images.decode import ImageSource
 
-HASH_BLOCK = 1 << 20  # larger than hashlib's own, since each block waits for the GIL twice
+HASH_BLOCK = 1 << 18  # large, since each block waits for the GIL twice; yet it stays in the cache
 TASK_SECONDS = 5  # a task hands back what it has not reached by then, which bounds what a crash can cost
 cached_model = lru_cache(maxsize=2)(load_model)
 
@@ -99,9 +100,15 @@ class _Extracted(NamedTuple):
     warnings: dict[Any, str]
 
 
+def reading_extras() -> frozenset[str]:
+    """Those installed here that decide which files can be read."""
+    modules = {"raw": "rawpy", "jxl": "imagecodecs"}
+    return frozenset(extra for extra, module in modules.items() if importlib.util.find_spec(module))
+
+
 def decoders() -> str:
     """What decides which files can be read here."""
-    return f"{__version__} {decoder_versions()}"
+    return " ".join([__version__, *sorted(reading_extras()), decoder_versions()])
 
 
 def identify(items: list[Item]) -> list[bytes | Problem]:

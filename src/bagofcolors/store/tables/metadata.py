@@ -31,6 +31,13 @@ class MetadataTables(Tables):
             else:
                 self.run("DELETE FROM metadata WHERE folder = ? AND name = ? AND key = ?", (*owner, key))
 
+    def replace_metadata(self, owner: Owner, values: Mapping[str, str]) -> None:
+        self.run("DELETE FROM metadata WHERE folder = ? AND name = ?", owner)
+        self.put_metadata(owner, values)
+
+    def has_metadata(self) -> bool:
+        return bool(self.value("SELECT EXISTS (SELECT 1 FROM metadata) OR EXISTS (SELECT 1 FROM detached)"))
+
     def metadata_keys(self) -> list[str]:
         keys: list[str] = []
         while key := self.value("SELECT min(key) FROM metadata WHERE key > ?", (keys[-1] if keys else "",)):
@@ -48,14 +55,15 @@ class MetadataTables(Tables):
         if self.run(sql, given).rowcount:
             self.run(f"DELETE FROM metadata WHERE {FILE}", given)
 
-    def attach_metadata(self, path: bytes, digest: bytes) -> None:
-        """Give a new file what a file with its content left behind; of several, the one named most alike."""
+    def take_detached(self, path: bytes, digest: bytes) -> dict[str, str]:
+        """What a file with that content left behind; of several, the one whose path is most like this."""
         left = [old for (old,) in self.run("SELECT DISTINCT path FROM detached WHERE digest = ?", (digest,))]
-        if left and (owner := self.owner(path)):
-            source = digest, max(left, key=lambda old: _shared_ending(old, path))
-            which = "detached WHERE digest = ? AND path = ?"
-            self.run(f"INSERT OR REPLACE INTO metadata SELECT ?, ?, key, value FROM {which}", owner + source)
-            self.run(f"DELETE FROM {which}", source)
+        if not left:
+            return {}
+        source = digest, max(left, key=lambda old: _shared_ending(old, path))
+        values = dict(self.run("SELECT key, value FROM detached WHERE digest = ? AND path = ?", source))
+        self.run("DELETE FROM detached WHERE digest = ? AND path = ?", source)
+        return values
 
     def detached(self) -> Iterator[tuple[bytes, bytes, str, str]]:
         return self.run("SELECT digest, path, key, value FROM detached")
