@@ -74,9 +74,8 @@ def filters(work: Path) -> None:
     plain = sum(times["no filter", False][1:])
     for (name, first), own in times.items():
         use = "its first use" if first else "used before"
-        print(
-            f"Among 100,000, {name}, {use}: {1000 * sum(own[1:]) / len(QUERIES):.0f} ms, {sum(own[1:]) / plain:.2f}×"
-        )
+        total = sum(own[1:])
+        print(f"Among 100,000, {name}, {use}: {1000 * total / len(QUERIES):.0f} ms, {total / plain:.2f}×")
 
 
 def neighbors(work: Path) -> None:

@@ -9,7 +9,7 @@ import numpy as np
 from bagofcolors import Model, color_distance
 from bagofcolors.arrays import Floats, Integers
 from bagofcolors.features.codes import color_codes
-from bagofcolors.scoring.color_scan import scan_codes
+from bagofcolors.scoring.color_scan import scan_batch
 from benchmarks.timing import medians
 
 from .bench import Bench, spread
@@ -67,7 +67,7 @@ def race(signatures: Floats, queries: Floats) -> dict[str, float]:
 
     def product() -> None:
         query = next(our_turn)
-        (rows,) = scan_codes(query, [table], TOP)
+        ((rows,),) = scan_batch(query[None], [table], TOP)
         ours.append(np.sort(color_distance(query, signatures[rows % DISTINCT]))[:TOP])
 
     def exhaustive() -> None:
