@@ -106,7 +106,8 @@ def parse_where(texts: Iterable[str]) -> dict[str, list[str]]:
 
 
 def _text(text: str) -> str:
-    return unicodedata.normalize("NFC", text).strip()
+    """Without differences that nobody can see."""
+    return unicodedata.normalize("NFC", text).replace("\xa0", " ").strip()
 
 
 def _days(text: str) -> tuple[date, date]:

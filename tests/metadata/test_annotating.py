@@ -23,10 +23,12 @@ SAVED_AS = {
     "a header and a row repeated": CLEAN + CLEAN,
     "backslashes": CLEAN.replace("/", "\\"),
     "paths from the indexed folder": CLEAN.replace("photos/", ""),
+    "spaces that do not break": CLEAN.replace(" ", "\xa0"),
     "accents apart": CLEAN.replace("ö", "o\u0308"),
 }
 REFUSED = {
     "UTF-8": CLEAN.encode("utf-16"),
+    "encoding is not UTF-8": CLEAN.encode("cp1252"),
     "no header": b"file,sku\nphotos/0.png,1\n",
     "two columns named 'sku'": b"path,sku,SKU\nphotos/0.png,1,2\n",
     "Row 4 .* no name": CLEAN.encode() + b"photos/2.png,9,red, small\n",

@@ -69,14 +69,13 @@ class _Finder:
         return found.pop() if found else None
 
     def _file(self, path: str) -> Owner | None:
-        if "\0" in path:
-            return None
         return next(filter(None, map(self._catalog.owner, self._spellings(path))), None)
 
     def _spellings(self, path: str) -> Iterator[bytes]:
         """The likeliest first. A Mac keeps accents apart from their letters, and a spreadsheet does not."""
         for form in dict.fromkeys([path, *(unicodedata.normalize(form, path) for form in ("NFC", "NFD"))]):
-            folder, name = os.path.split(form)
+            # By way of bytes, for a locale in which the name cannot be written.
+            folder, name = os.path.split(os.fsdecode(form.encode(errors="surrogateescape")))
             for above in sorted(self._folder_spellings(folder or os.curdir)):
                 yield os.path.join(above, os.fsencode(name))
         if os.path.isfile(path):

@@ -50,6 +50,8 @@ def _content(file: Path | None) -> bytes:
 def _text(content: bytes) -> str:
     if len(content) > MOST_BYTES:
         raise UsageError(f"A sheet has at most {MOST_BYTES >> 20} MiB; split it.")
+    if b"\0" in content:
+        raise UsageError("The sheet has NUL characters, as workbooks and UTF-16 do; save it as 'CSV UTF-8'.")
     try:
         return content.decode("utf-8-sig")
     except UnicodeDecodeError:
