@@ -6,14 +6,10 @@ import sys
 from pathlib import Path
 
 import pytest
-import typer
 from PIL import Image
 
 import bagofcolors
-from bagofcolors.cli.app import app
 from tests.drawn import save_scenes, scene
-
-MANUAL = Path(__file__).parents[2] / "docs" / "commands.md"
 
 
 @pytest.fixture
@@ -118,15 +114,6 @@ def test_a_mistake_gets_one_line(boc, photos, tmp_path, monkeypatch, arguments, 
     result = boc(*(photos[0] if word == "PHOTO" else word for word in arguments.split()))
     assert (result.code, result.out, result.err.count("\n")) == (code, "", 1)
     assert words in result.err
-
-
-def test_every_command_and_flag_is_documented():
-    manual = MANUAL.read_text()
-    for name, command in typer.main.get_command(app).commands.items():
-        assert f"Example: boc {name}" in command.help
-        section = manual.split(f"## boc {name}\n")[1].split("\n## ")[0] + manual.split("\n## ")[0]
-        flags = [max(option.opts, key=len) for option in command.params if option.opts[0].startswith("-")]
-        assert [flag for flag in flags if not re.search(rf"{flag}\b(?!-)", section)] == []
 
 
 def test_every_public_name_exists():

@@ -10,7 +10,17 @@ from typing import Annotated, NoReturn
 import typer
 from typer.core import TyperOption
 
-from bagofcolors.cli import annotating, building, cleaning, duplicates, finding, learning, serving, wildcards
+from bagofcolors.cli import (
+    annotating,
+    building,
+    cleaning,
+    duplicates,
+    finding,
+    learning,
+    neighbors,
+    serving,
+    wildcards,
+)
 from bagofcolors.cli.output import say, warn
 from bagofcolors.compiling import on_first_compile
 from bagofcolors.errors import BocError, UsageError
@@ -27,6 +37,7 @@ for command in (
     finding.search,
     duplicates.duplicates,
     cleaning.clean,
+    neighbors.neighbors,
     finding.palette,
     serving.serve,
     annotating.annotate,
