@@ -1,28 +1,26 @@
-"""Finding the source of an edit, and finding copies, beside pHash: python -m benchmarks.robustness [PART...]
+"""Finding the same thing, and confirming nothing else: python -m benchmarks.robustness [PART...]
 
 Settings were chosen on the even-numbered groups of Holidays and UKB, so scores are also given by half.
 """
 
 import argparse
+import csv
 import io
 import itertools
 import tempfile
 from collections import defaultdict
+from functools import partial
 from pathlib import Path
-from statistics import fmean
 
 import imagehash
 import numpy as np
 from PIL import Image
 
 from bagofcolors import Index
-from bagofcolors.evaluation.protocols import read_photo_set
-from bagofcolors.evaluation.run import score_queries
+from bagofcolors.evaluation.protocols import PhotoSet, read_photo_set
 from bagofcolors.threads import in_order
-from benchmarks import edits
+from benchmarks import edits, lookalikes
 from benchmarks.timing import DATA
-
-PHASH_BITS = 10  # the usual threshold for calling two hashes the same picture
 
 
 def photos(*folders: str) -> list[Path]:
@@ -38,25 +36,34 @@ def phash(source: Path | bytes) -> np.uint64:
 
 
 def scenes(scratch: Path, _count: int, _seed: int) -> None:
-    print("| Set | All | Even groups | Odd groups |\n|---|---|---|---|")
+    print("| Set | Figure | All | Even groups | Odd groups |\n|---|---|---|---|---|")
+    figures = "Score", "Other views verified, %", "Queries with another subject verified in their top 10, %"
     for name in ("holidays", "ukb"):
         photo_set = read_photo_set(DATA / name, name)
         with Index.open(scratch / name, create=True) as index:
             index.add(DATA / name)
-            scores = score_queries(index, photo_set)
+            table = np.array(list(in_order(partial(_score, index, photo_set), photo_set.queries)))
         odd = np.array([int(photo_set.groups[query]) % 2 for query in photo_set.queries], bool)
-        halves = np.mean(scores, where=~odd), np.mean(scores, where=odd)
-        print(f"| {name} | {fmean(scores):.3f} | {halves[0]:.3f} | {halves[1]:.3f} |")
+        for figure, values in zip(figures, table.T, strict=True):
+            means = (f"{values[rows].mean():.3f}" for rows in (odd | ~odd, ~odd, odd))
+            print(f"| {name} | {figure} | {' | '.join(means)} |")
 
 
-def collection(scratch: Path, name: str = "collection") -> Index:
+def _score(index: Index, photo_set: PhotoSet, query: str) -> tuple[float, float, float]:
+    hits, group = index.search(query, max(photo_set.depth, 10)), photo_set.groups[query]
+    same = [photo_set.groups[hit.path] == group for hit in hits[:10] if hit.verified and hit.path != query]
+    views = 100 * sum(same) / (photo_set.sizes[group] - 1)
+    return photo_set.score(query, [hit.path for hit in hits]), views, 100 * (not all(same))
+
+
+def collection(scratch: Path) -> Index:
     """Holidays and UKB together: each source has other shots of its scene to be confused with."""
-    index = Index.open(scratch / name, create=True)
+    index = Index.open(scratch / "collection", create=True)
     index.add(DATA / "holidays", DATA / "ukb")
     return index
 
 
-def find_sources(index: Index, sources: list[Path], seed: int, kinds: list[str] | None = None) -> None:
+def find_sources(index: Index, sources: list[Path], seed: int) -> None:
     indexed = [Path(item.path) for item in index.items()]
     hashes = np.array(list(in_order(phash, indexed)))
     keys, backdrops = {Path(item.path): item.key for item in index.items()}, photos("train")
@@ -65,8 +72,6 @@ def find_sources(index: Index, sources: list[Path], seed: int, kinds: list[str] 
         random, source, outcomes = np.random.default_rng([seed, number]), sources[number], {}
         image = rgb(source)
         for kind, edit in edits.search_edits(rgb(backdrops[random.integers(len(backdrops))])).items():
-            if kinds and kind not in kinds:
-                continue
             query = edit(image, random)
             (hit,) = index.search(query.data, 1)
             right = hit.key == keys[source]
@@ -101,18 +106,6 @@ def edited(scratch: Path, count: int, seed: int) -> None:
         )
 
 
-def large(scratch: Path, _count: int, seed: int) -> None:
-    """Originals of 2,400×1,800, each tiled from 25 photos that are not in the collection."""
-    tiles, folder = photos("train"), scratch / "originals"
-    folder.mkdir()
-    for number in range(len(tiles) // 25):
-        mosaic = edits.mosaic([rgb(path) for path in tiles[25 * number :][:25]], 5, (480, 360))
-        mosaic.save(folder / f"{number}.jpg", quality=90)
-    with collection(scratch, "large") as index:
-        index.add(folder)
-        find_sources(index, sorted(folder.resolve().iterdir()) * 3, seed, ["crop 25%", "crop 10%"])
-
-
 def absent(scratch: Path, count: int, _seed: int) -> None:
     def confirmed(index: Index, queries: list[Path]) -> str:
         def others(path: Path) -> bool:
@@ -123,7 +116,7 @@ def absent(scratch: Path, count: int, _seed: int) -> None:
     with collection(scratch) as index:
         print(f"Unrelated photos with a verified hit: {confirmed(index, photos('train')[: 2 * count])}")
     marked = scratch / "marked"
-    marked.mkdir()
+    marked.mkdir(exist_ok=True)
     for path in photos("train")[-count // 2 :]:
         edits.watermark(rgb(path)).save(marked / path.name, quality=90)
     for name, folder in (
@@ -133,53 +126,44 @@ def absent(scratch: Path, count: int, _seed: int) -> None:
         with Index.open(scratch / f"{folder.name}.boc", create=True) as index:
             index.add(folder)
             found = confirmed(index, sorted(folder.resolve().glob("*.jpg")))
-            print(f"{name}: {found} verify another; {len(index.duplicates())} duplicate groups")
+            print(f"{name}: {found} verify another")
 
 
-def copies(scratch: Path, count: int, seed: int) -> None:
-    originals, folder = photos("holidays", "ukb"), (scratch / "copies").resolve()
-    folder.mkdir()
-    random, kinds, made = np.random.default_rng(seed), list(edits.COPY_EDITS), {}
-    for number, source in enumerate(originals[n] for n in random.permutation(len(originals))[:count]):
-        for kind in (kinds[(2 * number + step) % len(kinds)] for step in (0, 1)):
-            path = folder / f"{number} {kind}.jpg"
-            path.write_bytes(edits.COPY_EDITS[kind](rgb(source), random).data)
-            made[str(path)] = kind, str(source)
-    with collection(scratch, "with copies") as index:
+def garments(scratch: Path, _count: int, _seed: int) -> None:
+    """Look-alikes on shared backdrops. The listed pairs are model-labelled; any other pair is different."""
+    folder = (DATA / "garments").resolve()
+    listed = defaultdict(set)
+    for row in csv.DictReader((folder / "pairs.csv").read_text().splitlines()):
+        pair = str(folder / row["first"]), str(folder / row["second"])
+        listed[row["garment"]] |= {pair, pair[::-1]}
+    with Index.open(scratch / "garments", create=True) as index:
         index.add(folder)
-        keys = {item.path: item.key for item in index.items()}
-        groups = [group.paths for group in index.duplicates()]
-    picture = {path: keys[made[path][1] if path in made else path] for path in keys}
-    paths = list(keys)
-    hashes = np.array(list(in_order(phash, map(Path, paths))))
-    near = np.argwhere(np.triu(np.bitwise_count(hashes[:, None] ^ hashes) <= PHASH_BITS, 1))
-    pairs = {
-        "ours": {frozenset(pair) for group in groups for pair in itertools.combinations(group, 2)},
-        "pHash": {frozenset((paths[a], paths[b])) for a, b in near},
-    }
-    views = list(map(str, photos("ukb")))
-    same_object = [
-        frozenset(pair)
-        for n in range(0, len(views), 4)
-        for pair in itertools.combinations(views[n : n + 4], 2)
-    ]
-    table = defaultdict(list)
-    for called in pairs.values():
-        for kind in [*kinds, "all"]:
-            found = [
-                frozenset((path, source)) in called
-                for path, (own, source) in made.items()
-                if kind in (own, "all")
-            ]
-            table[f"Recall, {kind}"].append(fmean(found))
-        table["Pair precision"].append(fmean(len({picture[path] for path in pair}) == 1 for pair in called))
-        table["UKB's same-object pairs called copies"].append(fmean(pair in called for pair in same_object))
-    print(f"| {len(made)} copies among {len(originals):,} | Ours | pHash |\n|---|---|---|")
-    for name, shares in table.items():
-        print(f"| {name} | {' | '.join(f'{share:.1%}' for share in shares)} |")
+        paths = [item.path for item in index.items()]
+        hits = zip(paths, in_order(index.search, paths), strict=True)
+        pairs = {(path, hit.path) for path, own in hits for hit in own if hit.verified and hit.path != path}
+    misled = {query for query, _ in pairs - listed["same"] - listed["unsure"]}
+    print(f"Queries that verify another garment: {len(misled)} of {len(paths)}")
+    print(f"Same pairs verified, each way: {len(pairs & listed['same'])} of {len(listed['same'])}")
 
 
-PARTS = {part.__name__: part for part in (scenes, edited, large, absent, copies)}
+def templates(scratch: Path, count: int, seed: int) -> None:
+    """Documents and screens, five to a template. Each is sought by a smaller copy of it."""
+    folder, random = (scratch / "forms").resolve(), np.random.default_rng(seed)
+    folder.mkdir(exist_ok=True)
+    queries = {}
+    for template, contents in itertools.product(range(seed, seed + count // 20), range(5)):
+        image, path = lookalikes.form(template, contents), folder / f"{template} {contents}.jpg"
+        (lookalikes.scanned(image, random) if template % 2 else image).save(path, quality=90)
+        queries[str(path)] = edits.jpeg(edits.scaled(image, 0.7), 75)
+    with Index.open(scratch / "forms.boc", create=True) as index:
+        index.add(folder)
+        found = list(zip(queries, in_order(index.search, queries.values()), strict=True))
+    first = sum(hits[0].verified and hits[0].path == path for path, hits in found)
+    misled = sum(any(hit.verified and hit.path != path for hit in hits) for path, hits in found)
+    print(f"Of {len(found)} documents, {first} are first and verified; {misled} verify another")
+
+
+PARTS = {part.__name__: part for part in (scenes, edited, absent, garments, templates)}
 
 
 def main() -> None:
@@ -187,10 +171,13 @@ def main() -> None:
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"of {', '.join(PARTS)}; by default all")
     parser.add_argument("--count", type=int, default=400, help="source photos")
     parser.add_argument("--seed", type=int, default=2011, help="of the sources and their edits")
+    parser.add_argument("--keep", type=Path, help="a folder that keeps the indexes between runs")
     arguments = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch:
+    with tempfile.TemporaryDirectory() as temporary:
+        scratch = (arguments.keep or Path(temporary)).resolve()
+        scratch.mkdir(exist_ok=True)
         for name in arguments.parts or PARTS:
-            PARTS[name](Path(scratch), arguments.count, arguments.seed)
+            PARTS[name](scratch, arguments.count, arguments.seed)
             print(flush=True)
 
 

@@ -61,10 +61,10 @@ def test_edits_find_their_source(data, indexes, kind):
         edit = edits.search_edits(Image.open(data / f"train/{number:04}.jpg").convert("RGB"))[kind]
         query = edit(Image.open(source.path).convert("RGB"), random)
         (hit,) = indexes["both"].search(query.data, 1)
-        if query.corners is None or not hit.verified:
-            return hit.key == source.key
+        if not (hit.verified and hit.key == source.key) or query.corners is None:
+            return hit.verified and hit.key == source.key
         error = np.linalg.norm(hit.corners - query.corners, axis=1).max()
-        return hit.key == source.key and error <= 0.03 * np.hypot(source.width, source.height)
+        return error <= 0.03 * np.hypot(source.width, source.height)
 
     sources = sample(indexes["both"], 40)
     assert fmean(in_order(found, range(len(sources)))) >= (0.9 if kind == "crop 10%" else 0.97)

@@ -2,13 +2,15 @@
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import chain, islice
 
 from bagofcolors.channels import registry
 from bagofcolors.channels.local import LocalChannel
 from bagofcolors.channels.protocol import Channel, Pictures, Query
-from bagofcolors.errors import BocError, ImageError, MissingExtraError, UsageError
+from bagofcolors.errors import BocError, ImageError, MissingExtraError, NotIndexedError, UsageError
 from bagofcolors.features import extraction
 from bagofcolors.images.decode import ImageSource, Region
 from bagofcolors.images.walk import absolute
@@ -16,15 +18,16 @@ from bagofcolors.indexing.tasks import content_digest
 from bagofcolors.ranking.search import AUTO_EFFORT, Ranked, Search
 from bagofcolors.results import Hit, Item
 from bagofcolors.scoring.shortlist import Scorer
+from bagofcolors.scoring.threaded import BATCH, batch_size
 from bagofcolors.store.catalog import Catalog, Entry
 from bagofcolors.store.entries import as_item, distinct, locate_key
-from bagofcolors.store.filters import Filter, Selection
+from bagofcolors.store.filters import EVERYTHING, Filter, Selection
 from bagofcolors.store.folder import IndexFolder
-from bagofcolors.store.snapshot import Part, Snapshot
-from bagofcolors.threads import cores, in_order
+from bagofcolors.store.snapshot import Part, RowRef, Snapshot
+from bagofcolors.threads import in_order
 
-BATCH = 16  # queries that are scored together
-BATCHES_PER_CORE = 4  # at least, so that no core waits long for the last
+__all__ = ["BATCH", "Example", "Searcher", "selected_parts"]
+
 Example = ImageSource | Item | None
 WORDS_METHOD = "similar"  # of the channel that understands words
 
@@ -50,7 +53,7 @@ class Searcher:
 
     def answer_many(self, images: Sequence[Example]) -> Iterator[list[Hit] | BocError]:
         """In order, with a batch on each core."""
-        size = min(BATCH, -(-len(images) // (BATCHES_PER_CORE * cores())))
+        size = batch_size(len(images), by_color=self.query.method == "color")
         batches = (images[start : start + size] for start in range(0, len(images), size))
         return chain.from_iterable(in_order(self.answer_all, batches))
 
@@ -70,7 +73,8 @@ class Searcher:
             if snapshot.model.id != model_id:  # another index has just taken its place
                 return self.answer_all(images)
             selection = Selection(catalog, self.filter)
-            search = Search(snapshot, selected_parts(snapshot, selection), self.scorer)
+            files = partial(_unchanged_file, Selection(catalog, EVERYTHING), snapshot)
+            search = Search(snapshot, selected_parts(snapshot, selection), self.scorer, files)
             queries = [_located(images[n], *read[n], catalog, search) for n in read]
             for n, ranking in zip(read, search.rankings(queries, self.offset + self.k), strict=True):
                 hits = self._hits(ranking, selection, snapshot, images[n])
@@ -135,12 +139,28 @@ def selected_parts(snapshot: Snapshot, selection: Selection) -> list[Part]:
     return parts
 
 
+def _unchanged_file(selection: Selection, snapshot: Snapshot, ref: RowRef) -> str | None:
+    """A file that still has that row's content."""
+    digest = snapshot.digest(ref)
+    for entry in selection.entries(digest):
+        if entry.path is not None and entry.online:
+            with suppress(OSError, BocError):
+                path = os.fsdecode(entry.path)
+                if (
+                    os.path.isfile(path)
+                    and os.path.getsize(path) == entry.size
+                    and content_digest(path) == digest
+                ):
+                    return path
+    return None
+
+
 def _located(image: Example, query: Query, key: str, catalog: Catalog, search: Search) -> Query:
     own = locate_key(catalog, key)
     if not isinstance(image, Item) or query.description:
         return replace(query, own=own)
     if own is None:
-        raise BocError("That image is not in this index; search with the picture itself.")
+        raise NotIndexedError("That image is not in this index; search with the picture itself.")
     return replace(query, own=own, description=search.corpus.description(own))
 
 

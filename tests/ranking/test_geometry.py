@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from bagofcolors.features.description import Features
-from bagofcolors.features.places import pack_places
+from bagofcolors.features.places import pack_places, unpack_places
 from bagofcolors.ranking import geometry
 from bagofcolors.ranking.fusion import pull_neighbours
 
@@ -57,8 +57,39 @@ def test_the_transform_comes_back_with_no_more_freedom_than_it_has(seed, freedom
     np.testing.assert_allclose(
         geometry.corners(found.transform, SIZE), geometry.corners(transform, SIZE), atol=0.004
     )
-    flipped = geometry.align(query, SIZE, other, SIZE, mirrored=True)
-    np.testing.assert_allclose(flipped.transform, found.transform * [-1, 1, 1])
+
+
+def test_a_mirrored_picture_aligns_only_as_mirrored():
+    transform = np.array([[0.4, -0.1, 0.05], [0.1, 0.4, -0.02], [0, 0, 1]])
+    query, other = pair(np.random.default_rng(0), transform, right=60, wrong=60)
+    in_a_mirror = query.mirrored()
+
+    found = geometry.align(in_a_mirror.mirrored().by_word(), SIZE, other, SIZE, mirrored=True)
+
+    assert geometry.align(in_a_mirror.by_word(), SIZE, other, SIZE).inliers < 4
+    assert found.inliers >= 54
+    # Each keypoint of the picture in the mirror must land on its own partner.
+    ours, theirs = (
+        (unpack_places(side.places, 480, 640)[:, :2] - np.array(SIZE) / 2) / UNIT
+        for side in (in_a_mirror, other)
+    )
+    landed = np.column_stack([ours, np.ones(len(ours))]) @ found.transform.T
+    assert (np.linalg.norm(landed[:, :2] - theirs, axis=1) < 0.004).sum() >= 58
+
+
+@pytest.mark.parametrize("mirrored", [False, True])
+def test_two_matches_among_strays_give_a_rough_transform(mirrored):
+    transform = np.array([[0.15, -0.1, 0.2], [0.1, 0.15, -0.1], [0, 0, 1]])
+    query, other = pair(np.random.default_rng(1), transform, right=2, wrong=6)
+    guessed = geometry.guess(geometry.match(query, other), SIZE, SIZE, mirrored)
+    np.testing.assert_allclose(guessed, transform * [-1 if mirrored else 1, 1, 1], atol=0.03)
+
+
+def test_a_parts_corners_land_on_its_box():
+    corners = geometry.corners(geometry.from_part((100, 50, 300, 120), SIZE), (300, 120))
+    np.testing.assert_allclose(
+        geometry.to_pixels(corners, SIZE), [(100, 50), (400, 50), (400, 170), (100, 170)]
+    )
 
 
 @pytest.mark.parametrize("wrong", [0, 1, 2, 300])

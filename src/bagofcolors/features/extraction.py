@@ -1,6 +1,8 @@
 """A decoded picture to its description."""
 
-from typing import NamedTuple
+import math
+from functools import lru_cache
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 import numpy as np
 from PIL import Image
@@ -9,17 +11,19 @@ from bagofcolors.arrays import Array, Bytes, Floats, Integers
 from bagofcolors.errors import UsageError
 from bagofcolors.features import histogram
 from bagofcolors.features.description import GREY_SIDE, Basics, ColorCounts, Description, Features
-from bagofcolors.features.hamming import HammingEmbedding, local_histograms
 from bagofcolors.features.model import Model
 from bagofcolors.features.palette import Palette
-from bagofcolors.features.places import pack_places, unpack_places
-from bagofcolors.features.sift import sift
+from bagofcolors.features.places import SCALE_STEPS, pack_places, unpack_places
 from bagofcolors.features.subject import subject_counts
-from bagofcolors.features.vocabulary import Vocabulary
 from bagofcolors.images.decode import ImageSource, Picture, Region, decode
 from bagofcolors.options import Settings
 
+if TYPE_CHECKING:
+    from bagofcolors.features.hamming import HammingEmbedding
+    from bagofcolors.features.vocabulary import Vocabulary
+
 MOST_ENLARGEMENT = 2.5  # beyond it, a small picture's finest keypoints are its interpolation's
+PACKABLE_AREA = 640 * 480  # pixels, of which packed places hold the finest keypoints with no shift
 _OPPONENT = np.array([[1, -1, 0], [1, 1, -2], [1, 1, 1]]) / np.sqrt([[2], [6], [3]]) / 255
 
 
@@ -30,6 +34,24 @@ class Prepared(NamedTuple):
     small: Bytes  # the pixels that the global signature counts
     alpha: Array | None  # their visibility
     gains: Floats  # the contrast stretch, by brightness
+
+
+class Budget(NamedTuple):
+    """How hard keypoints are sought. Features found under any budget share the model's vocabulary."""
+
+    area: int  # pixels; a smaller picture is enlarged towards it
+    keypoints: int
+    scale_shift: int = 0  # see `pack_places`
+
+    @classmethod
+    def of(cls, settings: Settings, effort: int = 1) -> Self:
+        """The model's own, with `effort` times its keypoints."""
+        return cls(settings.area, effort * settings.keypoints)
+
+    @classmethod
+    def for_area(cls, area: int, keypoints: int) -> Self:
+        """With the shift that so many pixels need."""
+        return cls(area, keypoints, max(0, math.ceil(SCALE_STEPS / 2 * math.log2(area / PACKABLE_AREA))))
 
 
 class Patches(NamedTuple):
@@ -71,21 +93,27 @@ def count_colors(image: Prepared, palette: Palette) -> ColorCounts:
     return ColorCounts(*(np.ceil(values - 0.01).astype(np.uint16) for values in counts))
 
 
-def find_features(image: Prepared, model: Model, assignments: int | None = None, effort: int = 1) -> Features:
-    """For storing or, given the `assignments` of each keypoint, for asking.
-
-    `effort` multiplies the number of keypoints.
-    """
-    patches = find_patches(image.picture, model.palette, model.settings, image.gains, effort)
+def find_features(
+    image: Prepared, model: Model, assignments: int | None = None, budget: Budget | None = None
+) -> Features:
+    """For storing or, given the `assignments` of each keypoint, for asking."""
+    patches = find_patches(image.picture, model.palette, model.settings, image.gains, budget)
     return encode(patches, model, assignments)
 
 
 def describe(
     picture: Picture | Prepared, model: Model, local: bool, assignments: int | None = None, effort: int = 1
 ) -> Description:
-    """Its colours and, if `local`, its keypoints as `find_features` gives them."""
+    """Its colours and, if `local`, its keypoints: `effort` times as many as the model stores."""
+    return describe_within(picture, model, Budget.of(model.settings, effort) if local else None, assignments)
+
+
+def describe_within(
+    picture: Picture | Prepared, model: Model, budget: Budget | None, assignments: int | None = None
+) -> Description:
+    """Its colours and, given a budget, its keypoints as `find_features` gives them."""
     image = picture if isinstance(picture, Prepared) else prepare(picture, model.settings)
-    features = find_features(image, model, assignments, effort) if local else Features.empty()
+    features = find_features(image, model, assignments, budget) if budget else Features.empty()
     stretched, true, subject = count_colors(image, model.palette)
     return Description(
         **vars(basics(image)), counts=stretched, true_counts=true, subject_counts=subject, features=features
@@ -95,6 +123,7 @@ def describe(
 def local_signature(image: ImageSource, model: Model | None = None) -> tuple[Floats, Integers, Integers]:
     """An image's keypoints, with the visual word and the 64-bit signature of each.
 
+    `image` is a path, a file's bytes, a Pillow image or an array; `model` is the default one unless given.
     Keypoints are rows of x, y, σ (pixels of the upright, full-size image) and angle (radians, from x
     towards y), as an index keeps them: to about a thousandth of a side.
     """
@@ -107,12 +136,21 @@ def local_signature(image: ImageSource, model: Model | None = None) -> tuple[Flo
 
 
 def find_patches(
-    picture: Picture, palette: Palette, settings: Settings, gains: Floats | None = None, effort: int = 1
+    picture: Picture,
+    palette: Palette,
+    settings: Settings,
+    gains: Floats | None = None,
+    budget: Budget | None = None,
 ) -> Patches:
+    # These load Numba, which colour alone does without.
+    from bagofcolors.features.hamming import local_histograms
+    from bagofcolors.features.sift import sift
+
+    budget = budget or Budget.of(settings)
     if gains is None:
         gains = prepare(picture, settings).gains
     image = Image.fromarray(picture.pixels)
-    factor = min((settings.area / (image.width * image.height)) ** 0.5, MOST_ENLARGEMENT)
+    factor = min((budget.area / (image.width * image.height)) ** 0.5, MOST_ENLARGEMENT)
     size = (round(image.width * factor), round(image.height * factor)) if factor > 1.1 else image.size
     grey = np.asarray(image.convert("L").resize(size, Image.Resampling.BICUBIC), np.float32)
     slope = float(np.diff(gains * np.arange(256)).max())  # a dull picture keeps its keypoints
@@ -121,8 +159,8 @@ def find_patches(
     if settings.descriptor == "opponent":
         pixels = np.asarray(image.resize(size, Image.Resampling.BICUBIC))
         channels = np.ascontiguousarray(np.einsum("ck,yxk->cyx", _OPPONENT, pixels), np.float32)
-    keypoints, descriptors = sift(grey, effort * settings.keypoints, settings.contrast, channels)
-    places = pack_places(keypoints, size[1], size[0])
+    keypoints, descriptors = sift(grey, budget.keypoints, settings.contrast, channels)
+    places = pack_places(keypoints, size[1], size[0], budget.scale_shift)
     back = image.width / size[0]  # to the picture's own pixels
     keypoints[:, :2] = (keypoints[:, :2] + 0.5) * back - 0.5
     keypoints[:, 2] *= back
@@ -132,9 +170,19 @@ def find_patches(
 
 def encode(patches: Patches, model: Model, assignments: int | None = None) -> Features:
     """Words and signatures: sorted by word for storing or, given `assignments`, by keypoint for asking."""
-    arrays = model.arrays
-    rows, words = Vocabulary(arrays["cells"], arrays["centres"]).assign(patches.descriptors, assignments or 1)
-    embedding = HammingEmbedding(arrays["rotation"], arrays["color_rows"], arrays["medians"])
+    vocabulary, embedding = _quantizers(model)
+    rows, words = vocabulary.assign(patches.descriptors, assignments or 1)
     signatures = embedding.sign(patches.descriptors[rows], patches.histograms[rows], words)
     features = Features(words, signatures, patches.places[rows])
     return features if assignments else features.by_word()
+
+
+@lru_cache(2)
+def _quantizers(model: Model) -> "tuple[Vocabulary, HammingEmbedding]":
+    """Kept between pictures, since each lays out its matrices for the kernels on first use."""
+    from bagofcolors.features.hamming import HammingEmbedding
+    from bagofcolors.features.vocabulary import Vocabulary
+
+    arrays = model.arrays
+    embedding = HammingEmbedding(arrays["rotation"], arrays["color_rows"], arrays["medians"])
+    return Vocabulary(arrays["cells"], arrays["centres"]), embedding

@@ -17,6 +17,7 @@ from bagofcolors.features.weighting import color_signature
 from bagofcolors.options import Settings, Weighting
 
 MODEL_VERSION = 1
+BUDGET_SETTINGS = "area", "keypoints", "contrast"  # which keypoints are found, but not what their words mean
 DEFAULT_MODEL = Path(__file__).with_name("default.model")
 
 
@@ -61,7 +62,17 @@ class Model:
     @cached_property
     def id(self) -> str:
         """A hash of the settings and matrices: signatures compare only under the same one."""
-        digest = hashlib.sha256(json.dumps(self._recorded, sort_keys=True).encode())
+        return self._hash(self._recorded)
+
+    @cached_property
+    def vocabulary_id(self) -> str:
+        """The same without the budget of extraction: words and bits compare under the same one."""
+        return self._hash(
+            {name: value for name, value in self._recorded.items() if name not in BUDGET_SETTINGS}
+        )
+
+    def _hash(self, settings: Mapping[str, object]) -> str:
+        digest = hashlib.sha256(json.dumps(settings, sort_keys=True).encode())
         for name in sorted(self.arrays):
             digest.update(self.arrays[name].ravel().data)
         return digest.hexdigest()[:16]

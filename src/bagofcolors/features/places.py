@@ -18,13 +18,17 @@ SCALE_STEPS = 8  # to an octave
 SMALLEST_SCALE = 2.0**-9.5
 
 
-def pack_places(keypoints: Floats, height: int, width: int) -> Integers:
-    """From rows of x, y, σ and angle in the pixels of a picture of that size."""
+def pack_places(keypoints: Floats, height: int, width: int, scale_shift: int = 0) -> Integers:
+    """From rows of x, y, σ and angle in the pixels of a picture of that size.
+
+    Past about half a megapixel the finest keypoints are below SMALLEST_SCALE. `scale_shift` raises every
+    scale by so many steps, to make room for them.
+    """
     x, y, sigma, angle = keypoints.T
     columns = ((x + 0.5) / width * POSITIONS).clip(0, POSITION_MASK).astype(np.uint32)
     rows = ((y + 0.5) / height * POSITIONS).clip(0, POSITION_MASK).astype(np.uint32)
     steps = np.rint(SCALE_STEPS * np.log2(sigma / np.sqrt(height * width) / SMALLEST_SCALE))
-    scales = steps.clip(0, SCALE_MASK).astype(np.uint32)
+    scales = (steps + scale_shift).clip(0, SCALE_MASK).astype(np.uint32)
     angles = (np.rint(angle / (2 * np.pi) * ANGLES) % ANGLES).astype(np.uint32)
     return np.asarray(columns << X_SHIFT | rows << Y_SHIFT | scales << SCALE_SHIFT | angles)
 
@@ -39,6 +43,12 @@ def unpack_places(places: Integers, height: int, width: int) -> Floats:
 
 def scales_of(places: Integers) -> Integers:
     return places >> SCALE_SHIFT & SCALE_MASK
+
+
+def shift_scales(places: Integers, steps: int) -> Integers:
+    """As if they had been packed with that `scale_shift`."""
+    scales = np.minimum(scales_of(places) + np.uint32(steps), SCALE_MASK)
+    return np.asarray(places & ~np.uint32(SCALE_MASK << SCALE_SHIFT) | scales << SCALE_SHIFT)
 
 
 def mirror_places(places: Integers) -> Integers:

@@ -4,117 +4,159 @@ Evidence adds up, in nats. Local votes count by their logarithm above the level 
 decide when they stand out and vanish when they do not; colour then orders what is left.
 """
 
-from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from bagofcolors.arrays import Flags, Floats, Integers
+from bagofcolors.arrays import Floats
+from bagofcolors.channels import keypoints
+from bagofcolors.channels.color import PICTURE_WEIGHT
+from bagofcolors.channels.local import CHANCE, LocalChannel
 from bagofcolors.features.description import Description, Features
-from bagofcolors.options import Voting
-from bagofcolors.ranking.confirm import FEW_INLIERS, Prober, Verdict, judge_whole
-from bagofcolors.ranking.corpus import Corpus
+from bagofcolors.ranking.candidates import Candidates, Inquiry, Stage, seeking
+from bagofcolors.ranking.details import seek_as_detail
+from bagofcolors.ranking.measurements import Side
+from bagofcolors.ranking.pages import seek_photos_on_page
+from bagofcolors.ranking.verdicts import RULES, Verdict, has_keypoints, judge, judge_whole
 from bagofcolors.scoring.inverted import invert
-from bagofcolors.scoring.shortlist import Shortlist
 from bagofcolors.scoring.votes import vote
-
-CHANCE = 0.003  # about half the local score of an unrelated photo
-COLOR_WEIGHT = 3.0
-DOUBTED_COLOR = 0.25  # the share of that weight which misleading colours keep
-GREY_CHROMA = 3.0  # in Lab
-INLIER_WEIGHT = 0.5
-VERIFIED_BONUS = 1.0
-COPY_BONUS = 20.0  # more than all other evidence can add up to: a copy comes before another shot
-FAILURES = 24, 24, 6  # verification follows the fused, the local and the mirrored order until so many fail
-TWIN_COLOR = 0.9
-TWIN_GREY = 2.0  # levels of difference, on average
-SMOOTH = 1.0  # levels of curvature, on average; a photo has several
-NEIGHBOURHOOD = 20
-NEIGHBOURS = 4
-NEIGHBOUR_PULL = 0.6
-STORED_GAIN = 1.5  # stored features visit one word, not three, and so vote less
+from bagofcolors.store.snapshot import RowRef
 
 
-def fuse(
-    snapshot: Corpus,
-    query: Description,
-    shortlist: Shortlist,
-    voting: Voting,
-    similarity: Callable[[Description], Callable[[Integers], Floats]],
-    *,
-    extra: Floats | float = 0.0,
-) -> tuple[Floats, dict[int, Verdict]]:
-    """Scores for a short list whose first channel is colour; and the verdicts reached, by position.
+@dataclass(frozen=True)
+class Tuning:
+    """The weights and limits of re-ranking. Weights and bonuses are in nats."""
 
-    `extra` is the other channels' evidence for each row.
-    """
-    images = [snapshot.description(place) for place in shortlist.refs()]
-    if not images:
-        return np.empty(0), {}
-    color = shortlist.scores[:, 0].astype(np.float64)
-    straight, mirrored = _votes(snapshot, [query.features, query.features.mirrored()], images, voting)
-    weight = COLOR_WEIGHT * (DOUBTED_COLOR if _chroma(snapshot, query) < GREY_CHROMA else 1)
-    fused = _evidence(straight, color, weight) + extra
-    orders = [shortlist.order(scores) for scores in (fused, straight, mirrored)]
-    verdicts = _verify(query, images, orders, mirrored > straight)
-    twins = _smooth_twins(query, images, color)
-    verdicts |= twins
+    doubted_color: float = 0.25  # the share of their weight that misleading colours keep
+    grey_chroma: float = 3.0  # in Lab; a query with less is grey or sepia, so its colours mislead
 
-    local, geometry, copies = straight.copy(), np.zeros(len(images)), np.zeros(len(images))
-    for n, verdict in verdicts.items():
-        # Mirrored votes would double the chance matches, so they count only where geometry bears them out.
-        if verdict.verified and np.linalg.det(verdict.transform) < 0:
-            local[n] = max(mirrored[n], straight[n])
-        geometry[n] = INLIER_WEIGHT * np.log(max(verdict.inliers / FEW_INLIERS, 1))
-        if verdict.verified:  # the more so if it is this very picture, seen at an angle
-            geometry[n] += VERIFIED_BONUS * (1 + max(0, verdict.agreement - 0.85) / 0.1)
-        copies[n] = COPY_BONUS * verdict.copy * (1 + (n in twins))
-    # If even the confirmed matches are not near in colour, this query's colours mislead.
-    confirmed = [color[n] for n, verdict in verdicts.items() if verdict.verified]
-    if confirmed and (color > max(confirmed)).sum() >= NEIGHBOURHOOD:
-        weight = COLOR_WEIGHT * DOUBTED_COLOR
-    evidence = _evidence(local, color, weight)
+    # Verification follows the fused, the local and the mirrored order, each until so many have failed.
+    failures: tuple[int, int, int] = (10, 8, 3)
+    doubtful: int = 4  # rows that are each held against
+    witnesses: int = 3  # so many of the surest other views
+    inlier_weight: float = 0.5  # for each e-fold of inliers
+    verified_bonus: float = 1.0
+    sure_bonus: float = 2.0  # the most that is added as the verdict's odds grow
+    sure_odds: float = 8.0
+    copy_bonus: float = 20.0  # more than all other evidence can add up to: a copy comes before another shot
 
-    top = shortlist.order(evidence + geometry + extra)[:NEIGHBOURHOOD]
-    best = [images[n] for n in top]
-    votes = _votes(snapshot, [image.features for image in best], best, voting)
-    counts = np.array([image.counts for image in best])
-    colors = np.array([similarity(image)(counts) for image in best])
-    between = _evidence(STORED_GAIN * (votes + votes.T) / 2, colors, weight)
-    evidence[top] = pull_neighbours(evidence[top], between)
-    return evidence + geometry + copies + extra, verdicts
+    smooth: float = 1.0  # grey levels of curvature, on average; a photo has several
+    twin_color: float = 0.9  # a smooth picture's twin has its colours
+    twin_grey: float = 2.0  # and its grey levels, to within so many on average
+
+    neighbourhood: int = 20  # of the best rows, which are compared with each other
+    neighbours: int = 4
+    neighbour_pull: float = 0.6  # the share of the way to its best path that a row is lifted
+    stored_gain: float = 1.5  # stored features visit one word, not three, and so vote less
 
 
-def _smooth_twins(query: Description, images: list[Description], color: Floats) -> dict[int, Verdict]:
-    """A gradient's keypoints are its noise, and would bury the same pixels stored in another format."""
-    grey = query.grey.astype(np.int16)
-    if max(np.abs(np.diff(grey, 2, axis)).mean() for axis in (0, 1)) > SMOOTH:
-        return {}
-    alike = [
-        n
-        for n in np.flatnonzero(color >= TWIN_COLOR).tolist()
-        if np.abs(grey - images[n].grey).mean() < TWIN_GREY
-    ]
-    return {n: verdict for n in alike if (verdict := judge_whole(query, images[n])).copy}
+TUNING = Tuning()
 
 
-def _verify(
-    query: Description, images: list[Description], orders: list[Integers], flipped: Flags
-) -> dict[int, Verdict]:
+def vote_in_full(inquiry: Inquiry, candidates: Candidates) -> Candidates:
+    """The short list was picked by a rougher vote."""
+    votes, mirrored = _votes(inquiry, [side.features for side in inquiry.sides], candidates.refs)
+    return replace(candidates, votes=votes, mirrored=mirrored)
+
+
+def verify(inquiry: Inquiry, candidates: Candidates) -> Candidates:
     """Go down each order until enough have failed, so that any number of true matches is confirmed."""
-    prober, verdicts = Prober(query), dict[int, Verdict]()
-    for order, patience in zip(orders, FAILURES, strict=True):
-        for n in order.tolist():
-            if n not in verdicts:
-                tried = [prober.judge(images[n], False)]
-                if flipped[n] and (turned := prober.judge(images[n], True)).verified:
-                    tried.append(turned)
-                verdicts[n] = max(
-                    tried, key=lambda verdict: (verdict.copy, verdict.verified, verdict.inliers)
-                )
+    fused = _evidence(candidates.votes, candidates.color, _color_weight(inquiry)) + candidates.extra
+    flipped, verdicts = candidates.mirrored > candidates.votes, dict(candidates.verdicts)
+    if inquiry.query.own in candidates.refs:  # the same bytes, so every keypoint agrees
+        own = inquiry.query.own
+        itself = Verdict(True, True, len(inquiry.stored(own).features.words), np.inf)
+        inquiry.judged[own] = verdicts[candidates.refs.index(own)] = itself
+    for scores, patience in zip((fused, candidates.votes, candidates.mirrored), TUNING.failures, strict=True):
+        for n in candidates.order(scores).tolist():
+            if (ref := candidates.refs[n]) not in inquiry.judged:
+                inquiry.judged[ref] = _judge(inquiry, ref, bool(flipped[n]))
+            verdicts[n] = inquiry.judged[ref]
             patience -= not verdicts[n].verified
             if not patience:
                 break
-    return verdicts
+    return replace(candidates, verdicts=verdicts)
+
+
+def vouch(inquiry: Inquiry, candidates: Candidates) -> Candidates:
+    """Confirm a doubtful view through one that lies between it and the query."""
+    verdicts, refs = dict(candidates.verdicts), candidates.refs
+    by_odds = sorted(verdicts, key=lambda n: (-verdicts[n].odds, candidates.keys[n]))
+    doubtful = [n for n in by_odds if not verdicts[n].verified and verdicts[n].odds >= RULES.possible_odds]
+    # A copy of the query knows nothing that the query does not.
+    witnesses = [n for n in by_odds if verdicts[n].verified and not verdicts[n].copy][: TUNING.witnesses]
+    sides = [Side(inquiry.stored(refs[n])) for n in witnesses]
+    for n in doubtful[: TUNING.doubtful]:
+        if any(judge(side, inquiry.stored(refs[n])).odds >= RULES.vouching_odds for side in sides):
+            verdicts[n] = verdicts[n]._replace(verified=True, odds=RULES.least_odds)
+    return replace(candidates, verdicts=verdicts)
+
+
+def match_wholes(inquiry: Inquiry, candidates: Candidates) -> Candidates:
+    """Thumbnails have too few keypoints. A gradient's are its noise, and would bury the same pixels."""
+    image, verdicts, extra = inquiry.image, dict(candidates.verdicts), candidates.extra.copy()
+    grey = image.grey.astype(np.int16)
+    smooth = max(np.abs(np.diff(grey, 2, axis)).mean() for axis in (0, 1)) <= TUNING.smooth
+    by_color = candidates.order(candidates.color)[: TUNING.neighbourhood].tolist()
+    twins = np.flatnonzero(candidates.color >= TUNING.twin_color).tolist() if smooth else []
+    for n in {*verdicts, *by_color, *twins}:
+        other = inquiry.stored(candidates.refs[n])
+        twin = n in twins and np.abs(grey - other.grey).mean() < TUNING.twin_grey
+        earlier = verdicts.get(n, Verdict())
+        needed = twin or not (earlier.copy or (has_keypoints(image) and has_keypoints(other)))
+        if needed and (whole := judge_whole(image, other)).copy:
+            verdicts[n] = whole._replace(inliers=earlier.inliers)
+            extra[n] += TUNING.copy_bonus * twin
+    return replace(candidates, verdicts=verdicts, extra=extra)
+
+
+STAGES: tuple[Stage, ...] = (
+    vote_in_full,
+    verify,
+    vouch,
+    seeking(seek_as_detail),
+    seeking(seek_photos_on_page),
+    match_wholes,
+)
+
+
+def rerank(inquiry: Inquiry, candidates: Candidates) -> tuple[Candidates, Floats]:
+    """The short list after every stage, and each row's score."""
+    for stage in STAGES:
+        candidates = stage(inquiry, candidates)
+    return candidates, _scores(inquiry, candidates)
+
+
+def _judge(inquiry: Inquiry, ref: RowRef, flipped: bool) -> Verdict:
+    other = inquiry.stored(ref)
+    verdict = judge(inquiry.sides[0], other)
+    if flipped and (turned := judge(inquiry.sides[1], other)).verified:
+        return max(verdict, turned, key=lambda one: one.strength)
+    return verdict
+
+
+def _scores(inquiry: Inquiry, candidates: Candidates) -> Floats:
+    votes, color = candidates.votes.copy(), candidates.color
+    geometry, copies = np.zeros((2, len(votes)))
+    for n, verdict in candidates.verdicts.items():
+        geometry[n] = TUNING.inlier_weight * np.log(max(verdict.inliers / RULES.fewest_inliers, 1))
+        if verdict.verified:
+            sureness = min((verdict.odds - RULES.least_odds) / TUNING.sure_odds, 1)
+            geometry[n] += TUNING.verified_bonus + TUNING.sure_bonus * sureness
+            copies[n] = TUNING.copy_bonus * verdict.copy
+            # Mirrored votes would double the chance matches, so they count only once verified.
+            if np.linalg.det(verdict.transform) < 0:
+                votes[n] = max(candidates.mirrored[n], votes[n])
+    weight = _color_weight(inquiry)
+    # If even the confirmed matches are not near in colour, this query's colours mislead.
+    confirmed = [color[n] for n, verdict in candidates.verdicts.items() if verdict.verified]
+    if confirmed and (color > max(confirmed)).sum() >= TUNING.neighbourhood:
+        weight = PICTURE_WEIGHT * TUNING.doubted_color
+    evidence = _evidence(votes, color, weight)
+    top = candidates.order(evidence + geometry + candidates.extra)[: TUNING.neighbourhood]
+    between = _evidence_between(inquiry, [candidates.refs[n] for n in top.tolist()], weight)
+    evidence[top] = pull_neighbours(evidence[top], between)
+    return np.asarray(evidence + geometry + copies + candidates.extra)
 
 
 def pull_neighbours(evidence: Floats, between: Floats) -> Floats:
@@ -123,27 +165,40 @@ def pull_neighbours(evidence: Floats, between: Floats) -> Floats:
     A path is as strong as its weaker step, so no hit is lifted past the one that vouches for it.
     """
     between = np.where(np.eye(len(between), dtype=np.bool_), -np.inf, between)
-    near = np.argsort(np.argsort(-between, axis=1, kind="stable"), axis=1) < NEIGHBOURS
+    near = np.argsort(np.argsort(-between, axis=1, kind="stable"), axis=1) < TUNING.neighbours
     paths = np.where(near & near.T, np.minimum(between, evidence), -np.inf).max(axis=1)
-    return np.asarray(evidence + NEIGHBOUR_PULL * np.maximum(paths - evidence, 0))
+    return np.asarray(evidence + TUNING.neighbour_pull * np.maximum(paths - evidence, 0))
 
 
-def _evidence(local: Floats, color: Floats, weight: float) -> Floats:
-    return np.asarray(np.log1p(local / CHANCE) + weight * color)
+def _evidence(votes: Floats, color: Floats, weight: float) -> Floats:
+    return np.asarray(np.log1p(votes / CHANCE) + weight * color)
 
 
-def _votes(snapshot: Corpus, queries: list[Features], images: list[Description], voting: Voting) -> Floats:
-    """Each query's local score for each image, through an inverted file of these images alone."""
-    counts = np.array([len(image.features.words) for image in images], np.uint32)
-    features = Features(*map(np.concatenate, zip(*(image.features for image in images), strict=True)))
-    inverted = invert(features, np.concatenate([[0], np.cumsum(counts, dtype=np.int64)]), len(snapshot.idf))
-    return np.array(
-        [vote(query, snapshot.idf_of(query), inverted, counts, voting) for query in queries], np.float64
-    )
+def _evidence_between(inquiry: Inquiry, refs: list[RowRef], weight: float) -> Floats:
+    images = list(map(inquiry.stored, refs))
+    votes = _votes(inquiry, [image.features for image in images], refs)
+    counts = np.array([image.counts for image in images])
+    colors = np.array([inquiry.similarity(image)(counts) for image in images])
+    return _evidence(TUNING.stored_gain * (votes + votes.T) / 2, colors, weight)
 
 
-def _chroma(snapshot: Corpus, image: Description) -> float:
+def _votes(inquiry: Inquiry, queries: list[Features], refs: list[RowRef]) -> Floats:
+    """Each query's local score for each row, through an inverted file of these rows alone."""
+    corpus = inquiry.corpus
+    rows = [keypoints.stored_features(corpus.snapshot, LocalChannel.name, ref) for ref in refs]
+    counts = np.array([len(row.words) for row in rows], np.uint32)
+    features = Features(*map(np.concatenate, zip(*rows, strict=True)))
+    inverted = invert(features, np.concatenate([[0], np.cumsum(counts, dtype=np.int64)]), len(corpus.idf))
+    voting = inquiry.query.voting
+    return np.array([vote(one, corpus.idf_of(one), inverted, counts, voting) for one in queries], np.float64)
+
+
+def _color_weight(inquiry: Inquiry) -> float:
+    grey = _chroma(inquiry.image, inquiry.corpus.model.palette.lab) < TUNING.grey_chroma
+    return PICTURE_WEIGHT * (TUNING.doubted_color if grey else 1)
+
+
+def _chroma(image: Description, palette: Floats) -> float:
     """How far the picture's colours stray from one tint, so that sepia counts as grey too."""
-    shares = image.true_counts / max(image.true_counts.sum(), 1)
-    tints = snapshot.model.palette.lab[:, 1:]
+    shares, tints = image.true_counts / max(image.true_counts.sum(), 1), palette[:, 1:]
     return float(np.sqrt(shares @ ((tints - shares @ tints) ** 2).sum(axis=1)))

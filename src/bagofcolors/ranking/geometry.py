@@ -11,14 +11,26 @@ import numpy as np
 
 from bagofcolors.arrays import Flags, Floats, Integers
 from bagofcolors.features.description import Features
-from bagofcolors.features.places import ANGLES, POSITIONS, SCALE_STEPS
+from bagofcolors.features.places import (
+    ANGLE_MASK,
+    ANGLES,
+    POSITION_BITS,
+    POSITION_MASK,
+    POSITIONS,
+    SCALE_MASK,
+    SCALE_SHIFT,
+    SCALE_STEPS,
+    X_SHIFT,
+    Y_SHIFT,
+)
 from bagofcolors.jit import count_bits, kernel, read_only
 
-HAMMING = 24
-MOST_MATCHES = 512
-HYPOTHESES = 48
+HAMMING = 24  # most differing bits in a match
+MOST_MATCHES = 512  # the closest are kept
+HYPOTHESES = 48  # the closest matches each propose a transform
 TOLERANCE = 0.012  # units: about 7 pixels at the working size
 PRECISION = 0.0025  # what the keypoints of a true copy keep to
+POSE_ERROR = 0.06  # of one keypoint's turn and scale: the squared miss, per squared distance from it
 TURN_TOLERANCE = 5  # of ANGLES
 ZOOM_TOLERANCE = 6  # of SCALE_STEPS
 SIMILARITY, AFFINE, PERSPECTIVE = 4, 6, 8  # degrees of freedom
@@ -48,7 +60,20 @@ def align(
     mirrored: bool = False,
 ) -> Alignment:
     """Both sets of features are sorted by word. With `mirrored`, `query` is of the mirrored picture."""
-    pairs = _match(*map(read_only, (*query, *other)))
+    return align_matches(match(query, other), query_size, size, mirrored)
+
+
+def match(query: Features, other: Features) -> Integers:
+    """A row for each match, the closest first. Both sets are sorted by word.
+
+    The columns are the two places, the bits that differ, and how many of the other's features have that word.
+    """
+    return _match(*map(read_only, (*query, *other)))
+
+
+def align_matches(
+    pairs: Integers, query_size: tuple[int, int], size: tuple[int, int], mirrored: bool = False
+) -> Alignment:
     transform = np.eye(3)
     outcome = _align(pairs, np.array([*half_sides(*query_size), *half_sides(*size)]), transform)
     if mirrored:
@@ -63,6 +88,80 @@ def corners(transform: Floats, size: tuple[int, int]) -> Floats:
     return np.asarray(points[:, :2] / np.maximum(points[:, 2:], 0.05))  # one past the horizon lands far out
 
 
+def guess(
+    pairs: Integers, query_size: tuple[int, int], size: tuple[int, int], mirrored: bool = False
+) -> Floats:
+    """For matches that are too few to fit: the rough transform of the one that most others agree with."""
+    points, poses = locate_matches(
+        pairs[:HYPOTHESES], np.array([*half_sides(*query_size), *half_sides(*size)])
+    )
+    ours, theirs = points[:, 0] + 1j * points[:, 1], points[:, 2] + 1j * points[:, 3]
+    factors = 2.0 ** (poses[:, 1] / SCALE_STEPS) * np.exp(2j * np.pi * poses[:, 0] / ANGLES)
+    expected = factors[:, None] * (ours - ours[:, None])
+    agree = np.abs(theirs - theirs[:, None] - expected) ** 2 <= POSE_ERROR * np.abs(expected) ** 2
+    agree &= np.abs(factors / factors[:, None] - 1) < 0.5
+    best = (agree & (expected != 0)).sum(axis=1).argmax()
+    factor, shift, side = factors[best], theirs[best] - factors[best] * ours[best], -1 if mirrored else 1
+    return np.array(
+        [
+            [side * factor.real, -factor.imag, shift.real],
+            [side * factor.imag, factor.real, shift.imag],
+            [0, 0, 1],
+        ]
+    )
+
+
+def to_pixels(points: Floats, size: tuple[int, int]) -> Floats:
+    """From a picture's units."""
+    return np.asarray(points * np.sqrt(size[0] * size[1]) + np.divide(size, 2))
+
+
+def from_part(box: tuple[int, int, int, int], size: tuple[int, int]) -> Floats:
+    """The transform from the units of a part (x, y, width and height in pixels) to the whole picture's."""
+    (x, y, width, height), unit = box, (size[0] * size[1]) ** 0.5
+    zoom = (width * height) ** 0.5 / unit
+    shift = (x + (width - size[0]) / 2) / unit, (y + (height - size[1]) / 2) / unit
+    return np.array([[zoom, 0, shift[0]], [0, zoom, shift[1]], [0, 0, 1]])
+
+
+def zoom_of(transform: Floats) -> float:
+    """By what factor the transform enlarges a picture's middle, in units."""
+    (a, b, x), (c, d, y), (u, v, w) = transform.tolist()
+    determinant = a * (d * w - y * v) - b * (c * w - y * u) + x * (c * v - d * u)
+    return float(abs(determinant / max(abs(w), 1e-3) ** 3) ** 0.5)
+
+
+@kernel
+def locate(place: int, half_width: float, half_height: float) -> tuple[float, float, int, int]:
+    """A packed place's x and y in units, its scale in steps and its angle in steps."""
+    x = (((place >> X_SHIFT) + 0.5) * 2 / POSITIONS - 1) * half_width
+    y = (((place >> Y_SHIFT & POSITION_MASK) + 0.5) * 2 / POSITIONS - 1) * half_height
+    return x, y, place >> SCALE_SHIFT & SCALE_MASK, place & ANGLE_MASK
+
+
+@kernel
+def locate_matches(pairs: Integers, halves: Floats) -> tuple[Floats, Integers]:
+    """For each match, x and y in both pictures; and its turn and zoom, in steps."""
+    points, poses = np.empty((len(pairs), 4)), np.empty((len(pairs), 2), np.int64)
+    for n in range(len(pairs)):
+        points[n, 0], points[n, 1], our_scale, our_angle = locate(pairs[n, 0], halves[0], halves[1])
+        points[n, 2], points[n, 3], their_scale, their_angle = locate(pairs[n, 1], halves[2], halves[3])
+        poses[n, 0], poses[n, 1] = (their_angle - our_angle) % ANGLES, their_scale - our_scale
+    return points, poses
+
+
+@kernel
+def poses_agree(poses: Integers, first: int, second: int) -> bool:
+    turned = abs((poses[first, 0] - poses[second, 0] + ANGLES // 2) % ANGLES - ANGLES // 2)
+    return bool((turned <= TURN_TOLERANCE) & (abs(poses[first, 1] - poses[second, 1]) <= ZOOM_TOLERANCE))
+
+
+@kernel
+def cell_of(place: int) -> int:
+    drop = POSITION_BITS - CELL_BITS
+    return place >> X_SHIFT + drop << CELL_BITS | (place >> Y_SHIFT & POSITION_MASK) >> drop
+
+
 @kernel
 def _match(
     words: Integers,
@@ -72,8 +171,7 @@ def _match(
     their_bits: Integers,
     theirs: Integers,
 ) -> Integers:
-    """Rows of the two places of each match, those with the fewest differing bits first."""
-    found = np.empty((8 * MOST_MATCHES, 3), np.int64)
+    found = np.empty((8 * MOST_MATCHES, 4), np.int64)
     starts = np.zeros(HAMMING + 2, np.int64)
     count = first = 0
     for n in range(len(words)):
@@ -87,32 +185,25 @@ def _match(
             other += 1
         if least <= HAMMING and count < len(found):
             found[count, 0], found[count, 1], found[count, 2] = places[n], theirs[best], least
+            found[count, 3] = other - first
             starts[least + 1] += 1
             count += 1
     for distance in range(HAMMING + 1):
         starts[distance + 1] += starts[distance]
-    pairs = np.empty((min(count, MOST_MATCHES), 2), np.int64)
+    pairs = np.empty((min(count, MOST_MATCHES), 4), np.int64)
     for n in range(count):
         rank = starts[found[n, 2]]
         starts[found[n, 2]] += 1
         if rank < len(pairs):
-            pairs[rank, 0], pairs[rank, 1] = found[n, 0], found[n, 1]
+            for column in range(4):
+                pairs[rank, column] = found[n, column]
     return pairs
 
 
 @kernel
 def _align(pairs: Integers, halves: Floats, best: Floats) -> tuple[int, int, int, int, float]:
     count = len(pairs)
-    points, poses = np.empty((count, 4)), np.empty((count, 2), np.int64)
-    for n in range(count):
-        for side in range(2):
-            place = pairs[n, side]
-            points[n, 2 * side] = (((place >> 22) + 0.5) * 2 / POSITIONS - 1) * halves[2 * side]
-            points[n, 2 * side + 1] = (((place >> 12 & 1023) + 0.5) * 2 / POSITIONS - 1) * halves[
-                2 * side + 1
-            ]
-        poses[n, 0] = (pairs[n, 1] - pairs[n, 0]) % ANGLES
-        poses[n, 1] = (pairs[n, 1] >> 6 & 63) - (pairs[n, 0] >> 6 & 63)
+    points, poses = locate_matches(pairs, halves)
     # An error is a squared distance over the scale, so that it means the same in both pictures.
     errors, best_errors, weights = np.empty(count), np.full(count, 1.0), np.empty(count)
     agree, trial = np.empty(count, np.bool_), np.empty((3, 3))
@@ -123,13 +214,12 @@ def _align(pairs: Integers, halves: Floats, best: Floats) -> tuple[int, int, int
         scale, turn = 2.0 ** (poses[seed, 1] / SCALE_STEPS), poses[seed, 0] * 2 * np.pi / ANGLES
         cos, sin, support = scale * np.cos(turn), scale * np.sin(turn), 0
         for n in range(count):
-            turned = abs((poses[n, 0] - poses[seed, 0] + ANGLES // 2) % ANGLES - ANGLES // 2)
-            agree[n] = (turned <= TURN_TOLERANCE) & (abs(poses[n, 1] - poses[seed, 1]) <= ZOOM_TOLERANCE)
+            agree[n] = poses_agree(poses, n, seed)
             x, y = points[n, 0] - points[seed, 0], points[n, 1] - points[seed, 1]
             dx = cos * x - sin * y - points[n, 2] + points[seed, 2]
             dy = sin * x + cos * y - points[n, 3] + points[seed, 3]
             # One keypoint's turn and scale are rough, so the leeway grows with the distance from it.
-            leeway = TOLERANCE**2 * scale + 0.06 * scale**2 * (x * x + y * y)
+            leeway = TOLERANCE**2 * scale + POSE_ERROR * scale**2 * (x * x + y * y)
             weights[n] = agree[n] & (dx * dx + dy * dy < leeway)
             support += int(weights[n])
         if support < max(3, 0.5 * best_merit):
@@ -212,16 +302,14 @@ def _summarise(pairs: Integers, points: Floats, errors: Floats) -> tuple[int, in
     taken = np.zeros((2, 1 << 2 * CELL_BITS), np.bool_)
     moments = np.zeros((2, 5))
     inliers = exact = central = 0
-    drop, mask = 10 - CELL_BITS, (1 << CELL_BITS) - 1
     for n in range(len(pairs)):
-        ours = pairs[n, 0] >> 22 + drop << CELL_BITS | pairs[n, 0] >> 12 + drop & mask
-        theirs = pairs[n, 1] >> 22 + drop << CELL_BITS | pairs[n, 1] >> 12 + drop & mask
+        ours, theirs = cell_of(pairs[n, 0]), cell_of(pairs[n, 1])
         if errors[n] >= TOLERANCE**2 or taken[0, ours] or taken[1, theirs]:
             continue
         taken[0, ours] = taken[1, theirs] = True
         inliers += 1
         exact += errors[n] < PRECISION**2
-        column, row = pairs[n, 0] >> 22, pairs[n, 0] >> 12 & 1023
+        column, row = pairs[n, 0] >> X_SHIFT, pairs[n, 0] >> Y_SHIFT & POSITION_MASK
         central += max(abs(column - POSITIONS // 2), abs(row - POSITIONS // 2)) < POSITIONS // 4
         for side in range(2):
             x, y = points[n, 2 * side], points[n, 2 * side + 1]

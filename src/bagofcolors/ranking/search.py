@@ -1,20 +1,21 @@
 """A query to ranked rows: the channels' probes pick a short list, which is then put in order."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from bagofcolors.arrays import Floats
-from bagofcolors.channels.color import FARTHEST, ColorChannel, Similarity
+from bagofcolors.arrays import Floats, Integers
+from bagofcolors.channels.color import FARTHEST, ColorChannel
 from bagofcolors.channels.protocol import Query
 from bagofcolors.channels.registry import open_channels
-from bagofcolors.features.description import Description
 from bagofcolors.features.distances import color_distance
 from bagofcolors.ranking import geometry
-from bagofcolors.ranking.confirm import Verdict
+from bagofcolors.ranking.candidates import Candidates, Inquiry
 from bagofcolors.ranking.corpus import Corpus
-from bagofcolors.ranking.fusion import fuse
+from bagofcolors.ranking.fusion import rerank
+from bagofcolors.ranking.verdicts import Verdict
 from bagofcolors.results import Corners
 from bagofcolors.scoring.probe import Probe
 from bagofcolors.scoring.shortlist import Question, Scorer, Shortlist
@@ -22,6 +23,7 @@ from bagofcolors.scoring.threaded import score_on_threads
 from bagofcolors.store.snapshot import Part, RowRef, Snapshot
 
 SHORT_LIST = 100  # from each probe, where the order is settled afterwards
+LEADING_SHARE = 0.25  # of each probe's rows are re-ranked whatever the other probes say of them
 DEEPENING = 10  # how much longer each further short list is
 AUTO_EFFORT = 2  # a query keeps twice the keypoints, since the thing sought may be a small part of it
 
@@ -36,10 +38,14 @@ class Ranked(NamedTuple):
 
 class Search:
     def __init__(
-        self, snapshot: Snapshot, parts: Sequence[Part] | None = None, scorer: Scorer = score_on_threads
+        self,
+        snapshot: Snapshot,
+        parts: Sequence[Part] | None = None,
+        scorer: Scorer = score_on_threads,
+        file_of: Callable[[RowRef], str | None] = lambda _: None,
     ) -> None:
-        """`parts` are the snapshot's, less what a filter leaves out."""
-        self.corpus, self.scorer = Corpus(snapshot), scorer
+        """`parts` are the snapshot's, less what a filter leaves out. Without `file_of`, no file is read."""
+        self.corpus, self.scorer, self.file_of = Corpus(snapshot), scorer, file_of
         self.parts = list(snapshot.parts.values()) if parts is None else parts
         self.channels = open_channels(snapshot.channels, snapshot.model)
 
@@ -66,9 +72,12 @@ class Search:
     def _deepening(self, query: Query, question: Question, shortlist: Shortlist) -> Iterator[Ranked]:
         """A longer short list may order the first rows otherwise, so it only adds to those given so far."""
         given: set[RowRef] = set()
-        ceiling = np.inf
+        ceiling, inquiry = np.inf, None
+        if query.description and self._fuses(query):
+            ask = partial(self.scorer, self.parts)
+            inquiry = Inquiry(self.corpus, query, query.description, ask, self.file_of)
         while True:
-            for ranked in self._ordered(query, question, shortlist):
+            for ranked in self._ordered(query, question, shortlist, inquiry):
                 if ranked.ref not in given:
                     given.add(ranked.ref)
                     ceiling = min(ceiling, ranked.score)
@@ -78,41 +87,30 @@ class Search:
             question = question._replace(wanted=DEEPENING * question.wanted)
             (shortlist,) = self.scorer(self.parts, [question])
 
-    def _ordered(self, query: Query, question: Question, shortlist: Shortlist) -> Iterator[Ranked]:
+    def _ordered(
+        self, query: Query, question: Question, shortlist: Shortlist, inquiry: Inquiry | None
+    ) -> Iterator[Ranked]:
         """The best of a short list, as many as are wanted. The query's own content comes first."""
         if not len(shortlist.rows):
             return
         _fill_gaps(shortlist.scores)
         if self._moves_earth(query):
             self._rescore_by_earth_mover(query, shortlist)
-        scores, verdicts = self._scores(query, question.probes, shortlist)
-        refs, order = shortlist.refs(), shortlist.order(scores).tolist()
-        if query.own in refs:
+        listed: Shortlist | Candidates = shortlist
+        if inquiry:
+            listed, scores = rerank(inquiry, _candidates(question, shortlist))
+            refs, verdicts = listed.refs, listed.verdicts
+        else:
+            refs, verdicts = shortlist.refs(), {}
+            several = len(question.probes) > 1
+            scores = _evidence(question.probes, shortlist).sum(axis=0) if several else shortlist.scores[:, 0]
+        order = listed.order(scores).tolist()
+        if query.own in refs and query.text is None and query.colors is None:
             itself = refs.index(query.own)
-            verdicts[itself] = Verdict(verified=self._fuses(query))
-            if query.text is None and query.colors is None:
-                scores[itself] = scores.max()
-                order.sort(key=lambda n: n != itself)
+            scores[itself] = scores.max()
+            order.sort(key=lambda n: n != itself)
         for n in order[: question.wanted]:
             yield self._ranked(query, refs[n], float(scores[n]), verdicts.get(n))
-
-    def _scores(
-        self, query: Query, probes: Sequence[Probe], shortlist: Shortlist
-    ) -> tuple[Floats, dict[int, Verdict]]:
-        fuses = self._fuses(query)
-        if len(probes) == 1 and not fuses:
-            return shortlist.scores[:, 0], {}
-        evidence = np.zeros(len(shortlist.rows))
-        for probe, scores in zip(probes, shortlist.scores.T, strict=True):
-            if not (fuses and probe.reranked):
-                evidence += probe.evidence(scores)
-        if not fuses or not query.description:
-            return evidence, {}
-
-        def similarity(image: Description) -> Similarity:
-            return Similarity.to(image.counts, self.corpus.model, query.weighting, query.metric)
-
-        return fuse(self.corpus, query.description, shortlist, query.voting, similarity, extra=evidence)
 
     def _fuses(self, query: Query) -> bool:
         """Whether the short list is re-ranked by keypoints and geometry."""
@@ -134,11 +132,32 @@ class Search:
     def _ranked(self, query: Query, ref: RowRef, score: float, verdict: Verdict | None) -> Ranked:
         if not verdict or not verdict.verified or not query.description:
             return Ranked(ref, score, inliers=verdict.inliers if verdict else 0)
-        width, height = self.corpus.snapshot.size(ref)
         points = geometry.corners(verdict.transform, (query.description.width, query.description.height))
-        pixels = points * np.sqrt(width * height) + (width / 2, height / 2)
+        pixels = geometry.to_pixels(points, self.corpus.snapshot.size(ref))
         corners = tuple((x, y) for x, y in (pixels.round(1) + 0.0).tolist())
         return Ranked(ref, score, True, corners, verdict.inliers)
+
+
+def _evidence(probes: Sequence[Probe], shortlist: Shortlist) -> Floats:
+    """A row for each probe."""
+    columns = zip(probes, shortlist.scores.T, strict=True)
+    return np.array([probe.evidence(scores) for probe, scores in columns], np.float64)
+
+
+def _candidates(question: Question, shortlist: Shortlist) -> Candidates:
+    """The rows that are worth re-ranking. The first probe is the picture's colours."""
+    evidence = _evidence(question.probes, shortlist)
+    extra = evidence[[not probe.reranked for probe in question.probes]].sum(axis=0)
+    leading = round(LEADING_SHARE * question.wanted)
+    kept: list[Integers] = [shortlist.order(own)[:leading] for own in evidence]
+    kept.append(shortlist.order(evidence.sum(axis=0))[: question.wanted])
+    if own := question.always:
+        kept.append(np.flatnonzero((shortlist.segments == own[0]) & (shortlist.rows == own[1])))
+    rows = np.unique(np.concatenate(kept))
+    chosen, blank = shortlist.take(rows), np.zeros(len(rows))
+    return Candidates(
+        chosen.refs(), chosen.keys, chosen.scores[:, 0].astype(np.float64), extra[rows], blank, blank
+    )
 
 
 def _fill_gaps(scores: Floats) -> None:

@@ -1,0 +1,155 @@
+"""The labelled pairs that the verifier is fitted on, and those that it is tested on.
+
+Only the even groups of Holidays and UKB, `clothes/`, `train/` and drawn pictures are fitted on.
+"""
+
+from collections.abc import Callable, Iterator
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from PIL import Image, ImageFilter
+
+from bagofcolors import Model
+from bagofcolors.features import extraction
+from bagofcolors.features.description import Description
+from bagofcolors.options import Voting
+from bagofcolors.ranking.search import AUTO_EFFORT
+from benchmarks import edits, lookalikes
+from benchmarks.timing import DATA
+
+OTHER, VIEW, COPY = range(3)  # another subject; the same subject; the same picture
+Source = Path | bytes | Image.Image
+model = cache(Model.load)
+
+
+class Pair(NamedTuple):
+    kind: str
+    label: int
+    query: Description
+    stored: Description
+
+
+def stored(source: Source) -> Description:
+    return extraction.describe(extraction.read(source, model(), True), model(), True)
+
+
+def asked(source: Source) -> Description:
+    picture = extraction.read(source, model(), True)
+    return extraction.describe(picture, model(), True, Voting().assignments, AUTO_EFFORT)
+
+
+def rgb(path: Path) -> Image.Image:
+    return Image.open(path).convert("RGB")
+
+
+def group_of(path: Path) -> int:
+    return int(path.stem[-5:]) // 4 if path.parent.name == "ukb" else int(path.stem[:4])
+
+
+def even(name: str) -> list[Path]:
+    return [path for path in sorted((DATA / name).glob("*.jpg")) if group_of(path) % 2 == 0]
+
+
+def any_photo(random: np.random.Generator) -> Image.Image:
+    folder = _fitting_photos()[random.integers(3)]
+    return rgb(folder[random.integers(len(folder))])
+
+
+@cache
+def _fitting_photos() -> list[list[Path]]:
+    return [even("ukb"), even("holidays"), sorted((DATA / "train").glob("*.jpg"))[:1000]]
+
+
+def edited(random: np.random.Generator) -> Iterator[Pair]:
+    photo = any_photo(random)
+    if random.random() < 0.25:  # much of a large photo is out of focus
+        photo = photo.filter(ImageFilter.GaussianBlur(random.uniform(1, 4)))
+    source, known = stored(photo), edits.search_edits(any_photo(random)) | edits.COPY_EDITS
+    known |= {
+        "stamped": lambda image, _: edits.Edited(edits.jpeg(lookalikes.stamped(image, random.integers(999)))),
+        "framed": lambda image, _: edits.Edited(edits.jpeg(lookalikes.form(random.integers(999), 0, image))),
+    }
+    kinds = [kind for kind in known if kind != "mirrored" and "64" not in kind and "32" not in kind]
+    for kind in random.choice(kinds, 2, replace=False):
+        data = known[kind](photo, random).data
+        label = VIEW if kind == "pasted" else COPY
+        yield Pair("edit", label, asked(data), source)
+        if random.random() < 0.3:
+            yield Pair("edit", label, asked(photo), stored(data))
+    yield Pair("small crop", COPY, asked(edits.crop(photo, random, random.uniform(0.015, 0.08)).data), source)
+
+
+def swapped(random: np.random.Generator) -> Iterator[Pair]:
+    """Two views of one real backdrop, or one view twice, with another subject in each."""
+    photos = _fitting_photos()[int(random.random() < 0.25)]
+    first = photos[random.integers(len(photos))]
+    views = [path for path in photos if group_of(path) == group_of(first)]
+    second = views[random.integers(len(views))]
+    share = random.uniform(0.4, 0.8) if first == second else random.uniform(0.7, 0.95)
+    one, other = (
+        lookalikes.with_subject(rgb(path), any_photo(random), random, share) for path in (first, second)
+    )
+    yield Pair("backdrop", OTHER, asked(one), stored(other))
+
+
+def laid_out(random: np.random.Generator) -> Iterator[Pair]:
+    """Two objects in turn on one floor, each shot from its own angle."""
+    floor, objects = any_photo(random).resize((640, 480)), _fitting_photos()[0]
+    shots = []
+    for number in random.choice(len(objects) // 4, 2, replace=False):
+        shot = lookalikes.with_subject(floor, rgb(objects[4 * number]), random, random.uniform(0.45, 0.75))
+        shots.append(_from_an_angle(shot, random))
+    yield Pair("backdrop", OTHER, asked(shots[0]), stored(shots[1]))
+
+
+def _from_an_angle(image: Image.Image, random: np.random.Generator) -> Image.Image:
+    corners = np.array([[0, 0], [0, 1], [1, 1], [1, 0]])
+    quad = np.abs(corners - random.uniform(0, 0.2, (4, 2))) * image.size
+    shot = image.transform(image.size, Image.Transform.QUAD, quad.ravel().tolist(), Image.Resampling.BICUBIC)
+    return lookalikes.scanned(shot.filter(ImageFilter.GaussianBlur(random.uniform(0, 1.2))), random)
+
+
+def watermarked(random: np.random.Generator) -> Iterator[Pair]:
+    mark, first = int(random.integers(9999)), any_photo(random)
+    second = any_photo(random).resize(first.size)
+    yield Pair(
+        "watermark", OTHER, asked(lookalikes.stamped(first, mark)), stored(lookalikes.stamped(second, mark))
+    )
+
+
+def templated(random: np.random.Generator) -> Iterator[Pair]:
+    template, illustrated = int(random.integers(10**6)), random.random() < 0.2
+    one, other = (lookalikes.form(template, n, any_photo(random) if illustrated else None) for n in (0, 1))
+    filed, again = one, one
+    if random.random() < 0.4:
+        filed, again, other = (lookalikes.scanned(image, random) for image in (one, one, other))
+    source = stored(filed)
+    yield Pair("template", OTHER, asked(other), source)
+    edit = edits.COPY_EDITS[random.choice(["resized", "recompressed", "cropped", "straightened"])]
+    if random.random() < 0.25:
+        yield Pair("document", VIEW, asked(_from_an_angle(again, random)), source)
+    else:
+        yield Pair("document", COPY, asked(edit(again, random).data), source)
+
+
+def paged(random: np.random.Generator) -> Iterator[Pair]:
+    """A part of a page against a photo that it shows, and the other way round."""
+    photos = [any_photo(random) for _ in range(3)]
+    page, corners = lookalikes.page(photos, random, int(random.integers(180, 400)))
+    left, top = (corners[0].mean(axis=0) - (768, 432) * random.uniform(0.15, 0.85, 2)).clip(0, (1152, 648))
+    part = page.crop((left, top, left + 768, top + 432))
+    yield Pair("page", COPY, asked(part), stored(photos[0]))
+    yield Pair("page", COPY, asked(photos[1]), stored(page))
+
+
+# Each maker, and how often it is called.
+MAKERS: dict[Callable[[np.random.Generator], Iterator[Pair]], int] = {
+    edited: 350,
+    swapped: 350,
+    laid_out: 200,
+    watermarked: 150,
+    templated: 220,
+    paged: 70,
+}

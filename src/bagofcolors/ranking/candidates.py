@@ -1,0 +1,131 @@
+"""What the stages of re-ranking share: the query with its means of finding out more, and the short list."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from bagofcolors.arrays import Floats, Integers
+from bagofcolors.channels.color import Similarity
+from bagofcolors.channels.protocol import Query
+from bagofcolors.errors import BocError
+from bagofcolors.features.description import Description
+from bagofcolors.images.decode import Picture, Region, decode
+from bagofcolors.ranking.corpus import Corpus
+from bagofcolors.ranking.measurements import Side
+from bagofcolors.ranking.verdicts import Verdict
+from bagofcolors.scoring.shortlist import Question, Shortlist
+from bagofcolors.store.snapshot import RowRef
+
+
+class Find(NamedTuple):
+    """A verdict that took more than the ordinary comparison, and the votes that led to it."""
+
+    verdict: Verdict
+    votes: float
+
+
+Finds = dict[RowRef, Find]
+
+
+@dataclass(frozen=True, eq=False)
+class Inquiry:
+    """One picture's search. It remembers what it has read and judged, for a longer short list to use."""
+
+    corpus: Corpus
+    query: Query
+    image: Description
+    ask: Callable[[list[Question]], list[Shortlist]]  # of the rows that may be found
+    file_of: Callable[[RowRef], str | None]  # None unless the file is there, and is as it was indexed
+    judged: dict[RowRef, Verdict] = field(default_factory=dict)
+    found: dict[object, Finds] = field(default_factory=dict)  # by the stage that sought them
+    _images: dict[RowRef, Description] = field(default_factory=dict)
+
+    @cached_property
+    def sides(self) -> tuple[Side, Side]:
+        """The query as it is, and mirrored."""
+        return Side(self.image), Side(self.image, mirrored=True)
+
+    def stored(self, ref: RowRef) -> Description:
+        if ref not in self._images:
+            self._images[ref] = self.corpus.description(ref)
+        return self._images[ref]
+
+    def similarity(self, image: Description) -> Similarity:
+        return Similarity.to(image.counts, self.corpus.model, self.query.weighting, self.query.metric)
+
+    def read(self, ref: RowRef, area: int, region: Region | None = None) -> Picture | None:
+        """An indexed image's real pixels, if they can be had. A search never fails for want of them."""
+        if (path := self.file_of(ref)) is None:
+            return None
+        try:
+            picture = decode(path, area, region)
+        except BocError:
+            return None
+        return picture if (picture.width, picture.height) == self.corpus.snapshot.size(ref) else None
+
+    def own_pixels(self, area: int) -> Picture | None:
+        """The query's, with at least that area if it has so many."""
+        if self.query.pictures:
+            return self.query.pictures.at(area).picture
+        return self.read(self.query.own, area) if self.query.own else None
+
+
+@dataclass(frozen=True, eq=False)
+class Candidates:
+    """A short list under re-ranking. Each array has a value for each row."""
+
+    refs: list[RowRef]
+    keys: Integers  # the start of the content hash, which breaks ties
+    color: Floats
+    extra: Floats  # the other channels' evidence
+    votes: Floats  # zeros until the first stage
+    mirrored: Floats  # the votes of the mirrored query
+    verdicts: Mapping[int, Verdict] = field(default_factory=dict)  # by position
+
+    def order(self, scores: Floats) -> Integers:
+        return np.lexsort((self.keys, -scores))
+
+    def including(self, finds: Finds, inquiry: Inquiry) -> "Candidates":
+        """With these verdicts in place of the earlier ones; a confirmed row is added if it is not listed."""
+        if not finds:
+            return self
+        listed = set(self.refs)
+        new = [ref for ref, find in finds.items() if find.verdict.verified and ref not in listed]
+        refs, blank, color = self.refs + new, np.zeros(len(new)), self.color
+        if new:
+            counts = np.array([inquiry.stored(ref).counts for ref in new])
+            color = np.append(color, inquiry.similarity(inquiry.image)(counts))
+        keys = np.frombuffer(b"".join(inquiry.corpus.digest(ref)[:8] for ref in new), np.uint64)
+        votes, verdicts = np.append(self.votes, blank), dict(self.verdicts)
+        for n, ref in enumerate(refs):
+            if find := finds.get(ref):
+                verdicts[n] = find.verdict
+                votes[n] = max(votes[n], find.votes * find.verdict.verified)
+        return replace(
+            self,
+            refs=refs,
+            keys=np.append(self.keys, keys),
+            color=color,
+            votes=votes,
+            mirrored=np.append(self.mirrored, blank),
+            extra=np.append(self.extra, blank + np.median(self.extra)),  # unknown, so middling
+            verdicts=verdicts,
+        )
+
+
+Stage = Callable[[Inquiry, Candidates], Candidates]
+
+
+def seeking(seek: Callable[[Inquiry], Finds]) -> Stage:
+    """The stage that adds what `seek` finds. It seeks once, however often the short list is lengthened."""
+
+    def stage(inquiry: Inquiry, candidates: Candidates) -> Candidates:
+        if seek not in inquiry.found:
+            inquiry.found[seek] = seek(inquiry)
+            inquiry.judged.update({ref: find.verdict for ref, find in inquiry.found[seek].items()})
+        return candidates.including(inquiry.found[seek], inquiry)
+
+    return stage

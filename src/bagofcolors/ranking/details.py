@@ -1,0 +1,173 @@
+"""Seeking the query as a small part of a larger picture: a crop in its source, or a photo on a page.
+
+There, only the query's coarsest keypoints were found, and the votes of its thousands of finer ones drown
+theirs. So the coarse ones vote alone, once for each scale that the query may have.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from bagofcolors.arrays import Floats
+from bagofcolors.channels import keypoints
+from bagofcolors.channels.fine import FineChannel
+from bagofcolors.channels.local import LocalChannel, LocalProbe
+from bagofcolors.features import extraction
+from bagofcolors.features.description import Description
+from bagofcolors.features.extraction import Budget
+from bagofcolors.features.places import SCALE_STEPS, scales_of, shift_scales
+from bagofcolors.ranking import geometry
+from bagofcolors.ranking.candidates import Find, Finds, Inquiry
+from bagofcolors.ranking.measurements import Side
+from bagofcolors.ranking.verdicts import Verdict, judge
+from bagofcolors.scoring.shortlist import Question
+from bagofcolors.store.snapshot import RowRef, Snapshot
+
+
+@dataclass(frozen=True)
+class DetailRules:
+    larger: float = 4.0  # without fine features, a source must have this many times the query's pixels
+    # The octaves of its finest keypoints that the query drops: they are lost at 1/25 and 1/64 of the area.
+    local_octaves: tuple[float, ...] = (2.4, 3.2)
+    fine_octaves: tuple[float, ...] = (1.5, 2.4, 3.2)
+    leads: int = 24  # of each vote
+    failures: int = 3  # each vote's leads are judged in order until so many have failed
+    largest_zoom: float = 0.5  # a larger part is the ordinary comparison's to judge
+    sure_odds: float = 3.0  # a verdict with less is checked against the file
+    standing_out: float = 1.3  # times the vote's typical lead; with less, a lead needs inliers to be read
+    looks: int = 3  # files that may be read in vain
+    margin: float = 0.2  # of its size, around the place where the query should lie
+    look: Budget = Budget(area=320 * 320, keypoints=600)  # noqa: RUF009
+
+
+RULES = DetailRules()
+
+
+class Lead(NamedTuple):
+    ref: RowRef
+    side: Side  # the keypoints that voted
+    channel: str
+    votes: float
+    prominence: float  # those votes, as a multiple of the typical lead's
+
+
+def seek_as_detail(inquiry: Inquiry) -> Finds:
+    finds: Finds = {}
+    doubtful: dict[RowRef, tuple[Lead, Verdict]] = {}
+    for leads in _leads(inquiry):
+        patience = RULES.failures
+        for lead in leads:
+            if lead.ref in finds or _is_settled(inquiry.judged.get(lead.ref)):
+                continue
+            verdict = _judge_lead(inquiry, lead)
+            if verdict and verdict.verified and verdict.odds >= RULES.sure_odds:
+                finds[lead.ref] = Find(verdict, lead.votes)
+                continue
+            if verdict and (verdict.inliers or lead.prominence >= RULES.standing_out):
+                known = doubtful.setdefault(lead.ref, (lead, verdict))
+                doubtful[lead.ref] = max(known, (lead, verdict), key=_promise)
+            if not (patience := patience - 1):
+                break
+    explained = any(map(_is_source, [*inquiry.judged.values(), *(find.verdict for find in finds.values())]))
+    looks = RULES.looks
+    for lead, verdict in sorted(doubtful.values(), key=_promise, reverse=True):
+        if lead.ref in finds or (explained and not verdict.verified):
+            continue
+        closer = look_closer(inquiry, lead.ref, verdict.transform) if looks else None
+        if closer is not None:
+            looks -= not closer.verified
+            explained |= closer.verified
+        if verdict.verified or (closer and closer.verified):
+            finds[lead.ref] = Find(closer or verdict, lead.votes)
+    return finds
+
+
+def look_closer(inquiry: Inquiry, ref: RowRef, transform: Floats) -> Verdict | None:
+    """Judge the query against that part of the real file where it should lie; None if it cannot be read."""
+    size, image = inquiry.corpus.snapshot.size(ref), inquiry.image
+    points = geometry.to_pixels(geometry.corners(transform, (image.width, image.height)), size)
+    low, high = points.min(axis=0), points.max(axis=0)
+    low, high = low - RULES.margin * (high - low), high + RULES.margin * (high - low)
+    if not (picture := inquiry.read(ref, RULES.look.area, (*low, *(high - low)))):
+        return None
+    part = extraction.describe_within(picture, inquiry.corpus.model, RULES.look)
+    verdict = judge(inquiry.sides[bool(np.linalg.det(transform) < 0)], part)
+    return verdict._replace(transform=geometry.from_part(picture.box, size) @ verdict.transform)
+
+
+def _leads(inquiry: Inquiry) -> Iterator[list[Lead]]:
+    """The best rows of each vote."""
+    snapshot, image = inquiry.corpus.snapshot, inquiry.image
+    views = []
+    if snapshot.derived(_largest_area) >= RULES.larger * image.width * image.height:
+        views += [(LocalChannel.name, octaves, 0) for octaves in RULES.local_octaves]
+    if (record := snapshot.channels.get(FineChannel.name)) and snapshot.derived(_has_fine_features):
+        shift = Budget(**record.config).scale_shift
+        views += [(FineChannel.name, octaves, shift) for octaves in RULES.fine_octaves]
+    sides = [
+        (channel, Side(_coarse(image, octaves, shift), mirrored, shift))
+        for channel, octaves, shift in views
+        for mirrored in (False, True)
+    ]
+    sides = [(channel, side) for channel, side in sides if len(side.features.words)]
+    probes = [
+        LocalProbe.of(side.features, snapshot, inquiry.query.voting, channel) for channel, side in sides
+    ]
+    shortlists = inquiry.ask([Question(RULES.leads, (probe,)) for probe in probes]) if probes else []
+    for (channel, side), shortlist in zip(sides, shortlists, strict=True):
+        votes, refs = shortlist.scores[:, 0], shortlist.refs()
+        order = [n for n in shortlist.order(votes).tolist() if votes[n] > 0]
+        # In a small collection there are no others to tell what chance gives.
+        typical = votes[order[RULES.failures]] if len(order) > RULES.failures else 1e-6
+        yield [Lead(refs[n], side, channel, float(votes[n]), float(votes[n] / typical)) for n in order]
+
+
+def _judge_lead(inquiry: Inquiry, lead: Lead) -> Verdict | None:
+    """With at least a guess at the transform; None if the query is no small part of that picture."""
+    other, image = inquiry.stored(lead.ref), inquiry.image
+    if lead.channel == FineChannel.name:
+        other = replace(
+            other, features=keypoints.stored_features(inquiry.corpus.snapshot, lead.channel, lead.ref)
+        )
+    elif other.width * other.height < RULES.larger * image.width * image.height:
+        return None
+    verdict = judge(lead.side, other)
+    if not verdict.inliers:
+        if (guess := lead.side.guess(other)) is None:
+            return None
+        verdict = Verdict(transform=guess)
+    return verdict if geometry.zoom_of(verdict.transform) <= RULES.largest_zoom else None
+
+
+def _coarse(image: Description, octaves: float, shift: int) -> Description:
+    features = image.features
+    features = features.take(np.flatnonzero(scales_of(features.places) >= octaves * SCALE_STEPS))
+    return replace(image, features=features._replace(places=shift_scales(features.places, shift)))
+
+
+def _promise(judged: tuple[Lead, Verdict]) -> tuple[bool, float]:
+    lead, verdict = judged
+    return verdict.verified, max(verdict.inliers, 2) * min(lead.prominence, 4)
+
+
+def _is_settled(verdict: Verdict | None) -> bool:
+    if not verdict or not verdict.verified:
+        return False
+    return verdict.odds >= RULES.sure_odds or geometry.zoom_of(verdict.transform) > RULES.largest_zoom
+
+
+def _is_source(verdict: Verdict) -> bool:
+    """Whether it surely shows the query, and is not the query's own entry."""
+    return verdict.copy and RULES.sure_odds <= verdict.odds < np.inf
+
+
+def _largest_area(snapshot: Snapshot) -> int:
+    sizes = (part.segment.images.arrays["sizes"][part.allowed] for part in snapshot.parts.values())
+    return max((int(own.prod(axis=1, dtype=np.int64).max(initial=0)) for own in sizes), default=0)
+
+
+def _has_fine_features(snapshot: Snapshot) -> bool:
+    layers = (part.segment.layers.get(FineChannel.name, ()) for part in snapshot.parts.values())
+    return any(len(layer.arrays["words"]) for own in layers for layer in own)
