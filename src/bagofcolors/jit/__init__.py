@@ -45,6 +45,8 @@ def _compile(function: Callable[..., Result], fastmath: bool | set[str]) -> Call
 
 def read_only(array: Array) -> Array:
     """A view of the same type as a mapped file's, so that a kernel is not compiled once for each."""
+    if not array.flags.writeable and array.flags.c_contiguous:
+        return array
     view = np.ascontiguousarray(array).view()
     view.flags.writeable = False
     return view

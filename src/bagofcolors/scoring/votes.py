@@ -53,14 +53,10 @@ def vote(
     `idf` has a value for each query feature. A row's score depends on no other row.
     """
     scores = np.zeros(len(feature_counts), np.float32)
-    weights = np.square(idf, dtype=np.float32)
-    arrays = map(read_only, (*query, weights, *inverted, match_weights(voting.hamming)))
     tallies = aligned_empty(len(scores) * 2 * BINS if voting.geometry else 0, np.float32)
+    arrays = map(read_only, (*query, idf, *inverted, feature_counts, match_weights(voting.hamming)))
     _vote(*arrays, voting.hamming, voting.burstiness, tallies, scores)
-    keypoints = np.count_nonzero(np.diff(query.places)) + 1
-    return np.asarray(
-        scores / np.sqrt((feature_counts + np.float32(NORM_FLOOR)) * (keypoints + NORM_FLOOR)), np.float32
-    )
+    return scores
 
 
 def in_reading_order(query: Features) -> Features:
@@ -81,10 +77,11 @@ def _vote(
     words: Integers,
     bits: Integers,
     places: Integers,
-    weights: Floats,
+    idf: Floats,
     starts: Integers,
     signatures: Integers,
     owners: Integers,
+    feature_counts: Integers,
     by_distance: Floats,
     limit: int,
     burstiness: bool,
@@ -109,14 +106,14 @@ def _vote(
     askers = np.empty((len(words), 2), np.int64)  # a keypoint's place, and where its matches end
     bursts = np.zeros(len(scores) if burstiness else 0, np.float32)
     tallies[:] = 0
-    count = asked = 0
+    count = asked = keypoints = 0
     fetching, fetched, lead = (
         0,
         begin[0],
         0,
     )  # the list and the posting being fetched, and how many blocks ahead
     for n in range(len(words)):
-        query, weight, before = bits[n], weights[n], count
+        query, weight, before = bits[n], np.float32(idf[n] * idf[n]), count
         for block in range(begin[n], end[n], BLOCK):
             while lead < BLOCKS_AHEAD and fetching < len(words):
                 if fetched < end[fetching]:
@@ -139,12 +136,16 @@ def _vote(
             votes[0, match] = weight * by_distance[np.uint64(count_bits(signatures[posting] ^ query))]
         if n + 1 == len(words) or places[n + 1] != places[n]:
             askers[asked, 0], askers[asked, 1] = places[n], count
-            asked += 1
+            asked, keypoints = asked + 1, keypoints + 1
             if n + 1 == len(words) or count >= MATCHES_AT_ONCE:
                 _tally(matches, votes, askers[:asked], owners, bursts, tallies, scores)
                 count = asked = 0
     if len(tallies):
         _agreement(tallies, scores)
+    for row in range(len(scores)):
+        scores[row] /= np.sqrt(
+            np.float32(feature_counts[row] + NORM_FLOOR) * np.float32(keypoints + NORM_FLOOR)
+        )
 
 
 @kernel
