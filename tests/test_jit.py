@@ -1,5 +1,7 @@
 import importlib
+import os
 import re
+import subprocess
 import sys
 from pathlib import Path
 
@@ -102,7 +104,7 @@ def test_compiling_is_announced_once_and_loading_is_not(run):
 def test_the_fingerprint_follows_the_vector_operations(monkeypatch):
     kernels = [value for value in vars(vocabulary).values() if hasattr(value, "py_func")]
     before = list(map(fingerprint, kernels))
-    for owner, name in ((vectors, "_address"), (Vector, "operate")):
+    for owner, name in ((vectors, "_address"), (Vector, "operate"), (Vector, "define")):
         with monkeypatch.context() as patch:
             patch.setattr(owner, name, vectors._shuffle)
             assert list(map(fingerprint, kernels)) != before
@@ -117,3 +119,25 @@ def test_numbas_internals_are_used_in_one_place():
         for line in re.findall(r".*numba(?:\.| import )core.*", file.read_text("utf-8"))
     }
     assert uses == {("jit/cache.py", "from numba.core.caching import FunctionCache, IndexDataCacheFile")}
+
+
+def test_kernels_are_right_on_a_processor_without_wide_vectors():
+    """`generic` is the architecture's oldest: on x86, SSE2 without fused multiply-add or a bit count."""
+    tests = Path(__file__).parent
+    files = [f"features/test_{name}.py" for name in ("sift", "vocabulary", "hamming")]
+    files += ["scoring/test_votes.py", "scoring/test_color_scan.py"]
+    done = subprocess.run(
+        [
+            sys.executable,
+            "-m",
+            "pytest",
+            "-qx",
+            "-p",
+            "no:cacheprovider",
+            *(str(tests / file) for file in files),
+        ],
+        env=os.environ | {"NUMBA_CPU_NAME": "generic"},
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0, done.stdout

@@ -1,4 +1,4 @@
-"""The decorators for compiled kernels."""
+"""The decorator for compiled kernels, and arrays that suit them. `vectors.py` has their vector operations."""
 
 import warnings
 from collections.abc import Callable
@@ -11,7 +11,7 @@ from bagofcolors.arrays import Array
 from bagofcolors.jit.cache import keep_on_disk
 from bagofcolors.jit.vectors import count_bits
 
-__all__ = ["aligned_empty", "count_bits", "kernel", "read_only", "reordering_kernel"]
+__all__ = ["aligned_empty", "count_bits", "kernel", "read_only"]
 
 Result = TypeVar("Result")
 
@@ -24,16 +24,7 @@ def kernel(function: Callable[..., Result]) -> Callable[..., Result]:
     Arithmetic keeps its order. A kernel that another calls is optimised once alone and once within its
     caller, and which of the two runs depends on whether it came from the cache; they must round alike.
     """
-    return _compile(function, {"nnan", "ninf", "nsz"})
-
-
-def reordering_kernel(function: Callable[..., Result]) -> Callable[..., Result]:
-    """A kernel whose sums may be reordered and fused, to use vectors. No other kernel may call it."""
-    return _compile(function, True)
-
-
-def _compile(function: Callable[..., Result], fastmath: bool | set[str]) -> Callable[..., Result]:
-    compiled = numba.njit(function, nogil=True, fastmath=fastmath, error_model="numpy")
+    compiled = numba.njit(function, nogil=True, fastmath={"nnan", "ninf", "nsz"}, error_model="numpy")
     try:
         keep_on_disk(compiled)
     except RuntimeError:

@@ -50,9 +50,8 @@ class _Walk:
             yield f"{value.__module__}.{value.__qualname__} {getattr(value, '_fields', '')}"
             if self._ours(value.__module__) and value not in self.seen:
                 self.seen[value] = len(self.seen)
-                yield from self.describe(
-                    [each for each in vars(value).values() if isinstance(each, FunctionType)]
-                )
+                members = [getattr(value, name, None) for name in vars(value)]
+                yield from self.describe([each for each in members if isinstance(each, FunctionType)])
         elif self._ours(getattr(value, "__module__", "")) and hasattr(value, "__wrapped__"):  # an intrinsic
             yield from self.describe(value.__wrapped__)
         else:

@@ -60,6 +60,25 @@ class Vector(types.Type):  # type: ignore[misc]
             return compare(_COMPARISONS[name], left, right)
         return getattr(builder, str(_ARITHMETIC[name][choice]))(left, right)
 
+    @staticmethod
+    def define(name: str, function: Any) -> None:
+        """Teach Numba one of Python's operators."""
+
+        def result(left: Any, right: Any) -> Vector | None:
+            kind = common_type(left, right)
+            return Vector(types.boolean, kind.lanes) if kind and name in _COMPARISONS else kind
+
+        def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            kind: Any = common_type(*signature.args)
+            operands = (
+                kind.spread(context, builder, *pair) for pair in zip(values, signature.args, strict=True)
+            )
+            return kind.operate(builder, name, *operands)
+
+        type_callable(function)(lambda _context: result)
+        for operands in ((Vector, Vector), (Vector, types.Number), (types.Number, Vector)):
+            lower_builtin(function, *operands)(generate)
+
 
 @register_model(Vector)
 class _InRegisters(models.PrimitiveModel):  # type: ignore[misc]
@@ -73,22 +92,7 @@ def common_type(*kinds: Any) -> Vector | None:
     return vectors.pop() if len(vectors) == 1 else None
 
 
-def _define(name: str, function: Any) -> None:
-    def result(left: Any, right: Any) -> Vector | None:
-        kind = common_type(left, right)
-        return Vector(types.boolean, kind.lanes) if kind and name in _COMPARISONS else kind
-
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        kind: Any = common_type(*signature.args)
-        operands = (kind.spread(context, builder, *pair) for pair in zip(values, signature.args, strict=True))
-        return kind.operate(builder, name, *operands)
-
-    type_callable(function)(lambda _context: result)
-    for operands in ((Vector, Vector), (Vector, types.Number), (types.Number, Vector)):
-        lower_builtin(function, *operands)(generate)
-
-
 for _name in (*_ARITHMETIC, *_COMPARISONS):
-    _define(_name, getattr(operator, f"__{_name}__"))
+    Vector.define(_name, getattr(operator, f"__{_name}__"))
 for _name in _ARITHMETIC:
-    _define(_name, getattr(operator, f"__i{_name}__"))
+    Vector.define(_name, getattr(operator, f"__i{_name}__"))

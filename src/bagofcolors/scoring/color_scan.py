@@ -39,10 +39,6 @@ SAMPLING = 16
 ROWS_AHEAD = 24
 
 
-def scan_codes(signature: Floats, tables: Sequence[Codes], count: int) -> list[Integers]:
-    return scan_batch(signature[None], tables, count)[0]
-
-
 def scan_batch(signatures: Floats, tables: Sequence[Codes], count: int) -> list[list[Integers]]:
     """For each row of `signatures` and each table: the rows that may be among the `count` nearest of all."""
     batches = (signatures[n : n + QUERIES_AT_ONCE] for n in range(0, len(signatures), QUERIES_AT_ONCE))

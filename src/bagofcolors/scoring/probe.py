@@ -60,7 +60,7 @@ def from_all_scores(scores: Sequence[Floats], tables: Sequence[Table], wanted: i
 def best_rows(scores: Floats, allowed: Flags, keys: Integers, count: int) -> Integers:
     rows = np.flatnonzero(allowed)
     if len(rows) > count:
-        # Not `partition`, which is slow among many equal scores. The least of `count` groups' best is a floor.
+        # `partition` is slow among many equal scores. The least of the bests of `count` groups is a floor.
         own = scores[rows]
         rows = rows[own >= own[: len(own) // count * count].reshape(-1, count).max(axis=0).min()]
         rows = rows[scores[rows] >= np.sort(scores[rows])[-count]]
