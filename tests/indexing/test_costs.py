@@ -68,6 +68,15 @@ def test_a_page_costs_the_same_wherever_it_is(growth, share):
     assert growth(page) < 1.3
 
 
+def test_paging_by_offsets_does_not_count_from_the_start_again(growth):
+    def next_page(index, _home):
+        middle = index.info().images // 3
+        index.items(middle, 10)
+        return lambda: index.items(middle + 10, 10)
+
+    assert growth(next_page) < 1.3
+
+
 def test_adding_one_file_among_many_roots(growth):
     def add(index, home):
         (path := home / "new.png").write_bytes(picture(1))

@@ -100,6 +100,8 @@ def test_items_follow_the_filter_by_cursor_and_by_offset(index, seed):
         assert page == index.items(len(listed), size, **options)
         listed += page
     assert listed == expected
+    for offset in chance.choices(range(len(expected) + 3), k=10):
+        assert index.items(offset, size, **options) == expected[offset : offset + size]
 
 
 @pytest.mark.parametrize("kind", QUERIES)

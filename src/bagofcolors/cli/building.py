@@ -39,12 +39,16 @@ def index(
 
     Example: boc index ~/Pictures --exclude "*/Screenshots"
     """
+    from bagofcolors.store.folder import IndexFolder
+
     # A mistyped path must not leave an empty index behind.
     missing = [path for path in paths or () if not os.path.exists(os.path.expanduser(path))]
     wanted = {"local": features == "all", "fine": fine, "semantic": semantic or semantic_model is not None}
     try:
-        # A colour-only index is given the rest below, and a new one has all unless told otherwise.
-        required = None if features == "all" else features
+        upgrading = (
+            features == "all" and IndexFolder.at(db).exists()
+        )  # if colour-only, it gains the rest below
+        required = None if upgrading else features
         opened = bagofcolors.Index.open(
             db, create=bool(paths) and not missing, features=required, model=model, cluster=cluster
         )

@@ -1,8 +1,6 @@
 """The methods of `Index` that say what it holds."""
 
 import os
-from collections.abc import Iterator
-from itertools import islice
 
 import numpy as np
 
@@ -14,11 +12,11 @@ from bagofcolors.facade.filtering import make_filter
 from bagofcolors.indexing.given import image_id
 from bagofcolors.options import whole_number
 from bagofcolors.results import Info, Item, Swatch
-from bagofcolors.store import checking
-from bagofcolors.store.catalog import Catalog, Entry, ImageId
+from bagofcolors.store import checking, paging
+from bagofcolors.store.catalog import Catalog
 from bagofcolors.store.entries import as_item, distinct, locate_key
 from bagofcolors.store.filters import Selection
-from bagofcolors.store.snapshot import RowRef, Snapshot
+from bagofcolors.store.snapshot import Snapshot
 
 
 class BrowsingMethods(IndexBase):
@@ -39,8 +37,8 @@ class BrowsingMethods(IndexBase):
             offset: Skip so many.
             limit: Return no more than so many.
             key: List only the images with this content.
-            after: Begin after this item, the last of the page before. Unlike an offset, it costs the same
-                on every page, and neither repeats nor skips an image when others come and go.
+            after: Begin after this item, the last of the page before. Unlike an offset, it neither
+                repeats nor skips an image when others come and go.
             under: List only the files in this folder.
             taken: List only photos taken in this period, as in `search`.
             where: List only images with this metadata, as in `search`.
@@ -57,15 +55,17 @@ class BrowsingMethods(IndexBase):
         selected = make_filter(under, None, taken, where)
         with self._folder.reading() as (catalog, snapshot):
             selection = Selection(catalog, selected)
-            listed: Iterator[tuple[Entry, RowRef]] = iter(())
-            if key is None:
-                skipped_by_sql = 0 if selected.taken else skip
-                listed, skip = selection.listing(_position(after), skipped_by_sql), skip - skipped_by_sql
-            elif own := locate_key(catalog, key):
-                listed = ((entry, own) for entry in distinct(selection.entries(snapshot.digest(own))))
-            if period := selected.taken:
-                listed = (one for one in listed if snapshot.dated(one[1][0], period, one[1][1]))
-            page = islice(listed, skip, None if most is None else skip + most)
+            if key is not None:
+                own = locate_key(catalog, key)
+                if not own or (selected.taken and not snapshot.dated(own[0], selected.taken, own[1])):
+                    return []
+                page = [(entry, own) for entry in distinct(selection.entries(snapshot.digest(own)))][skip:][
+                    :most
+                ]
+            elif after is not None:
+                page = paging.page_after(snapshot, selection, _position(after), skip, most)
+            else:
+                page = paging.page_at(snapshot, selection, skip, most)
             return [as_item(Item, entry, snapshot, ref) for entry, ref in page]
 
     def palette(self, item: Item, *, subject: bool = False) -> list[Swatch]:
@@ -105,9 +105,7 @@ class BrowsingMethods(IndexBase):
         return checking.check(self._folder)
 
 
-def _position(item: Item | None) -> bytes | ImageId | None:
-    if item is None:
-        return None
+def _position(item: Item) -> paging.Position:
     return image_id(item.id) if item.path is None else os.fsencode(item.path)
 
 

@@ -98,7 +98,13 @@ class SearchingMethods(IndexBase):
         group_by: str | None = None,
         offset: int = 0,
     ) -> list[Hit]:
-        """Search by weighted `colors` alone, such as "#c0392b:60,navy:40". `search` explains the rest.
+        """Search by weighted colours alone.
+
+        Args:
+            colors: Such as "#c0392b:60,navy:40" or {"red": 1}.
+            k: How many hits.
+            subject: Match each picture's subject, and discount its backdrop.
+            under, within, taken, where, group_by, offset: As for `search`.
 
         >>> len(index.search_colors("red:60,navy:40", k=3))
         3

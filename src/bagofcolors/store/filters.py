@@ -1,7 +1,7 @@
 """Which images a call is about: one `Filter`, compiled once, gives the rows to score and the entries."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -104,7 +104,9 @@ class Selection:
             for entry, _ in self._select(_PATH, f"{table} e", "digest = :digest", digest=digest)
         ]
 
-    def listing(self, after: bytes | ImageId | None = None, skip: int = 0) -> Iterator[tuple[Entry, RowRef]]:
+    def listing(
+        self, after: bytes | ImageId | None = None, skip: int = 0
+    ) -> Generator[tuple[Entry, RowRef], None, None]:
         """By folder and name, then by id; from after that path or id, which need not be there any more."""
         stretches: list[tuple[str, str, str, str]] = []
         parameters: dict[str, Any] = {"after": after}
