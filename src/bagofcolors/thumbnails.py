@@ -12,7 +12,7 @@ import platformdirs
 from PIL import Image
 
 from bagofcolors.errors import ImageError, MissingExtraError
-from bagofcolors.images.decode import Picture, decode
+from bagofcolors.images.decode import Picture, Region, decode
 from bagofcolors.indexing.tasks import content_digest
 from bagofcolors.results import Item
 
@@ -48,11 +48,22 @@ def thumbnail(key: str, copies: Iterable[Item], large: bool = False) -> bytes | 
     if not large and (jpeg := _cached(key)):
         return jpeg
     for item in copies:
-        if jpeg := _render(item, LARGE if large else SMALL):
+        if picture := _read(item, LARGE if large else SMALL):
+            jpeg = to_jpeg(picture)
             if not large:
                 remember(key, jpeg)
             return jpeg
     return _cached(key)
+
+
+def crop(copies: Iterable[Item], region: Region | None, area: int) -> bytes | None:
+    """A region of the first of these `copies` that is intact, as a PNG of at most `area` pixels."""
+    for item in copies:
+        if picture := _read(item, area, region):
+            file = io.BytesIO()
+            Image.fromarray(picture.pixels).save(file, "PNG", compress_level=1)
+            return file.getvalue()
+    return None
 
 
 def remember(key: str, jpeg: bytes) -> None:
@@ -84,15 +95,15 @@ def _cached(key: str) -> bytes | None:
     return jpeg if jpeg.endswith(b"\xff\xd9") else None  # writes are not synced, so a crash may cut one short
 
 
-def _render(item: Item, area: int) -> bytes | None:
+def _read(item: Item, area: int, region: Region | None = None) -> Picture | None:
     if item.path is None:
         return None
     with suppress(OSError, ImageError, MissingExtraError):
         before = _stamp(item.path)
         if is_intact(item):
-            picture = decode(item.path, area)
+            picture = decode(item.path, area, region)
             if _stamp(item.path) == before:  # or the pixels may not be those that were hashed
-                return to_jpeg(picture)
+                return picture
     return None
 
 

@@ -2,8 +2,9 @@
 
 import io
 import os
+import time
 
-from PIL import Image
+from PIL import ExifTags, Image
 
 from tests.drawn import scene
 
@@ -14,6 +15,14 @@ MARKUP = "<img src=x onerror=alert(1)>.jpg"
 def png(image):
     file = io.BytesIO()
     image.save(file, "PNG")
+    return file.getvalue()
+
+
+def dated(image, taken):
+    exif, file = Image.Exif(), io.BytesIO()
+    exif[ExifTags.Base.Make], exif[ExifTags.Base.Model] = "Acme", "Acme One"
+    exif.get_ifd(ExifTags.IFD.Exif)[ExifTags.Base.DateTimeOriginal] = taken
+    image.save(file, "JPEG", quality=95, exif=exif)
     return file.getvalue()
 
 
@@ -37,3 +46,10 @@ def name(image):
 
 def key_of(index, file_name):
     return next(item.key for item in index.items() if os.path.basename(item.path) == file_name)
+
+
+def settled(client, query=""):
+    """The answer about duplicates, once the run has ended."""
+    while (response := client.get(f"/api/duplicates{query}")).json().get("state") == "running":
+        time.sleep(0.02)
+    return response

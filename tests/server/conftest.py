@@ -1,4 +1,3 @@
-import os
 import shutil
 import threading
 from contextlib import ExitStack, contextmanager
@@ -10,10 +9,8 @@ from bagofcolors import Index
 from bagofcolors.server import listening
 from bagofcolors.server.app import create_app
 from tests.drawn import save_scenes, scene
-from tests.server.collection import MARKUP, SIZE, flag, png
-
-WINDOW = {"width": 1000, "height": 700}
-QUIET_CHROMIUM = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-sync"]
+from tests.semantic.tiny import make_siglip
+from tests.server.collection import MARKUP, SIZE, dated, flag, png
 
 
 @pytest.fixture(scope="package")
@@ -75,26 +72,32 @@ def client(index):
         yield client
 
 
-@pytest.fixture(scope="module")
-def browser():
-    missing = pytest.fail if os.environ.get("BOC_REQUIRE_BROWSER") else pytest.skip
-    if not (program := shutil.which("chromium") or shutil.which("chromium-browser")):
-        missing("there is no chromium on PATH")
-    from playwright.sync_api import expect, sync_playwright
-
-    expect.set_options(timeout=15_000)
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=QUIET_CHROMIUM)
+@pytest.fixture(scope="package")
+def catalogue(tmp_path_factory):
+    """A shop's pictures under ids, with dates, fields, and a tiny model for words. Never written to."""
+    folder = tmp_path_factory.mktemp("catalogue")
+    with pytest.MonkeyPatch.context() as patch, Index.open(folder / "index", create=True) as index:
+        patch.setattr("bagofcolors.semantic.cache.cache_folder", lambda: folder / "models")
+        index.add_channel("semantic", model=make_siglip(folder / "model"))
+        index.add_images(
+            (
+                f"sku-{n}",
+                dated(scene(n), f"{2018 + n % 3}:06:{10 + n} 12:30:00"),
+                {"stock": "yes" if n % 2 else "no", "product": "abc"[n // 3]},
+            )
+            for n in range(9)
+        )
+        yield index
 
 
 @pytest.fixture
-def page(browser, client):
-    """A script's error, a dialog, or a request to another host fails the test."""
-    faults = []
-    with browser.new_context(base_url=str(client.base_url), viewport=WINDOW, reduced_motion="reduce") as tab:
-        page = tab.new_page()
-        page.on("pageerror", lambda error: faults.append(error))
-        page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
-        page.on("request", lambda sent: sent.url.startswith("http://127.0.0.1:") or faults.append(sent.url))
-        yield page
-    assert not faults
+def untidy(tmp_path):
+    """An index of its own, with two identical files and, in a group that frees more bytes, three."""
+    folder = tmp_path / "untidy"
+    first, second = save_scenes(folder, [40, 41], size=SIZE)
+    shutil.copy(first, folder / "40 copy.png")
+    for name in ("41 copy.png", "41 copy 2.png"):
+        shutil.copy(second, folder / name)
+    with Index.open(tmp_path / "untidy.boc", create=True) as index:
+        index.add(folder)
+        yield index

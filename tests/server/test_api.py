@@ -4,25 +4,18 @@ import shutil
 import subprocess
 import sys
 import threading
-import time
 
 import pytest
 from PIL import Image
 
 from bagofcolors import DamagedError, Index
 from tests.drawn import save_scenes, scene
-from tests.server.collection import SIZE, flag, key_of, name, png, two_scenes
+from tests.server.collection import SIZE, flag, key_of, name, png, settled, two_scenes
 
 
 def hits(response):
     assert response.status_code == 200, response.text
     return response.json()["hits"]
-
-
-def settled(client):
-    while (response := client.get("/api/duplicates")).json().get("state") == "running":
-        time.sleep(0.02)
-    return response
 
 
 def test_health_and_info(client, index, boc):
@@ -59,6 +52,13 @@ def test_search_by_colors(client, index, subject):
     assert all(hit["colors"] for hit in found)
 
 
+def test_colors_count_beside_an_upload(client):
+    image = png(flag("#8b8b8b", "#8b8b8b"))
+    for color in ("red", "navy"):
+        found = hits(client.post("/api/search", params={"colors": color}, content=image))
+        assert name(found[0]) == f"mostly {color}.png"
+
+
 def test_palettes(client, index):
     uploaded = client.post("/api/palette", content=png(flag("#d1302f", "#1f2a4c"))).json()["colors"]
     stored = client.get(f"/api/palette?key={key_of(index, 'mostly red.png')}").json()["colors"]
@@ -88,7 +88,7 @@ def test_duplicates_are_those_that_the_command_prints(client, index, boc):
 def test_duplicates_run_once_at_a_time_with_progress_and_report_failure(serve, empty, monkeypatch):
     runs, begun, finish = [], threading.Event(), threading.Event()
 
-    def duplicates(progress):
+    def duplicates(similar, progress):
         runs.append(progress("Comparing", 3, 10))
         begun.set()
         finish.wait(10)
@@ -145,7 +145,15 @@ def test_a_color_only_index(serve, photos, tmp_path):
     ("query", "status", "cause"),
     [
         ("search", 400, "Give `key`"),
-        ("search?colors=red&key=0", 400, "Give `key`"),
+        ("search?key=KEY&subject=true", 400, "`subject` goes with"),
+        ("search?text=a+dog", 400, "boc index --semantic"),
+        ("search?key=KEY&method=similar", 400, "boc index --semantic"),
+        ("search?colors=red&taken=yesterday", 400, "2019-06"),
+        ("search?colors=red&where=stock", 400, "KEY=VALUE"),
+        ("search?colors=red&where=a%3Dcaf%E9", 400, "UTF-8"),
+        ("search?colors=red&offset=-1", 400, "`offset`"),
+        ("images?after=nonsense", 400, "`after`"),
+        ("images?after=W251bGwsIG51bGxd", 400, "`after`"),
         ("search?colors=red&region=0,0,9,9", 400, "Give `key`"),
         ("search?colors=bleu", 400, "did you mean"),
         ("search?colors=red&k=0", 400, "`k`"),
@@ -178,7 +186,7 @@ def test_openapi_and_the_manual_cover_every_route(client, pytestconfig):
     schema = client.get("/openapi.json").json()
     manual = (pytestconfig.rootpath / "docs" / "server.md").read_text("utf-8")
     routes = [f"{method.upper()} {path}" for path, methods in schema["paths"].items() for method in methods]
-    assert len(routes) == 12
+    assert len(routes) == 19
     assert [route for route in routes if route not in manual] == []
     hit = hits(client.get("/api/search?colors=red&palettes=true"))[0]
     assert set(schema["components"]["schemas"]["ListedHit"]["properties"]) == set(hit)

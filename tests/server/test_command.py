@@ -52,6 +52,20 @@ def test_other_addresses_need_a_token(boc, monkeypatch, host, token):
     assert "token" in result.err
 
 
+def test_moving_files_needs_a_writable_server_a_token_and_a_fit_folder(
+    boc, index, photos, monkeypatch, tmp_path
+):
+    monkeypatch.delenv("BOC_TOKEN", raising=False)
+    monkeypatch.setattr(listening, "server_for", lambda *_: pytest.fail("it went on to serve"))
+    for flags in (["--writable"], ["--token", "sesame"]):
+        result = boc("serve", "--db", index.path, "--port", 0, "--set-aside", tmp_path / "spare", *flags)
+        assert (result.code, "--writable" in result.err) == (2, True)
+    result = boc(
+        "serve", "--db", index.path, "--port", 0, "--set-aside", photos, "--writable", "--token", "a"
+    )
+    assert (result.code, str(photos) in result.err) == (2, True)
+
+
 def test_a_port_that_is_taken(boc, index):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         result = boc("serve", "--db", index.path, "--port", taken.getsockname()[1])

@@ -66,8 +66,8 @@ def test_a_token_guards_everything_but_health_and_the_page_itself(serve, empty):
     for method, path in [
         *routes,
         ("get", "/openapi.json"),
-        ("post", "/page/preview"),
-        ("post", "/page/sign-in"),
+        *(("post", f"/page/{name}") for name in ("preview", "sign-in")),
+        *(("get", f"/page/{name}") for name in ("setup", "colors", "compare", "crop/0")),
     ]:
         for headers in ({}, {"Authorization": "Bearer sesam"}, {"Authorization": "Bearer é".encode()}):
             assert client.request(method, path, headers=headers).status_code == 401
@@ -82,7 +82,9 @@ def test_the_pages_cookie_reads_but_does_not_write(serve, empty):
     assert "sesame" not in cookie
     assert {"HttpOnly", "SameSite=strict"} <= set(cookie.split("; "))
     assert client.get("/api/info").status_code == 200
-    assert client.delete("/api/images/a").status_code == 401
+    writes = [(method, "/api/images/a") for method in ("PUT", "PATCH", "DELETE")]
+    writes += [("POST", f"/api/{name}") for name in ("annotate", "review", "clean", "clean/undo")]
+    assert {client.request(*write).status_code for write in writes} == {401}
 
 
 def test_only_indexed_images_are_served(client, index, photos, tmp_path):
@@ -90,6 +92,8 @@ def test_only_indexed_images_are_served(client, index, photos, tmp_path):
     for text in (content_digest(private).hex(), str(private), str(photos / "0.png"), "../app.py", "\0"):
         for start in ("/api/thumbnails/", "/api/search?key=", "/api/palette?key=", "/static/"):
             assert client.get(start + quote(text, safe="")).status_code == 404
+        for address in ("/page/crop/{}?region=0,0,9,9&area=9", "/page/compare?first={0}&second={0}"):
+            assert client.get(address.format(quote(text, safe=""))).status_code == 404
     assert client.post("/api/search", content=str(private)).status_code == 415
 
 
@@ -189,7 +193,7 @@ def test_bad_images_are_refused_with_the_cause(shop):
 def test_work_in_flight_is_bounded(shop, empty, monkeypatch):
     release = threading.Event()
     monkeypatch.setattr(limits, "WAITING", 2)
-    monkeypatch.setattr(empty, "search_colors", lambda *_, **__: release.wait(20) and [])
+    monkeypatch.setattr(empty, "search", lambda *_, **__: release.wait(20) and [])
     room = cores() + 2
     with ThreadPoolExecutor(room + 3) as pool:
         answers = as_completed([pool.submit(shop.get, "/api/search?colors=red") for _ in range(room + 3)])
@@ -208,7 +212,8 @@ def test_browsers_are_told_to_keep_the_page_to_itself(client):
 
 
 def test_a_refused_upload_is_freed_without_the_cycle_collector(client):
-    damaged = b"\xff\xd8\xff\xe0" + bytes(4 << 20)
+    damaged = png(scene(0))[:60] + bytes(4 << 20)
+    client.post("/api/search", content=damaged)  # what it imports would count too
     gc.disable()
     tracemalloc.start()
     try:

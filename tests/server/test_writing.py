@@ -3,7 +3,7 @@ import pytest
 
 from bagofcolors.store import locks
 from tests.drawn import save_scenes, scene
-from tests.server.collection import png
+from tests.server.collection import dated, png
 
 
 @pytest.fixture
@@ -40,6 +40,41 @@ def test_different_ids_stay_different(shop, empty):
         assert shop.put(f"/api/images/{address}", content=image).status_code == 201
     assert shop.delete("/api/images/a%0A").json() == {"removed": 1}
     assert {item.id for item in empty.items()} == {"a", "a\nb", "\n"}
+
+
+def test_metadata_is_given_with_an_image_and_changed_without_it(shop, empty):
+    image = dated(scene(20), "2019:06:30 08:15:00")
+    item = shop.put("/api/images/a?metadata=Code=007&metadata=note=x=y", content=image).json()
+    assert (item["taken"], item["metadata"]) == ("2019-06-30T08:15:00", {"code": "007", "note": "x=y"})
+    assert shop.patch("/api/images/a", json={"note": None, "stock": "yes"}).json()["updated"] == 1
+    assert shop.put("/api/images/a", content=png(scene(21))).json()["metadata"] == {
+        "code": "007",
+        "stock": "yes",
+    }
+    assert shop.patch("/api/images/b", json={"stock": "yes"}).status_code == 404
+    for wrong in ("[]", "{", '{"stock": ["no"]}', '{"stock": "no", "a=b": "c"}'):
+        assert shop.patch("/api/images/a", content=wrong).status_code == 400
+    assert shop.put("/api/images/a?metadata=k=1&metadata=k=2", content=image).status_code == 400
+    assert [item.metadata for item in empty.items()] == [{"code": "007", "stock": "yes"}]
+
+
+def test_an_integer_id_keeps_its_metadata(shop, empty):
+    empty.add_images([(7, scene(20), {"stock": "no"}), (9, scene(21), {"size": "9"})])
+    assert shop.patch("/api/images/7", json={"code": "x"}).status_code == 200
+    assert shop.put("/api/images/7", content=png(scene(22))).json()["metadata"] == {
+        "code": "x",
+        "stock": "no",
+    }
+    assert shop.put("/api/images/8", content=png(scene(22))).json()["metadata"] == {}
+
+
+def test_a_sheet_annotates_files(shop, empty, tmp_path):
+    (photo,) = save_scenes(tmp_path / "photos", [20])
+    empty.add(photo)
+    outcome = shop.post("/api/annotate", content=f"Path;Album\n{photo};Lisbon\nother.png;Rome\n").json()
+    assert (outcome["updated"], [row["path"] for row in outcome["unmatched"]]) == (1, ["other.png"])
+    assert shop.post("/api/annotate", content=str(photo)).status_code == 400
+    assert shop.get("/api/fields").json() == {"fields": {"album": {"Lisbon": 1}}}
 
 
 def test_a_bad_image_leaves_the_old_one(shop, empty):

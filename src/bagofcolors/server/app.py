@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from pathlib import Path
 
 from fastapi import APIRouter, Depends, FastAPI
 
@@ -9,16 +10,30 @@ from bagofcolors.index import Index
 from bagofcolors.server.addresses import require_understood
 from bagofcolors.server.browsing import browse_routes
 from bagofcolors.server.guard import Guard
+from bagofcolors.server.neighbors import neighbor_routes
 from bagofcolors.server.page import page_routes
+from bagofcolors.server.permissions import Permissions
+from bagofcolors.server.previews import preview_routes
 from bagofcolors.server.replies import Failure, explain_failures
+from bagofcolors.server.reviewing import review_routes
 from bagofcolors.server.searching import search_routes
 from bagofcolors.server.service import Service
 from bagofcolors.server.writing import write_routes
 from bagofcolors.version import __version__
 
 
-def create_app(index: Index, *, writable: bool = False, token: str | None = None) -> FastAPI:
-    service = Service(index)
+def create_app(
+    index: Index, *, writable: bool = False, token: str | None = None, set_aside: Path | None = None
+) -> FastAPI:
+    """The application that `boc serve` runs.
+
+    Args:
+        index: The open index. The caller closes it.
+        writable: Whether requests may change the index.
+        token: A secret that callers must give. Without one, the review of duplicates changes nothing.
+        set_aside: The one folder to which the review may move spare files.
+    """
+    service = Service(index, Permissions(writable, token, set_aside))
 
     @asynccontextmanager
     async def lifespan(_app: FastAPI) -> AsyncIterator[None]:
@@ -38,10 +53,11 @@ def create_app(index: Index, *, writable: bool = False, token: str | None = None
         dependencies=[Depends(require_understood)],
         responses={"default": {"model": Failure, "description": "A failure."}},
     )
-    for router in (search_routes(service), browse_routes(service), write_routes(service, writable)):
-        api.include_router(router)
+    for routes in (search_routes, neighbor_routes, browse_routes, write_routes, review_routes):
+        api.include_router(routes(service))
     app.include_router(api)
-    app.include_router(page_routes(service, token))
+    for routes in (page_routes, preview_routes):
+        app.include_router(routes(service))
     app.add_middleware(Guard, token=token)
     explain_failures(app)
     if token:

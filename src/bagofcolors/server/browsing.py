@@ -4,20 +4,21 @@ from typing import Annotated
 
 from fastapi import APIRouter, HTTPException, Query, Response
 
-from bagofcolors import thumbnails
+from bagofcolors import conditions, thumbnails
 from bagofcolors.results import Info
-from bagofcolors.server.replies import Health, Images, reply
-from bagofcolors.server.searching import Palettes
+from bagofcolors.server.cursors import cursor_after, item_before
+from bagofcolors.server.parameters import Offset, Palettes, Taken, Where
+from bagofcolors.server.replies import Fields, Images, Success, reply
 from bagofcolors.server.service import Service
 
 
 def browse_routes(service: Service) -> APIRouter:
     router, index = APIRouter(), service.index
 
-    @router.get("/health", response_model=Health)
+    @router.get("/health", response_model=Success)
     async def health() -> Response:
         """Answers at once, however busy the server is. Needs no token."""
-        return reply(Health(True))
+        return reply(Success(True))
 
     @router.get("/info", response_model=Info)
     async def info() -> Response:
@@ -26,15 +27,28 @@ def browse_routes(service: Service) -> APIRouter:
 
     @router.get("/images", response_model=Images)
     async def images(
-        offset: Annotated[int, Query(ge=0, le=1 << 40)] = 0,
+        offset: Offset = 0,
         limit: Annotated[int, Query(ge=1, le=500)] = 100,
         key: Annotated[str | None, Query(description="Only the images with this content.")] = None,
+        after: Annotated[str | None, Query(description="The `next` of the page before.")] = None,
+        taken: Taken = None,
+        where: Where = (),
         palettes: Palettes = False,
     ) -> Response:
         """The indexed images, by path and then by id."""
-        return await service.browsing.run(
-            lambda: reply({"images": service.listed(index.items(offset, limit, key=key), palettes)})
-        )
+
+        def page() -> Response:
+            start, fields = None if after is None else item_before(after), conditions.parse_where(where)
+            items = index.items(offset, limit, key=key, after=start, taken=taken, where=fields)
+            following = cursor_after(items[-1]) if len(items) == limit else None
+            return reply({"images": service.listed(items, palettes), "next": following})
+
+        return await service.browsing.run(page)
+
+    @router.get("/fields", response_model=Fields)
+    async def fields(values: Annotated[int, Query(ge=0, le=500)] = 20) -> Response:
+        """Each key of the metadata, with its commonest `values` and the number of images that have each."""
+        return reply(Fields(await service.browsing.run(lambda: index.fields(values))))
 
     @router.get(
         "/thumbnails/{key}", response_class=Response, responses={200: {"content": {"image/jpeg": {}}}}

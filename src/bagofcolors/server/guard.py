@@ -9,6 +9,8 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from bagofcolors.server.replies import refusal
 
+NO_TOKEN = "The token is missing or wrong; send `Authorization: Bearer TOKEN`."
+
 _HOST = re.compile(r"(?:\[([0-9a-f:.]+)\]|([\w.-]+))(?::\d+)?")
 _OPEN = re.compile(r"/|/static/[\w.-]+|/api/health")  # these tell nothing about the collection
 _HEADERS = [
@@ -39,6 +41,12 @@ def cookie_for(token: str) -> tuple[str, str]:
     return f"boc-{proof[:8]}", proof[8:]
 
 
+def bears(request: Request, token: str) -> bool:
+    """Whether the request has the token itself, and not just the page's cookie."""
+    scheme, _, given = request.headers.get("authorization", "").partition(" ")
+    return scheme.lower() == "bearer" and hmac.compare_digest(given.strip().encode(), token.encode())
+
+
 class Guard:
     def __init__(self, app: ASGIApp, token: str | None) -> None:
         self._app, self._token = app, token
@@ -60,7 +68,7 @@ class Guard:
         if request.method not in ("GET", "HEAD") and _is_from_elsewhere(request):
             return refusal(403, "The request's Origin is another site, which may not use this server.")
         if self._token and not _OPEN.fullmatch(request.scope["path"]) and not _knows(request, self._token):
-            return refusal(401, "The token is missing or wrong; send `Authorization: Bearer TOKEN`.")
+            return refusal(401, NO_TOKEN)
         return None
 
 
@@ -72,9 +80,7 @@ def _is_from_elsewhere(request: Request) -> bool:
 
 
 def _knows(request: Request, token: str) -> bool:
-    scheme, _, given = request.headers.get("authorization", "").partition(" ")
-    if scheme.lower() == "bearer":
-        return hmac.compare_digest(given.strip().encode(), token.encode())
+    if request.headers.get("authorization", "").lower().startswith("bearer"):
+        return bears(request, token)
     name, proof = cookie_for(token)
-    shown = request.cookies.get(name, "")
-    return request.method not in ("PUT", "DELETE") and hmac.compare_digest(shown.encode(), proof.encode())
+    return hmac.compare_digest(request.cookies.get(name, "").encode(), proof.encode())

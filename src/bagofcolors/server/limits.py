@@ -49,7 +49,7 @@ class Uploads:
     @asynccontextmanager
     async def receive(self, request: Request) -> AsyncIterator[bytes]:
         if request.headers.get("content-type", "").startswith("multipart/"):
-            raise HTTPException(415, "Send the image itself as the body, as `curl --data-binary` does.")
+            raise HTTPException(415, "Send the file itself as the body, as `curl --data-binary` does.")
         _require_size(int(request.headers.get("content-length", 0)))
         body, size = io.BytesIO(), 0
         try:

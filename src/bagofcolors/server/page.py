@@ -1,14 +1,12 @@
-"""The page's files, and the two routes that only it uses. These are no part of the API."""
+"""The page's files, and its session with the server. These routes are no part of the API."""
 
-import base64
 from importlib import resources
 
 from fastapi import APIRouter, HTTPException, Request, Response
 
-from bagofcolors import thumbnails
-from bagofcolors.colors.swatches import picture_colors
-from bagofcolors.images.decode import decode
-from bagofcolors.server.guard import cookie_for
+from bagofcolors.channels.semantic import SemanticChannel
+from bagofcolors.server import limits
+from bagofcolors.server.guard import NO_TOKEN, bears, cookie_for
 from bagofcolors.server.replies import reply
 from bagofcolors.server.service import Service
 
@@ -16,8 +14,8 @@ from bagofcolors.server.service import Service
 _TYPES = {"html": "text/html", "css": "text/css", "js": "text/javascript", "svg": "image/svg+xml"}
 
 
-def page_routes(service: Service, token: str | None) -> APIRouter:
-    router = APIRouter(include_in_schema=False)
+def page_routes(service: Service) -> APIRouter:
+    router, permissions = APIRouter(include_in_schema=False), service.permissions
     files = {
         file.name: (file.read_bytes(), media_type)
         for file in (resources.files("bagofcolors.server") / "static").iterdir()
@@ -35,28 +33,39 @@ def page_routes(service: Service, token: str | None) -> APIRouter:
         content, media_type = files[name]
         return Response(content, media_type=media_type, headers={"Cache-Control": "no-cache"})
 
+    @router.get("/page/setup")
+    async def setup() -> Response:
+        """What the index holds and the server allows, so that the page offers only what will work."""
+        info = await service.browsing.run(service.index.info)
+        return reply(
+            {
+                "images": info.images,
+                "offline": info.offline,
+                "features": info.features,
+                "words": SemanticChannel.name in info.channels,
+                "without_words": info.images - info.channels.get(SemanticChannel.name, 0),
+                "token": bool(permissions.token),
+                "review": permissions.allows_review,
+                "set_aside": permissions.set_aside and str(permissions.set_aside),
+                "upload_bytes": limits.UPLOAD_BYTES,
+            }
+        )
+
     @router.post("/page/sign-in")
     async def sign_in(request: Request) -> Response:
-        """The guard has checked the token by now."""
         response = reply({})
-        if token:
+        if token := permissions.token:
+            if not bears(request, token):
+                raise HTTPException(401, NO_TOKEN)
             secure = request.headers.get("origin", "").startswith("https:")
             response.set_cookie(*cookie_for(token), httponly=True, samesite="strict", secure=secure)
         return response
 
-    @router.post("/page/preview")
-    async def preview(request: Request) -> Response:
-        """An upload as the search sees it. Browsers cannot show RAW, HEIC or TIFF themselves."""
-
-        def describe() -> Response:
-            picture = decode(image, thumbnails.LARGE)
-            source = "data:image/jpeg;base64," + base64.b64encode(thumbnails.to_jpeg(picture)).decode()
-            colors = picture_colors(picture, service.index.model.palette, subject=False)
-            return reply(
-                {"source": source, "width": picture.width, "height": picture.height, "colors": colors}
-            )
-
-        async with service.uploads.receive(request) as image:
-            return await service.browsing.run(describe)
+    @router.post("/page/sign-out")
+    async def sign_out() -> Response:
+        response = reply({})
+        if permissions.token:
+            response.delete_cookie(cookie_for(permissions.token)[0], httponly=True, samesite="strict")
+        return response
 
     return router

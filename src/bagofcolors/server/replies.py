@@ -26,7 +26,7 @@ class Failure:
 
 
 @dataclass(frozen=True)
-class Health:
+class Success:
     ok: bool
 
 
@@ -43,11 +43,18 @@ class ListedHit(Hit):
 @dataclass(frozen=True)
 class Images:
     images: list[ListedImage]
+    next: str | None  # the `after` of the next page; None once a page is not full
+
+
+@dataclass(frozen=True)
+class Fields:
+    fields: dict[str, dict[str, int]]
 
 
 @dataclass(frozen=True)
 class Hits:
     hits: list[ListedHit]
+    warning: str | None = None  # only when the text was too long, and was cut
 
 
 @dataclass(frozen=True)
@@ -83,9 +90,13 @@ class Duplicates:
     groups: list[Copies] | None = None
 
 
-def reply(content: Any, status: int = 200) -> Response:
+def to_json(content: Any) -> str:
     """In ASCII, as the commands print it: bytes of a name that are not UTF-8 appear as surrogate escapes."""
-    return Response(json.dumps(content, default=vars), status, media_type="application/json")
+    return json.dumps(content, default=vars)
+
+
+def reply(content: Any, status: int = 200) -> Response:
+    return Response(to_json(content), status, media_type="application/json")
 
 
 def refusal(status: int, reason: str) -> Response:

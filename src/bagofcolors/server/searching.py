@@ -1,66 +1,97 @@
-"""Routes that ask about pictures: search, palettes and duplicates."""
+"""Routes that ask about pictures: searches and palettes."""
 
 from typing import Annotated
 
-from fastapi import APIRouter, HTTPException, Query, Request, Response
+from fastapi import APIRouter, Query, Request, Response
+from pydantic import BaseModel
 
-from bagofcolors import photos, thumbnails
+from bagofcolors import conditions, photos
 from bagofcolors.errors import UsageError
-from bagofcolors.images.decode import Region
 from bagofcolors.options import Method
-from bagofcolors.results import Hit, Item
-from bagofcolors.server.replies import Colors, Duplicates, Hits, reply
-from bagofcolors.server.service import IMAGE_BODY, Service
+from bagofcolors.results import Item
+from bagofcolors.server.parameters import (
+    IMAGE_BODY,
+    Palettes,
+    RegionText,
+    Subject,
+    Taken,
+    Where,
+    parse_region,
+)
+from bagofcolors.server.replies import Colors, Hits, reply
+from bagofcolors.server.service import Service
 
-K = Annotated[int, Query(ge=1, le=500, description="How many hits.")]
-RegionText = Annotated[str | None, Query(description="X,Y,W,H in pixels of the upright, full-size query.")]
-Subject = Annotated[bool, Query(description="Discount the backdrop.")]
-Palettes = Annotated[bool, Query(description="Give each image its main `colors`.")]
+DEEPEST = 10_000  # offset; a search ranks all the hits before its page too
+
+
+class Terms(BaseModel):
+    """All of a search but its picture."""
+
+    text: Annotated[str | None, Query(max_length=10_000, description="Needs the semantic channel.")] = None
+    colors: Annotated[str | None, Query(max_length=1000, examples=["#c0392b:60,navy:40"])] = None
+    subject: Subject = False
+    method: Method = "auto"
+    region: RegionText = None
+    taken: Taken = None
+    where: Where = ()
+    group_by: Annotated[str | None, Query(description="Keep the best hit of each value of this key.")] = None
+    k: Annotated[int, Query(ge=1, le=500, description="How many hits.")] = 10
+    offset: Annotated[int, Query(ge=0, le=DEEPEST, description="How many hits to skip.")] = 0
+    palettes: Palettes = False
+
+
+class KeyedTerms(Terms):
+    key: Annotated[str | None, Query(description="An indexed image's `key`.")] = None
 
 
 def search_routes(service: Service) -> APIRouter:
     router, index = APIRouter(), service.index
 
-    def by_image(image: bytes | Item, k: int, method: Method, region: str | None) -> list[Hit]:
-        if method == "local" and index.features == "color":
+    def answer(image: bytes | Item | None, terms: Terms) -> Response:
+        if terms.subject and terms.colors is None:
+            raise UsageError("`subject` goes with `colors`; to look for part of an image use `region`.")
+        if terms.method == "local" and index.features == "color":
             raise UsageError("The index is colour-only; use the method auto or color.")
-        return index.search(image, k, method=method, region=_parse_region(region))
+        if (terms.text is not None or terms.method == "similar") and not service.understands_words():
+            raise UsageError("The index has no semantic channel; add it with `boc index --semantic`.")
+        hits = index.search(
+            image,
+            terms.k,
+            method=terms.method,
+            region=parse_region(terms.region),
+            text=terms.text,
+            colors=terms.colors,
+            subject=terms.subject,
+            taken=terms.taken,
+            where=conditions.parse_where(terms.where),
+            group_by=terms.group_by,
+            offset=terms.offset,
+        )
+        found: dict[str, object] = {"hits": service.listed(hits, terms.palettes, terms.subject)}
+        if terms.text and (warning := service.warning_about(terms.text)):
+            found["warning"] = warning
+        return reply(found)
 
     @router.post("/search", response_model=Hits, openapi_extra=IMAGE_BODY)
-    async def search_by_upload(
-        request: Request,
-        k: K = 10,
-        method: Method = "auto",
-        region: RegionText = None,
-        palettes: Palettes = False,
-    ) -> Response:
-        """Find the same picture, object or scene as the image in the body."""
+    async def search_by_upload(request: Request, terms: Annotated[Terms, Query()]) -> Response:
+        """Search by the image in the body, and by words and colours too if they are given."""
         async with service.uploads.receive(request) as image:
-            return await service.searching.run(
-                lambda: reply({"hits": service.listed(by_image(image, k, method, region), palettes)})
-            )
+            return await service.searching.run(lambda: answer(image, terms))
 
     @router.get("/search", response_model=Hits)
-    async def search(
-        key: Annotated[str | None, Query(description="An indexed image's `key`.")] = None,
-        colors: Annotated[str | None, Query(max_length=1000, examples=["#c0392b:60,navy:40"])] = None,
-        k: K = 10,
-        method: Method = "auto",
-        region: RegionText = None,
-        subject: Subject = False,
-        palettes: Palettes = False,
-    ) -> Response:
-        """Search by an indexed image, or by weighted colours."""
+    async def search(terms: Annotated[KeyedTerms, Query()]) -> Response:
+        """Search by an indexed image, words or weighted colours, alone or together."""
 
-        def find() -> list[Hit]:
-            if colors is not None and key is None and region is None and method == "auto":
-                return index.search_colors(colors, k, subject=subject)
-            if key is not None and colors is None and not subject:
-                copies = service.copies(key)
-                return by_image(copies[0] if region is None else _with_pixels(copies), k, method, region)
-            raise UsageError("Give `key`, with `method` and `region` if wanted; or `colors`, with `subject`.")
+        def example() -> Item | None:
+            if (key := terms.key) is not None:
+                return service.copies(key)[0] if terms.region is None else service.intact(key)
+            if terms.text is None and terms.colors is None:
+                raise UsageError("Give `key`, `text` or `colors`; or post an image.")
+            if terms.region is not None or terms.method in ("color", "local"):
+                raise UsageError("Give `key` too: `region` and that `method` go with an image.")
+            return None
 
-        return await service.searching.run(lambda: reply({"hits": service.listed(find(), palettes, subject)}))
+        return await service.searching.run(lambda: answer(example(), terms))
 
     @router.post("/palette", response_model=Colors, openapi_extra=IMAGE_BODY)
     async def palette_of_upload(request: Request, subject: Subject = False) -> Response:
@@ -74,31 +105,4 @@ def search_routes(service: Service) -> APIRouter:
         colors = await service.browsing.run(lambda: index.palette(service.copies(key)[0], subject=subject))
         return reply(Colors(colors))
 
-    @router.post("/duplicates", response_model=Duplicates, status_code=202)
-    async def find_duplicates() -> Response:
-        """Start looking for duplicates, unless that is under way. Nothing is deleted."""
-        service.finder.start()
-        return reply(Duplicates("running"), 202)
-
-    @router.get("/duplicates", response_model=Duplicates)
-    async def duplicates() -> Response:
-        """How far the latest run has got, or the groups that it found."""
-        return await service.browsing.run(lambda: reply(service.finder.status()))
-
     return router
-
-
-def _with_pixels(copies: list[Item]) -> Item:
-    if item := next(filter(thumbnails.is_intact, copies), None):
-        return item
-    raise HTTPException(409, "That image's file is not at hand; to search for a region, upload the image.")
-
-
-def _parse_region(text: str | None) -> Region | None:
-    if text is None:
-        return None
-    try:
-        x, y, width, height = map(float, text.split(","))
-    except ValueError:
-        raise UsageError(f"A region is four numbers of pixels, X,Y,W,H, not {text!r}.") from None
-    return x, y, width, height
