@@ -1,42 +1,58 @@
-// One picture, large, beside what it was found by.
+// One picture, large, beside what it was found by. A small match is cut from the file itself and enlarged.
 
-import { thumbnailOf } from "./api.js";
-import { el, icon, iconButton } from "./dom.js";
-import { mixLink } from "./mix.js";
-import { picture, strip } from "./picture.js";
-import { cornersOf } from "./region.js";
-import { closeDetail, link, openDetail } from "./route.js";
-import { bytes, nameOf, pixels, printable } from "./words.js";
+import { cropOf, thumbnailOf } from "./api.js";
+import { closeDialog, showDialog } from "./dialog.js";
+import { el, icon, segments } from "./dom.js";
+import { confirmedBadge } from "./grid.js";
+import { mixLink, painted } from "./mix.js";
+import { picture, sharpen, strip } from "./picture.js";
+import { closeUp, cornersOf, mapping, wholeOf } from "./quads.js";
+import { lookUp } from "./query.js";
+import { amend, current, handleOf, likeLink, link, openDetail } from "./route.js";
+import { toast } from "./toast.js";
+import { bytes, count, facts, moment, nameOf, pixels, printable } from "./words.js";
 
-const dialog = document.querySelector("#detail");
-let step;
+const SMALL_MATCH = 0.35; // of a picture's area; below it the match is shown close up
+const CLOSE_UP_AREA = 2_000_000;
 
-dialog.addEventListener("cancel", (event) => {
-  event.preventDefault();
-  closeDetail();
-});
-dialog.addEventListener("click", (event) => event.target === dialog && closeDetail());
-dialog.addEventListener("keydown", ({ key, altKey, metaKey }) => {
-  if (!altKey && !metaKey && (key === "ArrowLeft" || key === "ArrowRight")) step(key === "ArrowLeft" ? -1 : 1);
-});
+const figure = (content, label, ...caption) =>
+  el("figure", {}, el("div", { class: "stage" }, content), el("figcaption", {}, el("b", {}, label), caption));
 
-const large = (item) => picture(item, [thumbnailOf(item), thumbnailOf(item, true)], item.corners);
+/** A picture with `quad` outlined. Where that is small, the figure shows it close up, with a way out to the whole. */
+function outlined({ image, sources, crop }, quad, label, caption) {
+  const box = quad && closeUp(image, quad, SMALL_MATCH);
+  const whole = picture(image, sources, quad);
+  if (!box) return figure(whole, label, el("span", {}, caption));
+  const part = picture(image, sources, quad, box);
+  const inset = () => el("div", { class: "inset" }, whole);
+  const stage = el("div", { class: "stage" }, part, inset());
+  const views = segments({ [`${label} close`]: "Close-up", [`${label} whole`]: "Whole" }, `${label} close`, (view) =>
+    stage.replaceChildren(...(view.endsWith("close") ? [part, inset()] : [whole])),
+  );
+  Promise.resolve(crop && sharpen(part, image, box, crop(box, CLOSE_UP_AREA))).then((sharp) => {
+    if (!sharp) part.append(el("span", { class: "badges" }, el("span", { class: "badge" }, "Enlarged from a preview")));
+  });
+  return el("figure", {}, stage, el("figcaption", {}, el("b", {}, label), el("span", {}, caption), views));
+}
 
-const figure = (content, label, facts) =>
-  el("figure", {}, el("div", { class: "stage" }, content), el("figcaption", {}, el("b", {}, label), facts));
+/** The part of the query that matters: the hit's place in it if the hit lies well inside, else the chosen box. */
+function partOfQuery({ image }, region, hit) {
+  const inQuery = hit.corners && cornersOf(wholeOf(hit)).map(mapping(region ?? wholeOf(image), hit.corners).back);
+  const [, , w, h] = region ?? wholeOf(image);
+  const isInside = inQuery?.flat().every(Number.isFinite) && closeUp(image, inQuery, (SMALL_MATCH * w * h) / (image.width * image.height));
+  return isInside ? inQuery : region && cornersOf(region);
+}
 
-const factsOf = (item) => `${pixels(item)} · ${bytes(item.bytes)}${item.online ? "" : " · offline"}`;
-
-function reference(query, { best }) {
-  if (best) return figure(large(best), "Best copy", factsOf(best));
-  if (!query) return null;
-  if (!query.image) return figure(strip(query.colors), "Your colours", query.name);
-  return figure(picture(query.image, query.sources, query.region && cornersOf(query.region)), "Query", pixels(query.image));
+function reference({ picture: query, region, text, mix } = {}, hit) {
+  if (query) return outlined(query, partOfQuery(query, region, hit), "Query", pixels(query.image));
+  if (text || !mix?.length) return null;
+  const names = mix.map(({ color, share }) => `${color} ${Math.round(share)}%`).join(", ");
+  return Object.assign(figure(strip(painted(mix)), "Your colours", el("span", {}, names)), { className: "of-mix" });
 }
 
 function address({ path, id }) {
   const text = path ?? String(id);
-  const code = el("code", {}, printable(text));
+  const code = el("code", { title: printable(text) }, printable(text));
   const label = el("span", { "aria-live": "polite" }, path === null ? "Copy id" : "Copy path");
   async function onclick() {
     try {
@@ -47,38 +63,65 @@ function address({ path, id }) {
       label.textContent = document.execCommand("copy") ? "Copied" : "Selected";
     }
   }
-  return [code, el("button", { onclick }, icon("copy"), label)];
+  return [code, el("button", { "data-role": "copy", onclick }, icon("copy"), label)];
 }
 
-/** Show the view's nth item; with no such item, close. */
-export function showDetail(view, number) {
-  const item = view?.items?.[number];
-  if (!item) return dialog.close();
-  step = (by) => view.items[number + by] && openDetail(number + by);
-  const focused = dialog.open && document.activeElement.ariaLabel;
-  const buttons = [
-    iconButton("left", "Previous", () => step(-1)),
-    iconButton("right", "Next", () => step(1)),
-    iconButton("close", "Close", closeDetail),
-  ];
-  const label = item.verified ? "Match" : view.query?.image ? "Look-alike" : item.best ? "Copy" : "Picture";
-  dialog.replaceChildren(
-    el(
-      "header",
-      {},
-      el("h2", {}, nameOf(item)),
-      item.verified && el("span", { class: "badge confirmed" }, icon("check"), "Confirmed"),
-      el("div", { class: "row" }, buttons),
-    ),
-    el("div", { class: "pair" }, reference(view.query, item), figure(large(item), label, factsOf(item))),
+/** The date and the fields, each a link to the pictures that share it. */
+function fieldsOf({ taken, metadata }) {
+  const field = (name, value, route) => el("a", { class: "chip", href: link(route) }, el("span", {}, name), el("b", { class: "name", title: value }, value));
+  const fields = Object.entries(metadata).map(([key, value]) => field(printable(key), printable(value), { where: `${key}=${value}` }));
+  if (taken) fields.unshift(field("Taken", moment(taken), { taken: taken.slice(0, 10) }));
+  return fields.length > 0 && el("div", { class: "fields" }, fields);
+}
+
+function show(item, terms, steps) {
+  const label = item.verified ? "Match" : terms?.picture ? "Not confirmed" : "Picture";
+  const caption = facts(pixels(item), bytes(item.bytes), item.verified && item.inliers && `${count(item.inliers, "keypoint")} agree`, !item.online && "offline");
+  const own = { image: item, sources: [thumbnailOf(item), thumbnailOf(item, true)], crop: (box, area) => cropOf(item, box, area) };
+  showDialog(
+    { kind: "detail", title: nameOf(item), badge: item.verified && confirmedBadge(), ...steps },
+    el("div", { class: "pair" }, reference(terms, item), outlined(own, item.corners, label, caption)),
     el(
       "footer",
       {},
+      fieldsOf(item),
       address(item),
-      item.colors && el("a", { class: "button", href: mixLink(item.colors) }, strip(item.colors), "These colours"),
-      el("a", { class: "button primary", href: link({ like: item.key }) }, icon("search"), "More like this"),
+      item.colors?.length > 0 && el("a", { class: "button", href: mixLink(item.colors) }, strip(item.colors), "These colours"),
+      el("a", { class: "button primary", href: likeLink(item) }, icon("search"), "More like this"),
     ),
   );
-  if (!dialog.open) dialog.showModal();
-  (buttons.find((button) => button.ariaLabel === focused) ?? buttons.at(-1)).focus();
+}
+
+/** A picture that the pages loaded so far do not hold. `startAt` may make it the list's first. */
+async function beyondList(handle, startAt) {
+  const { images, place } = await lookUp(handle);
+  if (!images.length) throw new Error("The picture that this address names is not in the index.");
+  await startAt?.(images[place], place);
+  return images[place];
+}
+
+/** Open the list's picture with this handle. Stepping on from the last that is loaded loads more. */
+export async function openInList(list, handle, { terms, startAt }) {
+  const isWanted = () => current().open === handle && list.node.isConnected;
+  let item;
+  try {
+    item = list.items[await list.seek(handle)] ?? (await beyondList(handle, startAt));
+  } catch (error) {
+    if (!isWanted()) return;
+    amend({ open: null });
+    closeDialog();
+    return toast(error.message);
+  }
+  if (!isWanted()) return;
+  const place = list.items.findIndex((other) => handleOf(other) === handleOf(item));
+  async function next() {
+    if (!list.items[place + 1]) await list.more();
+    if (isWanted() && list.items[place + 1]) openDetail(list.items[place + 1]);
+    else if (list.failed) toast("The next pictures could not be loaded.");
+  }
+  show(list.items[place] ?? item, place < 0 ? undefined : terms, {
+    previous: place > 0 && (() => openDetail(list.items[place - 1])),
+    next: place >= 0 && (place + 1 < list.items.length || list.next !== null) && next,
+    origin: () => list.tileAt(place),
+  });
 }

@@ -1,42 +1,43 @@
-// Pictures in justified rows. Each leads to more like it; its caption opens it.
+// Pictures in justified rows. Each opens, and has a link to more like it.
 
-import { thumbnailOf } from "./api.js";
+import { cropOf, thumbnailOf } from "./api.js";
 import { clamp, el, icon } from "./dom.js";
 import { picture, strip } from "./picture.js";
-import { link, openDetail } from "./route.js";
+import { closeUp } from "./quads.js";
+import { likeLink, openDetail } from "./route.js";
 import { nameOf } from "./words.js";
 
-/** `number` is the item's place among its view's `items`. */
-export function tile(item, number, note) {
+const TINY_MATCH = 0.12; // of the picture's area; below it the tile magnifies the match
+const LOUPE_AREA = 300 * 300;
+
+export const confirmedBadge = () => el("span", { class: "badge confirmed" }, icon("check"), "Confirmed");
+
+function loupe(item) {
+  const box = item.corners && item.path !== null && closeUp(item, item.corners, TINY_MATCH);
+  const onerror = ({ target }) => target.remove();
+  const side = box && box[0] + box[2] / 2 > item.width / 2 ? "left" : "right"; // away from the match
+  return box && el("img", { class: `loupe ${side}`, loading: "lazy", alt: "", onerror, src: cropOf(item, box, LOUPE_AREA) });
+}
+
+export function tile(item, { note, badge, open = () => openDetail(item) } = {}) {
   const name = nameOf(item);
-  const open = () => openDetail(number);
-  const onkeydown = (event) => {
-    if (event.key !== " ") return;
-    event.preventDefault();
-    open();
-  };
   return el(
     "li",
     { class: "tile", style: { "--tile-shape": clamp(item.width / item.height, 0.56, 2) } },
     el(
-      "a",
-      { href: link({ like: item.key }), "aria-label": `More like ${name}${item.verified ? ", confirmed" : ""}`, onkeydown },
+      "button",
+      { class: "opener", "aria-label": `Open ${name}${item.verified ? ", confirmed" : ""}`, onclick: open },
       picture(item, [thumbnailOf(item)], item.corners),
-      el(
-        "span",
-        { class: "badges" },
-        item.verified && el("span", { class: "badge confirmed" }, icon("check"), "Confirmed"),
-        !item.online && el("span", { class: "badge" }, "Offline"),
-      ),
-      el("span", { class: "badge hint" }, icon("search"), "More like this"),
+      loupe(item),
+      el("span", { class: "badges" }, item.verified && confirmedBadge(), badge, !item.online && el("span", { class: "badge" }, "Offline")),
     ),
     item.colors && strip(item.colors),
     el(
-      "button",
-      { class: "caption", "aria-label": `Open ${name}`, title: `Open ${name}`, onclick: open },
-      el("span", { class: "name" }, name),
+      "div",
+      { class: "caption" },
+      el("span", { class: "name", title: name }, name),
       note && el("span", {}, note),
-      icon("open"),
+      el("a", { class: "like", href: likeLink(item), "aria-label": `More like ${name}` }, el("span", {}, "More like this"), icon("search")),
     ),
   );
 }
@@ -53,7 +54,7 @@ function moveFocus(event) {
   const to = ["ArrowUp", "ArrowDown"].includes(event.key) ? nearestInNextRow(from, ahead) : ahead[0];
   if (!to) return;
   event.preventDefault();
-  to.querySelector("a").focus();
+  to.querySelector(".opener").focus();
 }
 
 function nearestInNextRow(from, ahead) {
@@ -63,14 +64,14 @@ function nearestInNextRow(from, ahead) {
   return ahead.filter((other) => other.offsetTop === first?.offsetTop).sort((a, b) => distance(a) - distance(b))[0];
 }
 
-/** An element that calls `more` whenever it nears the screen, for as long as that returns true. */
-export function sentinel(more) {
+/** An element that calls `near` once, when it nears the screen. */
+export function sentinel(near) {
   const node = el("div", { class: "sentinel" });
   const observer = new IntersectionObserver(
-    async (entries) => {
+    (entries) => {
       if (!entries.at(-1).isIntersecting) return;
-      observer.unobserve(node);
-      if (await more()) observer.observe(node);
+      observer.disconnect();
+      near();
     },
     { rootMargin: "1200px" },
   );

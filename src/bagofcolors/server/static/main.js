@@ -1,24 +1,31 @@
-// Show the view that the address names. A view is {tab, title, node, ready}, and may have `items` and a `query`.
+// Show the view that the address names.
+//
+// A view is {tab, title, node, ready, open}. `open(handle)` shows one of its pictures in the dialog.
+// A search also has `terms`, which the search box shows, and says "described" when they change.
 
 import { collectionView } from "./collection.js";
-import { colorsView } from "./colors.js";
-import { showDetail } from "./detail.js";
+import { closeDialog } from "./dialog.js";
+import { focusKeeper, icon } from "./dom.js";
 import { duplicatesView } from "./duplicates.js";
-import { current, go, uniqueName } from "./route.js";
-import { signInForm } from "./signin.js";
-import { similarView } from "./similar.js";
+import { showFilters } from "./filters.js";
+import { current, go, isSearch, parse, uniqueName } from "./route.js";
+import { searchView } from "./search.js";
+import { showTerms, showWords } from "./searchbox.js";
+import { server, signInForm, signOut } from "./session.js";
 import { offerThemes } from "./theme.js";
+import { toast } from "./toast.js";
 import { acceptUploads } from "./uploads.js";
 
 const KEPT_VIEWS = 12;
 const main = document.querySelector("main");
+const exit = document.querySelector("#sign-out");
 const views = new Map(); // by history entry, so that Back finds results and scrolling as they were
 let shown;
+let locked = false;
 
 function build(route) {
-  if ("duplicates" in route) return duplicatesView();
-  if ("colors" in route) return colorsView(route);
-  return route.like || route.upload ? similarView(route) : collectionView();
+  if ("duplicates" in route) return duplicatesView(route);
+  return isSearch(route) ? searchView(route) : collectionView(route);
 }
 
 function viewOfEntry() {
@@ -31,10 +38,18 @@ function viewOfEntry() {
 }
 
 function swapIn(view) {
-  showDetail(null);
+  closeDialog();
   if (shown) Object.assign(shown, { scroll: scrollY, focus: document.activeElement });
+  const refocus = focusKeeper();
+  view.node.tabIndex = -1;
   main.replaceChildren(view.node);
-  if (shown) (view.node.contains(view.focus) ? view.focus : view.node).focus({ preventScroll: true });
+  showWords(current());
+  showTerms(view.terms);
+  showFilters(current());
+  if (shown && !document.activeElement.closest("#search, #filters")) {
+    (view.node.contains(view.focus) ? view.focus : view.node).focus({ preventScroll: true });
+    if (!view.focus) view.ready.then(() => document.activeElement === view.node && refocus(view.node));
+  }
   scrollTo(0, view.scroll ?? 0);
   shown = view;
   document.title = `${view.title} · bagofcolors`;
@@ -44,29 +59,45 @@ function swapIn(view) {
 }
 
 async function render() {
+  if (locked) return;
   const view = viewOfEntry();
-  view.node.tabIndex = -1;
   if (view !== shown) swapIn(view);
   await view.ready;
-  if (view === shown) showDetail(view, Number(current().open));
+  if (view !== shown) return;
+  const { open } = current();
+  if (open) view.open(open);
+  else closeDialog();
 }
 
-function restart() {
+function setLocked(now) {
+  if (now === locked) return;
+  locked = now;
+  document.body.classList.toggle("locked", locked);
   views.clear();
-  render();
+  shown = undefined;
+  if (!locked) return render();
+  closeDialog();
+  main.replaceChildren(signInForm(() => setLocked(false)));
+  main.querySelector("input").focus();
 }
 
 history.scrollRestoration = "manual";
 addEventListener("popstate", render);
 addEventListener("routed", render);
-addEventListener("locked", () => main.querySelector("form") || main.replaceChildren(signInForm(restart)));
+addEventListener("locked", () => setLocked(true));
+addEventListener("described", () => {
+  exit.hidden = !server.token;
+  showTerms(shown?.terms);
+});
 // A link to the address that is showing would otherwise do nothing; this way it refreshes.
 document.querySelector("header").addEventListener("click", (event) => {
   const anchor = event.target.closest("a");
   if (!anchor || event.ctrlKey || event.metaKey || event.shiftKey) return;
   event.preventDefault();
-  go(Object.fromEntries(new URLSearchParams(anchor.hash.slice(1))));
+  go(parse(anchor.hash));
 });
+exit.append(icon("out"));
+exit.addEventListener("click", () => signOut().catch((error) => toast(`You are still signed in. ${error.message}`)));
 offerThemes();
 acceptUploads();
 render();

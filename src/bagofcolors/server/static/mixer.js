@@ -1,30 +1,30 @@
 // The panel in which colours are picked.
 
-import { el, iconButton } from "./dom.js";
+import { el, iconButton, segments } from "./dom.js";
 import { balanced, MOST_COLORS, NAMED, paintOf } from "./mix.js";
 import { shareBar } from "./shares.js";
 
-/** Keeps `wish`, which is {mix, subject}, up to date, and calls `changed` after each change. */
-export function mixer(wish, changed) {
+/** Keeps the `mix` and `subject` of `terms` up to date, and calls `changed` after each change. */
+export function mixer(terms, changed) {
   const chosen = el("div", { class: "chosen" });
   const swatches = Object.entries(NAMED).map(([name, background]) =>
     el("button", { value: name, title: name, "aria-label": name, style: { background }, onclick: () => toggle(name) }),
   );
   const exact = el("input", { type: "color", value: "#c0392b", onchange: () => toggle(exact.value) });
-  const scopes = ["Whole picture", "Subject only"].map((label, n) =>
-    el("button", { onclick: () => update({ subject: n === 1 }) }, label),
+  const scopes = segments({ all: "With backdrop", subject: "Subject only" }, terms.subject ? "subject" : "all", (scope) =>
+    update({ subject: scope === "subject" }),
   );
-  const has = (name) => wish.mix.some(({ color }) => color === name);
+  const has = (name) => terms.mix.some(({ color }) => color === name);
   let parts;
 
   function toggle(color) {
-    const share = 100 / (wish.mix.length || 1);
-    const mix = has(color) ? wish.mix.filter((entry) => entry.color !== color) : [...wish.mix, { color, share }];
+    const share = 100 / (terms.mix.length || 1);
+    const mix = has(color) ? terms.mix.filter((entry) => entry.color !== color) : [...terms.mix, { color, hex: paintOf(color), share }];
     update({ mix: balanced(mix) });
   }
 
   function update(changes = {}) {
-    Object.assign(wish, changes);
+    Object.assign(terms, changes);
     if (changes.mix) build();
     draw();
     changed();
@@ -33,42 +33,41 @@ export function mixer(wish, changed) {
   function row(entry) {
     const [name, share] = [el("span", { class: "name" }), el("span", { class: "share" })];
     const oninput = (event) => {
-      entry.color = event.target.value;
+      entry.color = entry.hex = event.target.value;
       update();
     };
-    const well = el("input", { type: "color", value: paintOf(entry.color), "aria-label": "Change this colour", oninput });
+    const well = el("input", { type: "color", value: entry.hex, "aria-label": "Change this colour", oninput });
     const remove = iconButton("close", `Remove ${entry.color}`, () => {
       toggle(entry.color);
       (chosen.querySelector("button") ?? swatches[0]).focus();
     });
-    const drawRow = () => ([name.textContent, share.textContent] = [entry.color, `${entry.share}%`]);
+    const drawRow = () => ([name.textContent, share.textContent] = [entry.color, `${Math.round(entry.share)}%`]);
     return { node: el("div", { class: "entry" }, well, name, share, remove), draw: drawRow };
   }
 
   /** Only when colours come or go: a handle that is being dragged must stay in the page. */
   function build() {
-    parts = [shareBar(wish.mix, update), ...wish.mix.map(row)];
+    parts = [shareBar(terms.mix, update), ...terms.mix.map(row)];
     chosen.replaceChildren(...parts.map(({ node }) => node));
   }
 
   function draw() {
-    exact.disabled = wish.mix.length === MOST_COLORS;
+    exact.disabled = terms.mix.length >= MOST_COLORS;
     for (const part of parts) part.draw();
     for (const swatch of swatches) {
       Object.assign(swatch, { ariaPressed: has(swatch.value), disabled: exact.disabled && !has(swatch.value) });
     }
-    scopes.forEach((scope, n) => (scope.ariaPressed = wish.subject === (n === 1)));
   }
 
   build();
   draw();
   return el(
-    "aside",
-    { class: "panel" },
+    "section",
+    { class: "of-colors", tabindex: -1 },
     el("div", {}, el("h2", {}, "Pick up to five colours"), el("p", {}, "Then drag the bar to set their shares.")),
     el("div", { class: "swatches" }, swatches),
     el("label", { class: "entry" }, exact, "Add an exact shade"),
     chosen,
-    el("div", { class: "segments" }, scopes),
+    scopes,
   );
 }

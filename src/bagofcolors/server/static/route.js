@@ -1,11 +1,43 @@
 // What is shown lives in the address's fragment, so that Back, reload and bookmarks work.
+//
+// A search is any of `text`, `colors` (with `subject`) and a picture: `like` or `upload`, with `region` and `method`.
+// `taken`, `where` and `group` filter it, or the collection. `open` names the picture that is open over the view.
 
-export const current = () => Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
+/** Without what is null, and with a list as its name repeated. */
+export const encode = (values) =>
+  new URLSearchParams(
+    Object.entries(values).flatMap(([name, value]) => [value ?? []].flat().map((one) => [name, one])),
+  );
 
-export const link = (route) =>
-  `#${new URLSearchParams(Object.entries(route).filter(([, value]) => value != null))}`;
+export function parse(hash) {
+  const parts = new URLSearchParams(hash.slice(1));
+  return { ...Object.fromEntries(parts), where: parts.getAll("where") };
+}
+
+export const current = () => parse(location.hash);
+
+export const link = (route) => `#${encode(route)}`;
+
+export const filtersOf = ({ taken, where, group }) => ({ taken, where, group });
+
+export const isFiltered = ({ taken, where }) => Boolean(taken || where.length);
+
+export const isSearch = (route) => ["text", "colors", "like", "upload"].some((term) => route[term] != null);
+
+export const NO_PICTURE = { like: null, upload: null, region: null, method: null };
 
 export const uniqueName = () => Math.random().toString(36).slice(2, 10);
+
+/** Names one image for good: its content's key, and a hash of its path or id to tell identical files apart. */
+export function handleOf({ key, path, id }) {
+  let hash = 0x811c9dc5; // FNV-1a
+  for (const letter of JSON.stringify([path, id])) hash = Math.imul(hash ^ letter.codePointAt(0), 0x01000193);
+  return `${key}.${(hash >>> 0).toString(36)}`;
+}
+
+export const keyOf = (handle) => handle.split(".")[0];
+
+export const likeLink = (item) => link({ like: handleOf(item), ...filtersOf(current()) });
 
 /** Show a new view. */
 export function go(route) {
@@ -13,15 +45,19 @@ export function go(route) {
   dispatchEvent(new Event("routed"));
 }
 
+/** Show the present search with some of its terms or filters changed. */
+export const refine = (changes) => go({ ...current(), duplicates: null, open: null, ...changes });
+
 /** Record a change that the view has made to itself. */
 export function amend(changes) {
   history.replaceState(history.state, "", link({ ...current(), ...changes }));
 }
 
-/** Open the view's nth picture over it. Stepping from one to the next adds nothing to the history. */
-export function openDetail(number) {
-  if ("open" in current()) amend({ open: number });
-  else history.pushState({ ...history.state, overView: true }, "", link({ ...current(), open: number }));
+/** Open a picture over the view. Stepping from one to the next adds nothing to the history. */
+export function openDetail(item) {
+  const open = handleOf(item);
+  if ("open" in current()) amend({ open });
+  else history.pushState({ ...history.state, overView: true }, "", link({ ...current(), open }));
   dispatchEvent(new Event("routed"));
 }
 

@@ -1,7 +1,7 @@
 // The bar whose dividers set the colours' shares.
 
 import { clamp, el } from "./dom.js";
-import { LEAST_SHARE, paintOf } from "./mix.js";
+import { LEAST_SHARE } from "./mix.js";
 
 const STEPS = { ArrowLeft: -5, ArrowDown: -5, ArrowRight: 5, ArrowUp: 5 };
 
@@ -15,8 +15,8 @@ export function shareBar(mix, changed) {
   function give(n, share) {
     const both = mix[n].share + mix[n + 1].share;
     const next = clamp(Math.round(share), LEAST_SHARE, both - LEAST_SHARE);
-    if (next === mix[n].share) return;
-    [mix[n].share, mix[n + 1].share] = [next, both - next];
+    if (next === mix[n].share || both < 2 * LEAST_SHARE) return;
+    [mix[n].share, mix[n + 1].share] = [next, Number((both - next).toPrecision(4))];
     changed();
   }
 
@@ -39,7 +39,7 @@ export function shareBar(mix, changed) {
   }
 
   function draw() {
-    bands.forEach(({ style }, n) => Object.assign(style, { backgroundColor: paintOf(mix[n].color), width: `${mix[n].share}%` }));
+    bands.forEach(({ style }, n) => Object.assign(style, { backgroundColor: mix[n].hex, width: `${mix[n].share}%` }));
     dividers.forEach((handle, n) => {
       handle.style.left = `${before(n + 1)}%`;
       Object.assign(handle, { ariaLabel: `Share of ${mix[n].color}`, ariaValueNow: mix[n].share });

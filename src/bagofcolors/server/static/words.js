@@ -7,8 +7,18 @@ export const percent = (share) => `${Math.round(100 * share)}%`;
 
 export const pixels = ({ width, height }) => `${width} × ${height}`;
 
-export const bytes = (size) =>
-  size < 2 ** 20 ? `${(size / 1024).toFixed(1)} KiB` : `${(size / 2 ** 20).toFixed(1)} MiB`;
+export function bytes(size) {
+  const power = [3, 2].find((one) => size >= 1024 ** one) ?? 1;
+  return `${(size / 1024 ** power).toFixed(1)} ${" KMG"[power]}iB`;
+}
+
+/** On the camera's clock, which has no zone: read and written as UTC, so that none is applied. */
+export const moment = (taken) =>
+  new Date(`${taken}Z`).toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "medium", timeZone: "UTC" });
+
+export const listed = (words) => new Intl.ListFormat("en-GB").format(words.filter(Boolean));
+
+export const facts = (...parts) => parts.filter(Boolean).join(" · ");
 
 /** With control codes, direction overrides and bytes that are not UTF-8 written as escapes. */
 export const printable = (text) =>

@@ -1,0 +1,118 @@
+// The file to keep and another member of its group, side by side or flipped, with their differences marked.
+
+import { ask } from "./api.js";
+import { showDialog } from "./dialog.js";
+import { el, icon, iconButton } from "./dom.js";
+import { roleBadge, standing } from "./groups.js";
+import { viewer } from "./viewer.js";
+import { bytes, count, facts, moment, nameOf, pixels, printable } from "./words.js";
+
+const ZOOM_STEP = 1.6;
+const PAN_STEP = 0.25; // of a pane
+const liked = { flipping: false, marks: true }; // from one pair to the next
+
+function keyed(key, label, onclick, properties) {
+  const hint = el("kbd", { "aria-hidden": "true" }, key);
+  return el("button", { "data-role": key, "aria-keyshortcuts": key, onclick, ...properties }, label, hint);
+}
+
+function side(item, pane) {
+  const camera = el("span");
+  const where = printable(item.path ?? `id ${item.id}`);
+  const caption = el(
+    "figcaption",
+    {},
+    el("div", { class: "title" }, roleBadge(item), el("b", { class: "name" }, nameOf(item)), pane.readout),
+    el("div", {}, facts(pixels(item), bytes(item.bytes), item.taken ? moment(item.taken) : "no date"), camera),
+    el("small", { class: "path", title: where }, el("bdi", {}, where)),
+  );
+  return { node: el("figure", {}, pane.node, caption), camera };
+}
+
+function verdict({ relation }, { corners, differences }) {
+  if (relation === "identical" || relation === "similar") return "";
+  if (!corners) return "The two could not be lined up, so no differences are marked.";
+  return differences.length ? `They differ in ${count(differences.length, "place")}.` : "No difference was found where they overlap.";
+}
+
+export function showPair({ group, member }, actions, steps, position) {
+  const [first] = group.members;
+  const view = viewer([first, member]);
+  const sides = [first, member].map((item, n) => side(item, view.panes[n]));
+  const pair = el("div", { class: "pair" }, sides.map(({ node }) => node));
+  const finding = el("span", { role: "status" }, "Comparing…");
+  let front = 1;
+
+  function draw(changes) {
+    Object.assign(liked, changes);
+    pair.classList.toggle("flipping", liked.flipping);
+    pair.classList.toggle("unmarked", !liked.marks);
+    sides.forEach(({ node }, n) => node.classList.toggle("behind", liked.flipping && n !== front));
+    buttons.beside.ariaPressed = !liked.flipping;
+    buttons.flip.ariaPressed = liked.flipping;
+    buttons.marks.ariaPressed = liked.marks;
+  }
+
+  const keys = {
+    b: () => draw({ flipping: false }),
+    f() {
+      if (liked.flipping) front = 1 - front;
+      draw({ flipping: true });
+    },
+    z: view.toggleZoom,
+    "+": () => view.zoomBy(ZOOM_STEP),
+    "=": () => view.zoomBy(ZOOM_STEP),
+    "-": () => view.zoomBy(1 / ZOOM_STEP),
+    m: () => draw({ marks: !liked.marks }),
+    d: view.nextDifference,
+    "Shift+ArrowLeft": () => view.pan(-PAN_STEP, 0),
+    "Shift+ArrowRight": () => view.pan(PAN_STEP, 0),
+    "Shift+ArrowUp": () => view.pan(0, -PAN_STEP),
+    "Shift+ArrowDown": () => view.pan(0, PAN_STEP),
+    k: actions.canChoose() && (() => actions.keep(group, member)),
+    n: actions.canChoose() && (() => actions.part(group, member)),
+    s: actions.canMove() && member.removable && (() => actions.move([member])),
+  };
+  const buttons = {
+    beside: keyed("B", "Both", keys.b),
+    flip: keyed("F", "Flip", keys.f),
+    marks: keyed("M", "Marks", keys.m, { hidden: true }),
+    difference: keyed("D", "Next difference", keys.d, { hidden: true }),
+  };
+  const zoom = keyed("Z", "Full zoom", keys.z, { title: "When zoomed, drag the picture, or hold Shift and press the arrows" });
+  view.onzoom = (zoomed) => (zoom.ariaPressed = zoomed);
+  const footer = el(
+    "footer",
+    {},
+    el("p", {}, el("b", { class: "name" }, `${nameOf(member)}: `), standing(member), " ", finding),
+    el(
+      "div",
+      { class: "row" },
+      el("div", { class: "segments" }, buttons.beside, buttons.flip),
+      zoom,
+      el("div", { class: "steps" }, iconButton("minus", "Zoom out", keys["-"]), iconButton("plus", "Zoom in", keys["+"])),
+      buttons.marks,
+      buttons.difference,
+    ),
+    el(
+      "div",
+      { class: "row decisions" },
+      keys.n && keyed("N", group.kind === "similar" ? "Not similar" : "Not a copy", keys.n),
+      keys.k && keyed("K", "Keep this instead", keys.k),
+      keys.s && keyed("S", [icon("folder"), "Set aside"], keys.s, { class: "primary" }),
+    ),
+  );
+  draw();
+  showDialog({ kind: "compare", title: "Compare", badge: el("p", {}, position), keys, ...steps }, pair, footer);
+
+  ask("page/compare", { first: first.key, second: member.key }).then(
+    (found) => {
+      const differences = member.relation === "similar" ? [] : found.differences;
+      view.align(found.corners, differences);
+      sides.forEach(({ camera }, n) => (camera.textContent = ` · ${printable(found.cameras[n] ?? "no camera named")}`));
+      buttons.marks.hidden = buttons.difference.hidden = !differences.length;
+      finding.textContent = verdict(member, found);
+    },
+    (error) => (finding.textContent = error.message),
+  );
+}

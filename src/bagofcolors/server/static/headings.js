@@ -1,0 +1,53 @@
+// What is said above a search's hits. It claims only what the hits so far show.
+
+import { el, notice } from "./dom.js";
+import { mixLink, NAMED } from "./mix.js";
+import { strip } from "./picture.js";
+import { isFiltered } from "./route.js";
+import { server } from "./session.js";
+import { count, listed, printable } from "./words.js";
+
+const IDEAS = {
+  Harbour: { navy: 60, white: 25, red: 15 },
+  Autumn: { rust: 40, mustard: 30, brown: 30 },
+  Meadow: { green: 55, "sky blue": 30, yellow: 15 },
+  Blossom: { pink: 55, cream: 30, maroon: 15 },
+};
+
+const say = (title, ...sentences) => [el("h1", {}, title), el("p", {}, sentences.filter(Boolean).join(" "))];
+
+function invitation(subject) {
+  const ideas = Object.entries(IDEAS).map(([name, shares]) => {
+    const colors = Object.entries(shares).map(([color, share]) => ({ color, hex: NAMED[color], share: share / 100 }));
+    return el("a", { href: mixLink(colors, subject) }, strip(colors), name);
+  });
+  return notice("palette", "Search by colour", "Pick a colour, or start from one of these.", el("div", { class: "ideas" }, ideas));
+}
+
+function nothing({ text, picture }, route) {
+  if (isFiltered(route)) return notice("filter", "Nothing found", "Try fewer filters.");
+  if (!text && !picture) return notice("palette", "Nothing has these colours", "Try another shade.");
+  return notice("search", "Nothing found", `The index has no ${picture?.handle ? "other " : ""}picture to compare with this.`);
+}
+
+function verdict({ items, next }, order) {
+  const confirmed = items.filter((hit) => hit.verified).length;
+  if (!confirmed) return say("No confirmed match", order ?? "These are the nearest in looks.");
+  const title = count(confirmed, "confirmed match", "confirmed matches");
+  const goesOn = next !== null && items.at(-1).verified;
+  return say(goesOn ? `At least ${title}` : title, confirmed < items.length && "The others are not confirmed.", order);
+}
+
+export function headingOf(list, terms, route) {
+  const { text, picture, mix, subject, method } = terms;
+  if (!text && !picture && !mix.length) return [invitation(subject)];
+  if (!list.items.length) return [nothing(terms, route)];
+  if (!text && !picture) return say("Closest in colour", `Percentages show how much of each ${subject ? "subject" : "picture"} fits your mix.`);
+  const used = [picture && "picture", text && "words", mix.length && "colours"].filter(Boolean);
+  const order = used.length > 1 ? `Ranked by your ${listed(used)} together.` : null;
+  const gaps = server.without_words > 0 && `Left out, since boc index has not described them: ${count(server.without_words, "picture")}.`;
+  if (!picture) return say(`Closest to “${printable(text)}”`, order ?? "The best come first, whether or not any fits.", gaps);
+  if (method === "similar") return say("Of the same kind", order, gaps);
+  if (server.features === "color") return say("Look-alikes", "This index has no local features, so it cannot confirm a match.", order);
+  return verdict(list, order);
+}

@@ -1,0 +1,158 @@
+"""The review of copies and similar shots."""
+
+import re
+import threading
+
+import pytest
+from PIL import ImageDraw
+from playwright.sync_api import expect
+
+from tests.drawn import scene
+from tests.server.collection import dated, name
+from tests.server.page.acting import button, lies_within, names, on_both, press, sign_in
+
+
+@pytest.fixture
+def review(untidy, serve, page, tmp_path):
+    page.goto(
+        f"{serve(untidy, writable=True, token='sesame', set_aside=tmp_path / 'spare').base_url}#duplicates"
+    )
+    sign_in(page)
+    expect(page.locator(".group h2")).to_have_text(["3 identical files", "2 identical files"])
+    return page
+
+
+def files(folder):
+    return sorted(path.name for path in folder.rglob("*.png"))
+
+
+def compared(page):
+    return page.locator("dialog figcaption b")
+
+
+def test_progress_then_groups_that_a_read_only_server_only_shows(page, index, monkeypatch):
+    finish, find = threading.Event(), index.duplicates
+
+    def slowly(similar, progress):
+        progress("Comparing", 3, 12)
+        finish.wait(20)
+        return find()
+
+    monkeypatch.setattr(index, "duplicates", slowly)
+    page.goto("/")
+    page.get_by_role("link", name="Duplicates").click()
+    expect(page.get_by_role("progressbar")).to_have_attribute("value", "0.25")
+    finish.set()
+    groups = sorted(find(), key=lambda group: -group.reclaimable)
+    expect(page.locator(".group > p")).to_have_text([group.why for group in groups])
+    expect(page.locator(".powers")).to_contain_text("--writable")
+    page.locator(".group", has_text="5 small.jpg").get_by_role("button", name="Compare").click()
+    expect(compared(page)).to_have_text(["5.png", "5 small.jpg"])
+    expect(page.get_by_role("button", name=re.compile("aside|Keep|Not a copy"))).to_have_count(0)
+
+
+def test_the_whole_review_by_keyboard(review, untidy, boc, tmp_path):
+    def act(key, said):
+        press(review, key)
+        expect(review.locator("#toast")).to_contain_text(said)
+
+    def plan():
+        return sorted(map(name, boc("clean", "--db", untidy.path, "--json").records))
+
+    button(review, "Compare").last.press("Enter")
+    expect(compared(review)).to_have_text(["40.png", "40 copy.png"])
+    act("k", "40 copy.png is now the one to keep")
+    expect(compared(review)).to_have_text(["40 copy.png", "40.png"])
+    assert plan() == ["40.png", "41 copy 2.png", "41 copy.png"]
+    act("u", "40.png is the one to keep again")
+    expect(compared(review)).to_have_text(["40.png", "40 copy.png"])
+    act("n", "no longer a group")
+    assert plan() == ["41 copy 2.png", "41 copy.png"]
+    spare = compared(review).last.text_content()
+    act("s", "Set aside 1 file")
+    assert files(tmp_path / "spare") == [spare]
+    act("u", "Brought back 1 file")
+    assert len(files(tmp_path / "untidy")) == 5
+    press(review, "Escape")
+    expect(review.locator(".opener:focus")).to_have_count(1)
+    review.reload()
+    expect(review.locator(".group h2")).to_have_text(["3 identical files"])
+
+
+@on_both
+def test_all_spare_files_are_set_aside_after_a_question_and_brought_back(review, tmp_path):
+    button(review, "Set all spare files aside").click()
+    expect(review.locator(".asking")).to_contain_text("Move 3 files")
+    assert len(files(tmp_path / "untidy")) == 5
+    (tmp_path / "untidy" / "40.png").write_bytes(b"changed since the groups were shown")
+    button(review, "Yes").click()
+    expect(review.locator("#toast")).to_contain_text(
+        re.compile("Set aside 2 files.*Left in place: 40 copy.png")
+    )
+    assert files(tmp_path / "untidy") == ["40 copy.png", "40.png", "41.png"]
+    review.reload()
+    review.get_by_text("Undo…").click()
+    button(review, "Bring all files back").click()
+    button(review, "Yes").click()
+    expect(review.get_by_text("3 identical files")).to_be_visible()
+
+
+def test_a_new_tab_must_give_the_token_before_it_changes_anything(review):
+    tab = review.context.new_page()
+    tab.goto(review.url)
+    expect(names(tab)).to_have_count(5)
+    expect(tab.get_by_role("button", name="aside")).to_have_count(0)
+    button(tab, "Enter the token to make changes").click()
+    sign_in(tab)
+    expect(button(tab, "Set 2 files aside")).to_be_visible()
+
+
+@on_both
+def test_an_edit_is_marked_zoomed_to_and_flipped(page, serve, empty, tmp_path):
+    (folder := tmp_path / "photos").mkdir()
+    (folder / "original.jpg").write_bytes(dated(picture := scene(50, (1200, 900)), "2019:06:30 08:15:00"))
+    ImageDraw.Draw(picture).rectangle((900, 700, 960, 730), "white", "black", 4)
+    picture.resize((800, 600)).save(folder / "stamped.jpg", quality=90)
+    empty.add(folder)
+    page.goto(f"{serve(empty).base_url}#duplicates")
+    button(page, "Compare").click()
+    first, second = (page.locator("dialog figure").nth(n) for n in (0, 1))
+    expect(first).to_contain_text(re.compile("1200 × 900.*30 Jun 2019.*Acme One"))
+    expect(second).to_contain_text("Edited")
+    frame, mark = second.locator(".picture").bounding_box(), second.locator(".over").bounding_box()
+    assert (mark["x"] + mark["width"] / 2 - frame["x"]) / frame["width"] == pytest.approx(
+        930 / 1200, abs=0.02
+    )
+    press(page, "z")
+    expect(page.locator(".zoom")).to_have_text(["100%", "150%"])
+    press(page, "d")
+    for side in (first, second):
+        expect(side.locator(".sharp")).to_be_visible()
+        assert lies_within(side.locator(".over"), side.locator(".stage"))
+    press(page, "f")
+    expect(first).to_be_hidden()
+    press(page, "f")
+    expect(second).to_be_hidden()
+    places = [
+        side.locator(".over").evaluate("mark => mark.getBoundingClientRect().x") for side in (first, second)
+    ]
+    assert places[0] == pytest.approx(places[1], abs=3)
+
+
+def test_similar_shots_are_reviewed_but_never_moved(serve, empty, page, tmp_path):
+    (folder := tmp_path / "burst").mkdir()
+    view = scene(51, (700, 500))
+    for n in range(3):
+        shot = view.crop((12 * n, 8 * n, 640 + 12 * n, 480 + 8 * n))
+        (folder / f"{n}.jpg").write_bytes(dated(shot, f"2019:06:30 08:15:0{n}"))
+    empty.add(folder)
+    page.goto(
+        f"{serve(empty, writable=True, token='sesame', set_aside=tmp_path / 'spare').base_url}#duplicates"
+    )
+    sign_in(page)
+    expect(page.get_by_text("No copies")).to_be_visible()
+    page.get_by_role("link", name="Similar shots").click()
+    expect(page.locator(".group h2")).to_have_text(["3 similar shots"])
+    button(page, "Compare").click()
+    expect(button(page, "Not similar")).to_be_visible()
+    expect(page.get_by_role("button", name="aside")).to_have_count(0)
