@@ -12,14 +12,17 @@ import numpy as np
 import pytest
 
 from bagofcolors import BocError, Index, Model
+from bagofcolors.store.schema import FORMAT_VERSION
 from tests.drawn import scene
 from tests.indexing.helpers import FIXTURE, REPOSITORY, picture, segment_files
 
 
-def test_a_format_1_index_opens_searches_and_grows(tmp_path):
-    with Index.open(shutil.copytree(FIXTURE, tmp_path / "db")) as index:
+@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
+def test_an_index_of_every_format_opens_searches_and_grows(tmp_path, version):
+    with Index.open(shutil.copytree(FIXTURE.with_name(f"format_{version}"), tmp_path / "db")) as index:
         info = index.info()
-        assert (info.format_version, info.images, info.roots) == (1, 14, ("/photos",))
+        assert (info.format_version, info.images, info.roots) == (version, 14, ("/photos",))
+        assert index.fields() == ({} if version == 1 else {"album": {"first": 1}, "sku": {"007": 1}})
         assert index.check() == []
         for method in ("auto", "color", "local"):
             assert index.search(scene(3), 1, method=method)[0].path == "/photos/3.png"
@@ -31,6 +34,21 @@ def test_a_format_1_index_opens_searches_and_grows(tmp_path):
         assert [group.paths for group in index.duplicates()] == [["/photos/0.png", "/photos/copy.png"]]
         assert index.add_images({seed: picture(seed) for seed in range(30, 40)}).added == 10
         assert index.search(scene(3), 1)[0].path == "/photos/3.png" and index.check() == []
+
+
+def test_new_indexes_are_written_in_the_format_of_the_newest_fixture(db, tmp_path):
+    def form(folder):
+        with closing(sqlite3.connect(folder / "catalog.sqlite")) as catalog:
+            schema = {
+                name: (sql or "").split()
+                for name, sql in catalog.execute("SELECT name, sql FROM sqlite_master")
+            }
+        files = [folder / "model", *segment_files(folder)]
+        return schema, {(n, a.dtype, a.ndim) for path in files for n, a in read_arrays(path).items()}
+
+    assert form(db) == form(
+        shutil.copytree(FIXTURE.with_name(f"format_{FORMAT_VERSION}"), tmp_path / "newest")
+    )
 
 
 def read_arrays(path):
