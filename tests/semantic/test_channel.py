@@ -1,6 +1,7 @@
 """The channel in an index, with the tiny model. Its vectors mean nothing, so NumPy says what to expect."""
 
 import shutil
+import subprocess
 import sys
 
 import numpy as np
@@ -8,6 +9,9 @@ import pytest
 from PIL import Image
 
 from bagofcolors import BocError, Index, MissingExtraError, Model
+from bagofcolors.channels import semantic
+from bagofcolors.channels.color import TYPED_WEIGHT
+from bagofcolors.channels.semantic import EXAMPLE_WEIGHT, WORDS_WEIGHT
 from bagofcolors.colors.names import FAMILIES
 from bagofcolors.semantic import encoder
 from bagofcolors.semantic.cache import choose
@@ -68,11 +72,25 @@ def test_an_indexed_item_is_asked_about_without_its_file_or_the_model(index, pho
     assert index.search(expected[0], method="similar") == expected
 
 
-def test_each_part_of_a_query_counts(index):
-    parts = {"image": scene(99), "text": "a dog", "colors": "red"}
-    whole = [hit.path for hit in index.search(**parts)]
-    for name, other in (("image", scene(98)), ("text", "the lazy brown fox " * 4), ("colors", "blue")):
-        assert [hit.path for hit in index.search(**parts | {name: other})] != whole, name
+def test_the_evidence_of_picture_words_and_colours_adds_up(index, tiny, photos):
+    stored, words = vectors(tiny, photos), encoder.text_tower(choose(tiny)).embed("a dog red")
+    red = scores(index.search_colors("#f00", COUNT, subject=True))
+    expected = stored @ (EXAMPLE_WEIGHT * stored[0] + WORDS_WEIGHT * words)
+    expected += TYPED_WEIGHT * np.sqrt([red[str(path)] for path in photos])
+    found = scores(index.search(photos[0], COUNT, text="a dog", colors="#f00", method="similar"))
+    assert max(red.values()) > 0.05
+    assert [found[str(path)] for path in photos] == pytest.approx(expected, abs=0.2)
+
+
+def test_the_default_method_weighs_meaning(index, monkeypatch):
+    with_it = scores(index.search(scene(99), COUNT))
+    cosines = scores(index.search(scene(99), COUNT, method="similar"))
+    weight = semantic.PICTURE_WEIGHT
+    monkeypatch.setattr(semantic, "PICTURE_WEIGHT", 0)
+    without = scores(index.search(scene(99), COUNT))
+    assert with_it == pytest.approx(
+        {path: without[path] + weight * cosines[path] for path in without}, abs=0.01
+    )
 
 
 def test_meaning_alone_confirms_nothing(tmp_path, tiny, photos, monkeypatch):
@@ -132,7 +150,8 @@ def test_without_the_extra_other_searches_answer_and_the_index_stays_whole(index
     save_scenes(photos[0].parent, [40])
     with monkeypatch.context() as patch:
         remove_extra(patch)
-        assert index.search(scene(4).crop((20, 20, 180, 150)))[0].path == str(photos[4])
+        with pytest.warns(UserWarning, match="does without it"):
+            assert index.search(scene(4).crop((20, 20, 180, 150)))[0].path == str(photos[4])
         assert index.search_colors("red")
         for needy in (lambda: index.search(text="a dog"), lambda: index.search(scene(9), method="similar")):
             with pytest.raises(MissingExtraError, match="semantic"):
@@ -143,6 +162,11 @@ def test_without_the_extra_other_searches_answer_and_the_index_stays_whole(index
     assert index.info().channels["semantic"] == COUNT + 1
 
 
+def test_the_channel_is_imported_without_the_extra():
+    program = f"import sys; sys.modules.update(dict.fromkeys({EXTRA})); import bagofcolors.channels.semantic"
+    subprocess.run([sys.executable, "-c", program], check=True)
+
+
 def test_the_commands(boc, tiny, photos):
     assert boc("index", photos[0].parent, "--semantic-model", photos[0].parent).code
     assert boc("index", photos[0].parent, "--semantic", "--semantic-model", tiny).code == 0
@@ -150,6 +174,8 @@ def test_the_commands(boc, tiny, photos):
     assert boc("search", photos[1], "--method", "similar", "--json").records[0]["hits"][0]["path"] == str(
         photos[1]
     )
+    with pytest.warns(UserWarning, match="64 tokens"):
+        assert boc("search", "--text", "a dog " * 64).code == 0
     for empty in ("", " ?! "):
         refused = boc("search", "--text", empty, "--colors", "red")
         assert refused.code == 2 and refused.err.count("\n") == 1 and not refused.out

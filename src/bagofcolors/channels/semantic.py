@@ -1,5 +1,6 @@
 """What a picture shows: a neural network's vector, which words and other pictures are compared with."""
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -8,21 +9,22 @@ import numpy as np
 
 from bagofcolors.arrays import Floats
 from bagofcolors.channels.protocol import Channel, Query
-from bagofcolors.errors import UsageError
+from bagofcolors.errors import MissingExtraError, UsageError
 from bagofcolors.features.extraction import Prepared
 from bagofcolors.features.model import Model
 from bagofcolors.scoring.probe import Probe, Table
 from bagofcolors.semantic import cache, encoder
 from bagofcolors.semantic.architecture import read_architecture
 from bagofcolors.semantic.codes import Codes, cosines, decode, encode, rotated
-from bagofcolors.semantic.source import Source, has_extra
+from bagofcolors.semantic.source import ModelError, Source
 from bagofcolors.store.layer import Packed
 from bagofcolors.store.snapshot import Snapshot
 from bagofcolors.threads import Progress
 
-# Nats for each unit of cosine.
-PICTURE_WEIGHT = 10.0
-WORDS_WEIGHT = 100.0
+# Nats for each unit of cosine. Chosen with benchmarks/semantic.py's even groups and tuning pairs.
+PICTURE_WEIGHT = 10.0  # beside keypoints, which know the same scene better
+EXAMPLE_WEIGHT = 25.0  # with words or colours, where the picture stands for its kind
+WORDS_WEIGHT = 100.0  # cosines to words span only about 0.1
 
 
 class SemanticChannel(Channel):
@@ -61,7 +63,8 @@ class SemanticChannel(Channel):
     def probes(self, query: Query, snapshot: Snapshot) -> list[Probe]:
         probes: list[Probe] = []
         if query.asks(self) and (vector := self._picture_vector(query, snapshot)) is not None:
-            probes.append(CosineProbe(vector, PICTURE_WEIGHT))
+            alone = query.text is None and query.colors is None
+            probes.append(CosineProbe(vector, PICTURE_WEIGHT if alone else EXAMPLE_WEIGHT))
         if query.text is not None:
             probes.append(CosineProbe(self._words_vector(query.text, query), WORDS_WEIGHT))
         return probes
@@ -74,8 +77,14 @@ class SemanticChannel(Channel):
         if query.own and (found := snapshot.find(self.name, query.own)):
             layer, row = found
             codes = layer.arrays["codes"][row : row + 1]
-        elif query.pictures and (query.method == self.method or has_extra()):
-            codes = self.pack([self.extract(query.pictures.at(self.area))]).arrays["codes"]
+        elif query.pictures:
+            try:
+                codes = self.pack([self.extract(query.pictures.at(self.area))]).arrays["codes"]
+            except (MissingExtraError, ModelError) as error:
+                if query.method == self.method or query.text is not None:
+                    raise
+                warnings.warn(f"{error} This search does without it.", stacklevel=1)
+                return None
         elif query.method == self.method:
             raise UsageError("That image is not yet indexed by meaning; search with the picture itself.")
         else:

@@ -29,7 +29,7 @@ from bagofcolors.semantic.source import DEFAULT, ModelError, Source, checksums, 
 from bagofcolors.semantic.tokens import Tokenizer
 from bagofcolors.threads import Progress, silent
 
-RECIPE = 1  # raised when the towers are built another way, so that they are prepared again
+RECIPE = 2  # raised when the towers are built another way, so that they are prepared again
 TOWERS = "picture", "text"
 MANIFEST, PARTIAL = "manifest.json", "partial"
 HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)

@@ -1,5 +1,6 @@
 """Writing an ONNX graph whose weights go to a file beside it one by one, so that few are in memory."""
 
+import math
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -17,6 +18,7 @@ FLOAT = TensorProto.FLOAT
 INLINE_BYTES = 256  # shapes and indices must be in the graph itself
 ALIGNMENT = 4096  # so that the runtime can map each weight
 BLOCK = 32  # values that share a scale in `blockwise_linear`
+ROTATED = 64  # channels that are mixed in `rotated_linear`
 LEAST_PEAK = 0.2  # GELU is never below −0.17, so a peak of at least this bounds both signs
 
 
@@ -62,6 +64,17 @@ class Graph:
         codes, scales = quantize(weight, 63)
         return self.apply("DynamicQuantizeMatMul", x, codes.T, scales[:, 0], "", "" if bias is None else bias)
 
+    def rotated_linear(self, x: str, weight: Floats, bias: Floats) -> str:
+        """For inputs with a few very large channels, as those of flat drawings and documents have.
+
+        Rotating both x and the weights keeps their product, and spreads each such channel over many.
+        """
+        inputs = weight.shape[1]
+        rotation = hadamard(math.gcd(inputs, ROTATED))
+        x = self.apply("MatMul", self.apply("Reshape", x, np.array([-1, len(rotation)])), rotation)
+        weight = (weight.reshape(-1, len(rotation)) @ rotation).reshape(weight.shape)
+        return self.quick_linear(self.apply("Reshape", x, np.array([1, -1, inputs])), weight, bias)
+
     def tokenwise_linear(self, x: str, weight: Floats, bias: Floats) -> str:
         """For GELU's output, where a few tokens are so large that one scale would round the rest away."""
         peaks = self.apply("Max", self.apply("ReduceMax", x, axes=[-1]), np.array(LEAST_PEAK, np.float32))
@@ -95,3 +108,9 @@ def quantize(values: Floats, limit: int) -> tuple[Array, Floats]:
     scales = np.where(largest > 0, largest / limit, 1).astype(np.float32)
     scaled = values / scales
     return np.rint(scaled, out=scaled).astype(np.int8), scales
+
+
+def hadamard(size: int) -> Floats:
+    """The orthogonal matrix whose values all have one magnitude, for a power of two."""
+    odd = np.bitwise_count(np.arange(size)[:, None] & np.arange(size)) % 2
+    return np.asarray(np.where(odd, -1, 1) / math.sqrt(size), np.float32)

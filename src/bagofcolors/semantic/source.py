@@ -28,12 +28,8 @@ DEFAULT = Source(
 )
 
 
-def has_extra() -> bool:
-    return all(map(importlib.util.find_spec, EXTRA))
-
-
 def require_extra() -> None:
-    if not has_extra():
+    if not all(map(importlib.util.find_spec, EXTRA)):
         raise MissingExtraError("Search by meaning", "semantic")
 
 

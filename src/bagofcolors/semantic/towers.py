@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from safetensors import SafetensorError, safe_open
@@ -13,6 +13,15 @@ from bagofcolors.semantic.architecture import INPUT, Architecture, Transformer, 
 from bagofcolors.semantic.graph import FLOAT, Graph, quantize
 
 Linear = Callable[[str, Floats, Floats], str]
+
+
+class Arithmetic(NamedTuple):
+    """How each kind of matrix product in a layer is quantised."""
+
+    into_attention: Linear
+    out_of_attention: Linear
+    into_gelu: Linear
+    out_of_gelu: Linear
 
 
 class Weights:
@@ -52,8 +61,10 @@ class Weights:
 
 def picture_tower(graph: Graph, weights: Weights, model: Architecture) -> bytes:
     """From bytes of the shape (1, side, side, 3)."""
-    blocks = _Blocks(graph, weights, model.picture, graph.quick_linear, graph.tokenwise_linear)
-    width = model.picture.width
+    arithmetic = Arithmetic(
+        graph.quick_linear, graph.rotated_linear, graph.rotated_linear, graph.tokenwise_linear
+    )
+    blocks, width = _Blocks(graph, weights, model.picture, arithmetic), model.picture.width
     x = graph.apply("Cast", graph.apply("Transpose", INPUT, perm=[0, 3, 1, 2]), to=FLOAT)
     mean, deviation = (255 * np.array(v, np.float32)[:, None, None] for v in (model.mean, model.deviation))
     x = graph.apply("Div", graph.apply("Sub", x, mean), deviation)
@@ -73,7 +84,7 @@ def text_tower(graph: Graph, weights: Weights, model: Architecture) -> bytes:
     """From token ids of the shape (1, tokens). It runs once a query and has outliers in every layer, so it
     takes the slower and finer arithmetic.
     """
-    blocks = _Blocks(graph, weights, model.text, graph.blockwise_linear, graph.blockwise_linear)
+    blocks = _Blocks(graph, weights, model.text, Arithmetic(*[graph.blockwise_linear] * 4))
     width = model.text.width
     table = weights.read("text_model.embeddings.token_embedding.weight", model.vocabulary, width)
     codes, scales = quantize(table, 127)
@@ -90,11 +101,9 @@ def text_tower(graph: Graph, weights: Weights, model: Architecture) -> bytes:
 class _Blocks:
     """The parts of a transformer. Each takes a value and the name of its weights."""
 
-    def __init__(
-        self, graph: Graph, weights: Weights, shape: Transformer, linear: Linear, after_gelu: Linear
-    ) -> None:
+    def __init__(self, graph: Graph, weights: Weights, shape: Transformer, arithmetic: Arithmetic) -> None:
         self.graph, self.weights, self.shape = graph, weights, shape
-        self.linear, self.after_gelu = linear, after_gelu
+        self.arithmetic = arithmetic
 
     def encoder(self, x: str, name: str) -> str:
         if f"{name}.layers.{self.shape.layers}.layer_norm1.weight" in self.weights.names:
@@ -112,16 +121,17 @@ class _Blocks:
     def attention(self, x: str, name: str) -> str:
         width = self.shape.width
         query, key, value = (
-            self.linear(x, *self.weights.affine(f"{name}.{part}_proj", width, width)) for part in "qkv"
+            self.arithmetic.into_attention(x, *self.weights.affine(f"{name}.{part}_proj", width, width))
+            for part in "qkv"
         )
         x = self.graph.apply("MultiHeadAttention", query, key, value, num_heads=self.shape.heads)
-        return self.linear(x, *self.weights.affine(f"{name}.out_proj", width, width))
+        return self.arithmetic.out_of_attention(x, *self.weights.affine(f"{name}.out_proj", width, width))
 
     def mlp(self, x: str, name: str) -> str:
         width, inner = self.shape.width, self.shape.inner_width
-        x = self.linear(x, *self.weights.affine(f"{name}.fc1", inner, width))
+        x = self.arithmetic.into_gelu(x, *self.weights.affine(f"{name}.fc1", inner, width))
         x = self.graph.apply(self.shape.activation, x)
-        return self.after_gelu(x, *self.weights.affine(f"{name}.fc2", width, inner))
+        return self.arithmetic.out_of_gelu(x, *self.weights.affine(f"{name}.fc2", width, inner))
 
     def attention_pool(self, x: str, name: str) -> str:
         """One learnt query attends to all patches."""
