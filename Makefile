@@ -23,9 +23,11 @@ lint: $(VENV)/.dev
 
 # The library's tests on Python for Windows. Needs `wine` and `micromamba` on the PATH.
 # NumPy needs Microsoft's C runtime, which comes with that Python, in place of Wine's own.
+# The output goes through a pipe, because Python does not start under Wine if it goes to a file.
+wine: SHELL = bash
 wine: $(WINE_HOME)/.ready
-	WINEPATH="Z:$(WINDOWS);Z:$(WINDOWS)/Library/bin" WINEDLLOVERRIDES=ucrtbase=n,b PYTHONPATH=src \
-		$(WINE) "$(WINDOWS)/python.exe" -m pytest -p tests.wine $(WINE_TESTS) < /dev/null
+	set -o pipefail; WINEPATH="Z:$(WINDOWS);Z:$(WINDOWS)/Library/bin" WINEDLLOVERRIDES=ucrtbase=n,b PYTHONPATH=src \
+		$(WINE) "$(WINDOWS)/python.exe" -m pytest -p tests.wine $(WINE_TESTS) < /dev/null 2>&1 | cat
 
 $(WINE_HOME)/.ready: pyproject.toml constraints.txt | $(BIN)/python
 	rm -rf "$(WINDOWS)"

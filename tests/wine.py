@@ -31,7 +31,7 @@ class _SkipUnavailable:
 
 
 @pytest.fixture(autouse=True)
-def skip_without_links_or_pipes(monkeypatch):
+def skip_without_links_or_pipes(monkeypatch, tmp_path):  # pytest itself tries a link when it makes tmp_path
     symlink = os.symlink
 
     def checked_symlink(target, link, *arguments, **options):
