@@ -22,11 +22,11 @@ lint: $(VENV)/.dev
 	$(BIN)/mypy
 
 # The library's tests on Python for Windows. Needs `wine` and `micromamba` on the PATH.
-# NumPy needs Microsoft's C runtime, which comes with that Python, in place of Wine's own.
+# NumPy and LibRaw need Microsoft's C and OpenMP runtimes, which come with that Python, in place of Wine's.
 # The output goes through a pipe, because Python does not start under Wine if it goes to a file.
 wine: SHELL = bash
 wine: $(WINE_HOME)/.ready
-	set -o pipefail; WINEPATH="Z:$(WINDOWS);Z:$(WINDOWS)/Library/bin" WINEDLLOVERRIDES=ucrtbase=n,b PYTHONPATH=src \
+	set -o pipefail; WINEPATH="Z:$(WINDOWS);Z:$(WINDOWS)/Library/bin" WINEDLLOVERRIDES=ucrtbase,vcomp140=n,b PYTHONPATH=src \
 		$(WINE) "$(WINDOWS)/python.exe" -m pytest -p tests.wine $(WINE_TESTS) < /dev/null 2>&1 | cat
 
 $(WINE_HOME)/.ready: pyproject.toml constraints.txt | $(BIN)/python

@@ -1,6 +1,7 @@
 """The pytest plugin of `make wine`. It skips what Wine or Windows cannot set up, and changes no result."""
 
 import os
+import subprocess
 import sys
 
 import pytest
@@ -43,3 +44,14 @@ def skip_without_links_or_pipes(monkeypatch, tmp_path):  # pytest itself tries a
     monkeypatch.setattr(
         os, "mkfifo", lambda *_: pytest.skip("Windows has no named pipes among its files"), raising=False
     )
+
+
+@pytest.fixture(autouse=True)
+def skip_the_command_in_another_process(monkeypatch):
+    class Popen(subprocess.Popen):
+        def __init__(self, command, *arguments, **options):
+            if list(command[1:3]) == ["-m", "bagofcolors"]:
+                pytest.skip("the command cannot be loaded under Wine")
+            super().__init__(command, *arguments, **options)
+
+    monkeypatch.setattr(subprocess, "Popen", Popen)

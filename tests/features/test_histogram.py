@@ -20,10 +20,12 @@ def test_numpy_and_the_kernel_give_the_same_labels(levels):
         assert plain.dtype == compiled.dtype and np.array_equal(plain, compiled)
 
 
-def test_a_colour_histogram_does_not_load_numba():
+def test_indexing_by_colour_alone_does_not_load_numba(tmp_path):
     script = (
         "import sys, numpy, bagofcolors as boc;"
-        "counts = boc.color_histogram(numpy.zeros((4, 5, 3), 'uint8'), boc.Model.load().palette);"
-        "print(int(counts.sum()), 'numba' in sys.modules)"
+        "index = boc.Index.open(sys.argv[1], create=True, features='color');"
+        "report = index.add_images((n, numpy.full((4, 5, 3), n, 'uint8')) for n in range(20));"
+        "print(report.added, 'numba' in sys.modules)"
     )
-    assert subprocess.check_output([sys.executable, "-c", script]).split() == [b"20", b"False"]
+    said = subprocess.check_output([sys.executable, "-c", script, tmp_path / "index"])
+    assert said.split() == [b"20", b"False"]

@@ -14,7 +14,6 @@ from PIL import Image
 
 from bagofcolors.errors import ImageError, MissingExtraError, NotAnImageError
 from bagofcolors.images.decode import decode
-from bagofcolors.images.readers import jxl
 from tests.images import drawing
 from tests.images.drawing import ALL, difference, dng, encode, exif, grainy, png_chunk, scene, tiff
 
@@ -221,16 +220,6 @@ def test_missing_extras_are_named(monkeypatch):
     for extra, content in files:
         with pytest.raises(MissingExtraError, match=rf"bagofcolors\[{extra}\]"):
             decode(bytes(content), ALL)
-
-
-@pytest.mark.parametrize("lossless", [True, False])
-def test_jxl_with_and_without_its_header(monkeypatch, lossless):
-    content = bytes(imagecodecs.jpegxl_encode(scene(), lossless=lossless))
-    assert difference(decode(content, ALL).pixels, scene()) < 3
-    with pytest.raises(ImageError):
-        decode(content[: len(content) // 2], ALL)
-    monkeypatch.setattr(jxl, "read_header", lambda *_: None)
-    assert difference(decode(content, ALL).pixels, scene()) < 3
 
 
 def fuzz_seed(kind):

@@ -62,7 +62,12 @@ def count_labels(labels: Integers, colors: int, alpha: Bytes | None = None) -> F
 
 
 def color_histogram(image: Bytes, palette: Palette, stretch: bool = True) -> Floats:
-    """How many of about 16,384 pixels of a (height, width, 3) uint8 RGB image are nearest to each colour."""
+    """Count how many of an image's pixels are nearest to each colour of a palette.
+
+    `image` is a (height, width, 3) uint8 RGB array; a large one is first shrunk to about 16,384 pixels.
+    `palette` gives the colours, and the result has one count for each. With `stretch`, the image's
+    brightness is first stretched over the whole range, so that a dull copy counts much as the original does.
+    """
     if image.dtype != np.uint8 or image.ndim != 3 or image.shape[2] != 3 or not image.size:
         raise UsageError(
             f"An image must be a (height, width, 3) uint8 array, not {image.shape} {image.dtype}."

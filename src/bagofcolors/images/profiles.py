@@ -33,6 +33,12 @@ def profile_for_primaries(code: int) -> bytes | None:
     return _profile(_COLORANTS[code]) if code in _COLORANTS else None
 
 
+def described_profile(primaries: int | None, gamma: float | None, grey: bool) -> bytes:
+    """A profile with a gamut by number and a plain power as its tone curve. Either is sRGB's if None."""
+    profile = _profile(_COLORANTS[primaries] if primaries else (), gamma)
+    return profile[:16] + b"GRAY" + profile[20:].replace(b"rTRC", b"kTRC", 1) if grey else profile
+
+
 def profile_for_exif(tags: Tags) -> bytes | None:
     """A profile for files that name their colour space only in EXIF."""
     return _profile(_ADOBE_COLORANTS, _ADOBE_GAMMA) if tags.marks_adobe_rgb() else None
@@ -40,7 +46,7 @@ def profile_for_exif(tags: Tags) -> bytes | None:
 
 @lru_cache(maxsize=8)
 def _profile(colorants: Sequence[Sequence[float]], gamma: float | None = None) -> bytes:
-    """sRGB's profile with other colorants and, if `gamma` is given, a plain power as its tone curve."""
+    """sRGB's profile with other colorants, if any are given, and with `gamma` as its tone curve."""
     from PIL import ImageCms
 
     profile = bytearray(ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes())
@@ -49,12 +55,11 @@ def _profile(colorants: Sequence[Sequence[float]], gamma: float | None = None) -
         entry = profile.index(tag)
         return int.from_bytes(profile[entry + 4 : entry + 8])
 
-    for channel, xyz in zip((b"r", b"g", b"b"), colorants, strict=True):
-        struct.pack_into(
-            ">3i", profile, place(channel + b"XYZ") + 8, *(round(value * 65536) for value in xyz)
-        )
-        if gamma:
-            struct.pack_into(">4s4xIH", profile, place(channel + b"TRC"), b"curv", 1, round(gamma * 256))
+    for tag, xyz in zip((b"rXYZ", b"gXYZ", b"bXYZ"), colorants, strict=False):
+        struct.pack_into(">3i", profile, place(tag) + 8, *(round(value * 65536) for value in xyz))
+    if gamma:
+        for tag in (b"rTRC", b"gTRC", b"bTRC"):
+            struct.pack_into(">4s4xIH", profile, place(tag), b"curv", 1, round(gamma * 256))
     return bytes(profile)
 
 

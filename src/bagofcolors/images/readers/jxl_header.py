@@ -19,7 +19,7 @@ _PROFILE_OF_DECODED_PIXELS = 1
 class Header:
     size: tuple[int, int]
     bits: int
-    profile: bytes
+    profile: bytes | None
 
 
 def read_header(data: bytes) -> Header | None:
