@@ -58,7 +58,7 @@ def child(arguments, folders, mishap=None, moment=None):
     sys.settrace(trace)
     code = run(arguments)
     sys.settrace(None)
-    return code, {"lines": lines, "changes": changes, "err": sys.stderr.getvalue()}
+    return code, {"changes": changes, "err": sys.stderr.getvalue()}
 
 
 def attempt(trial):

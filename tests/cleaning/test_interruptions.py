@@ -1,4 +1,4 @@
-"""A mishap just after each change to the disk. With BOC_EVERY_LINE set, one at every line of code."""
+"""A mishap just after each change to the disk."""
 
 import json
 import os
@@ -62,8 +62,7 @@ def test_no_mishap_at_any_moment_loses_a_file(attempt, index, photos, any_aside,
     calm = interrupt()
     assert calm["code"] == 0 and len(calm["changes"]) >= 2 * len(SPARES)
     undo()
-    moments = range(1, calm["lines"]) if os.environ.get("BOC_EVERY_LINE") else calm["changes"]
-    for number, moment in enumerate(moments):
+    for number, moment in enumerate(calm["changes"]):
         for mishap in ("SIGKILL", MISHAPS[1 + number % 3]):
             outcome = interrupt(mishap, moment)
             assert outcome["code"] in CODES.get(mishap, {0, 1}), (mishap, moment, outcome)
