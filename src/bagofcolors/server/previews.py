@@ -12,6 +12,7 @@ from bagofcolors.colors.swatches import picture_colors
 from bagofcolors.colors.targets import Shade
 from bagofcolors.colors.typed import parse_colors
 from bagofcolors.images.decode import decode
+from bagofcolors.indexing.tasks import content_digest
 from bagofcolors.server.parameters import parse_region
 from bagofcolors.server.replies import reply
 from bagofcolors.server.service import NOT_AT_HAND, Service
@@ -30,9 +31,8 @@ def preview_routes(service: Service) -> APIRouter:
             picture = decode(image, area, parse_region(region))
             source = "data:image/jpeg;base64," + base64.b64encode(thumbnails.to_jpeg(picture)).decode()
             colors = picture_colors(picture, index.model.palette, subject=False)
-            return reply(
-                {"source": source, "width": picture.width, "height": picture.height, "colors": colors}
-            )
+            size = {"width": picture.width, "height": picture.height}
+            return reply({"source": source, "key": content_digest(image).hex(), "colors": colors} | size)
 
         async with service.uploads.receive(request) as image:
             return await service.browsing.run(describe)

@@ -1,6 +1,7 @@
 """Routes that find duplicates, remember what people decide about them, and move the spare files."""
 
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -31,11 +32,11 @@ def review_routes(service: Service) -> APIRouter:
         async with service.uploads.receive(request) as content:
             return await service.writing.run(run)
 
-    def member(named: Any) -> Item:
+    def member(named: Any, copies: Callable[[str], list[Item]]) -> Item:
         """What a request says of an image only picks among the indexed ones."""
         if not isinstance(named, dict) or not isinstance(named.get("key"), str):
             raise UsageError("Name each image by an object with its `key`, and its `path` or `id`.")
-        for item in index.items(key=named["key"]):
+        for item in copies(named["key"]):
             if (item.path, item.id) == (named.get("path"), named.get("id")):
                 return item
         raise HTTPException(404, "One of those images has changed or left the index; look again.")
@@ -45,8 +46,11 @@ def review_routes(service: Service) -> APIRouter:
         members, forget = asked.get("members"), asked.get("forget", False)
         if not isinstance(members, list | None) or not isinstance(forget, bool):
             raise UsageError("`members` is a list of images, and `forget` is true or false.")
-        keep, not_copy = (member(asked[key]) if key in asked else None for key in ("keep", "not_copy"))
-        group = None if members is None else [member(one) for one in members]
+        copies = cache(lambda key: index.items(key=key))  # a group may be a thousand identical files
+        keep, not_copy = (
+            member(asked[key], copies) if key in asked else None for key in ("keep", "not_copy")
+        )
+        group = None if members is None else [member(one, copies) for one in members]
         index.review(group, keep=keep, not_copy=not_copy, forget=forget)
         return Success(True)
 

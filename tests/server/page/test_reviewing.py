@@ -1,6 +1,7 @@
 """The review of copies and similar shots."""
 
 import re
+import shutil
 import threading
 
 import pytest
@@ -44,7 +45,7 @@ def test_progress_then_groups_that_a_read_only_server_only_shows(page, index, mo
     expect(page.get_by_role("progressbar")).to_have_attribute("value", "0.25")
     finish.set()
     groups = sorted(find(), key=lambda group: -group.reclaimable)
-    expect(page.locator(".group > p")).to_have_text([group.why for group in groups])
+    expect(page.locator(".group > p")).to_contain_text([group.why for group in groups])
     expect(page.locator(".powers")).to_contain_text("--writable")
     page.locator(".group", has_text="5 small.jpg").get_by_role("button", name="Compare").click()
     expect(compared(page)).to_have_text(["5.png", "5 small.jpg"])
@@ -95,6 +96,22 @@ def test_all_spare_files_are_set_aside_after_a_question_and_brought_back(review,
     button(review, "Bring all files back").click()
     button(review, "Yes").click()
     expect(review.get_by_text("3 identical files")).to_be_visible()
+
+
+def test_a_group_that_shrinks_keeps_its_place(review, untidy, tmp_path):
+    folder = tmp_path / "untidy"
+    larger, smaller = sorted(folder.glob("4?.png"), key=lambda path: -path.stat().st_size)
+    for path in folder.glob("*copy*"):
+        path.unlink()
+    for n, source in enumerate((smaller, smaller, larger)):
+        shutil.copy(source, folder / f"{source.stem} copy {n}.png")
+    untidy.add()
+    button(review, "Look again").click()
+    expect(names(review).nth(1)).to_have_text(f"{smaller.stem} copy 0.png")
+    button(review, "Compare").first.click()
+    for following in (f"{smaller.stem} copy 1.png", f"{larger.stem} copy 2.png"):
+        button(review, "Set aside").click()
+        expect(compared(review).last).to_have_text(following)
 
 
 def test_a_new_tab_must_give_the_token_before_it_changes_anything(review):

@@ -67,7 +67,7 @@ def test_every_view_can_be_tried_again(page):
     page.goto("/")
     expect(names(page)).to_have_count(11)
     for begin, expected in (
-        (lambda: upload(page, png(scene(1, SIZE))), "1 confirmed match"),
+        (lambda: upload(page, png(scene(1, SIZE))), "This file is in the index"),
         (page.get_by_role("link", name="Pictures").click, "11 pictures"),
         (page.get_by_role("link", name="More like 5.png").click, "1 confirmed match"),
     ):
@@ -115,20 +115,23 @@ def test_a_refused_upload_is_named_and_not_sent_in_vain(page, monkeypatch):
 
 
 @on_both
-def test_the_query_is_not_its_own_match_but_its_twin_is(page, index):
+def test_the_query_is_not_its_own_match_but_its_twin_is(page, index, photos):
     page.goto(f"/#like={key_of(index, '0.png')}")
     expect(page.locator("h1")).to_have_text("No confirmed match")
     for query, twin in (("4.png", "4 again.png"), ("4 again.png", "4.png")):
         page.get_by_role("link", name="Pictures").click()
         page.get_by_role("link", name=f"More like {query}").click()
         expect(confirmed(page)).to_have_text([twin])
+    upload(page, photos / "5.png")
+    expect(page.locator(".tile .confirmed")).to_have_text(["Same file", "Confirmed"])
+    expect(page.locator("h1")).to_have_text("1 confirmed match")
 
 
 def test_a_page_of_matches_is_not_called_all_of_them(page, serve, empty):
     image = png(scene(0))
     empty.add_images((number, image) for number in range(50))
     page.goto(str(serve(empty).base_url))
-    upload(page, image)
+    upload(page, png(scene(0).crop((10, 10, 230, 170))))
     expect(page.locator("h1")).to_have_text("At least 48 confirmed matches")
     button(page, "Show more").click()
     expect(page.locator("h1")).to_have_text("50 confirmed matches")

@@ -1,6 +1,6 @@
 // The file to keep and another member of its group, side by side or flipped, with their differences marked.
 
-import { ask } from "./api.js";
+import { ask, pause } from "./api.js";
 import { showDialog } from "./dialog.js";
 import { el, icon, iconButton } from "./dom.js";
 import { roleBadge, standing } from "./groups.js";
@@ -9,6 +9,7 @@ import { bytes, count, facts, moment, nameOf, pixels, printable } from "./words.
 
 const ZOOM_STEP = 1.6;
 const PAN_STEP = 0.25; // of a pane
+const LINGER_MS = 150; // comparing reads both files, which is not worth it for a pair that is only stepped past
 const liked = { flipping: false, marks: true }; // from one pair to the next
 
 function keyed(key, label, onclick, properties) {
@@ -32,7 +33,8 @@ function side(item, pane) {
 function verdict({ relation }, { corners, differences }) {
   if (relation === "identical" || relation === "similar") return "";
   if (!corners) return "The two could not be lined up, so no differences are marked.";
-  return differences.length ? `They differ in ${count(differences.length, "place")}.` : "No difference was found where they overlap.";
+  if (differences.length) return `${count(differences.length, "place")} where they differ ${differences.length > 1 ? "are" : "is"} marked.`;
+  return relation === "resaved" ? "No difference was found." : "Apart from tone and framing, no difference was found.";
 }
 
 export function showPair({ group, member }, actions, steps, position) {
@@ -79,8 +81,9 @@ export function showPair({ group, member }, actions, steps, position) {
     marks: keyed("M", "Marks", keys.m, { hidden: true }),
     difference: keyed("D", "Next difference", keys.d, { hidden: true }),
   };
-  const zoom = keyed("Z", "Full zoom", keys.z, { title: "When zoomed, drag the picture, or hold Shift and press the arrows" });
-  view.onzoom = (zoomed) => (zoom.ariaPressed = zoomed);
+  const zoomLabel = el("span", {}, "Full zoom");
+  const zoom = keyed("Z", zoomLabel, keys.z, { title: "When zoomed, drag the picture, or hold Shift and press the arrows" });
+  view.onzoom = (zoomed) => (zoomLabel.textContent = zoomed ? "Fit" : "Full zoom");
   const footer = el(
     "footer",
     {},
@@ -98,21 +101,22 @@ export function showPair({ group, member }, actions, steps, position) {
       "div",
       { class: "row decisions" },
       keys.n && keyed("N", group.kind === "similar" ? "Not similar" : "Not a copy", keys.n),
-      keys.k && keyed("K", "Keep this instead", keys.k),
+      keys.k && keyed("K", ["Keep ", el("span", { class: "name" }, nameOf(member))], keys.k),
       keys.s && keyed("S", [icon("folder"), "Set aside"], keys.s, { class: "primary" }),
     ),
   );
   draw();
   showDialog({ kind: "compare", title: "Compare", badge: el("p", {}, position), keys, ...steps }, pair, footer);
 
-  ask("page/compare", { first: first.key, second: member.key }).then(
-    (found) => {
-      const differences = member.relation === "similar" ? [] : found.differences;
-      view.align(found.corners, differences);
-      sides.forEach(({ camera }, n) => (camera.textContent = ` · ${printable(found.cameras[n] ?? "no camera named")}`));
-      buttons.marks.hidden = buttons.difference.hidden = !differences.length;
-      finding.textContent = verdict(member, found);
-    },
-    (error) => (finding.textContent = error.message),
-  );
+  async function compare() {
+    await pause(LINGER_MS);
+    if (!pair.isConnected) return;
+    const found = await ask("page/compare", { first: first.key, second: member.key });
+    const differences = member.relation === "similar" ? [] : found.differences;
+    view.align(found.corners, differences);
+    sides.forEach(({ camera }, n) => (camera.textContent = ` · ${printable(found.cameras[n] ?? "no camera named")}`));
+    buttons.marks.hidden = buttons.difference.hidden = !differences.length;
+    finding.textContent = verdict(member, found);
+  }
+  compare().catch((error) => (finding.textContent = error.message));
 }

@@ -8,7 +8,7 @@ import { mixLink, painted } from "./mix.js";
 import { picture, sharpen, strip } from "./picture.js";
 import { closeUp, cornersOf, mapping, wholeOf } from "./quads.js";
 import { lookUp } from "./query.js";
-import { amend, current, handleOf, likeLink, link, openDetail } from "./route.js";
+import { amend, current, handleOf, isHandle, likeLink, link, openDetail } from "./route.js";
 import { toast } from "./toast.js";
 import { bytes, count, facts, moment, nameOf, pixels, printable } from "./words.js";
 
@@ -75,11 +75,11 @@ function fieldsOf({ taken, metadata }) {
 }
 
 function show(item, terms, steps) {
-  const label = item.verified ? "Match" : terms?.picture ? "Not confirmed" : "Picture";
+  const label = item.verified || item.isUpload ? "Match" : terms?.picture ? "Not confirmed" : "Picture";
   const caption = facts(pixels(item), bytes(item.bytes), item.verified && item.inliers && `${count(item.inliers, "keypoint")} agree`, !item.online && "offline");
   const own = { image: item, sources: [thumbnailOf(item), thumbnailOf(item, true)], crop: (box, area) => cropOf(item, box, area) };
   showDialog(
-    { kind: "detail", title: nameOf(item), badge: item.verified && confirmedBadge(), ...steps },
+    { kind: "detail", title: nameOf(item), badge: confirmedBadge(item), ...steps },
     el("div", { class: "pair" }, reference(terms, item), outlined(own, item.corners, label, caption)),
     el(
       "footer",
@@ -103,6 +103,7 @@ async function beyondList(handle, startAt) {
 /** Open the list's picture with this handle. Stepping on from the last that is loaded loads more. */
 export async function openInList(list, handle, { terms, startAt }) {
   const isWanted = () => current().open === handle && list.node.isConnected;
+  if (!isHandle(handle)) return amend({ open: null }); // an old bookmark, whose position may now be any picture
   let item;
   try {
     item = list.items[await list.seek(handle)] ?? (await beyondList(handle, startAt));

@@ -53,6 +53,8 @@ export function duplicatesView(route) {
   const actions = choices(similar, node, reload);
   let groups = [];
   let pairs = []; // each member but the first, with its group
+  let byHandle = new Map(); // of those pairs
+  let order; // for each member's handle, its place when the groups were first shown
   let opened = 0; // the place of the pair that was open last
 
   function showCards(least) {
@@ -68,6 +70,7 @@ export function duplicatesView(route) {
     const shown = cards.children.length;
     groups = found;
     pairs = groups.flatMap((group) => group.members.slice(1).map((member) => ({ group, member })));
+    byHandle = new Map(pairs.map((pair) => [handleOf(pair.member), pair]));
     const spare = groups.flatMap(spareOf);
     const again = el("button", { "data-role": "again", onclick: () => look(true) }, "Look again");
     const title = `${count(groups.length, "group")} of ${similar ? "similar shots" : "copies"}`;
@@ -88,19 +91,20 @@ export function duplicatesView(route) {
 
   /** After a change, with the old groups in place until the new are known. Resolves to the new. */
   async function reload(toOpen) {
-    show(await findGroups(similar, false));
-    const { open } = current();
-    if (!open || !node.isConnected) return groups;
-    const pair = pairOf(toOpen ? handleOf(toOpen) : open) ?? pairs[Math.min(opened, pairs.length - 1)];
+    const found = await findGroups(similar, false);
+    // A group that has shrunk stays where it was, or the reader would meet it again further down.
+    const ranks = new Map(found.map((group) => [group, group.members.reduce((least, member) => Math.min(least, order.get(handleOf(member)) ?? least), order.size)]));
+    const ahead = [toOpen, ...pairs.slice(opened).map(({ member }) => member)].filter(Boolean);
+    show(found.sort((a, b) => ranks.get(a) - ranks.get(b)));
+    if (!current().open || !node.isConnected) return groups;
+    const pair = ahead.map((member) => byHandle.get(handleOf(member))).find(Boolean) ?? pairs.at(-1);
     if (pair) openDetail(pair.member);
     else closeDetail();
     return groups;
   }
 
-  const pairOf = (handle) => pairs.find(({ member }) => handleOf(member) === handle);
-
   function open(handle) {
-    const pair = pairOf(handle);
+    const pair = byHandle.get(handle);
     if (!pair) return closeDetail();
     opened = pairs.indexOf(pair);
     const stepTo = (other) => other && (() => openDetail(other.member));
@@ -125,6 +129,7 @@ export function duplicatesView(route) {
     try {
       await refreshServer();
       show(await findGroups(similar, anew, onprogress));
+      order = new Map(groups.flatMap(({ members }) => members).map((member, n) => [handleOf(member), n]));
     } catch (error) {
       node.replaceChildren(heading, failure(error, () => look(true)));
     }

@@ -10,7 +10,8 @@ import { nameOf } from "./words.js";
 const TINY_MATCH = 0.12; // of the picture's area; below it the tile magnifies the match
 const LOUPE_AREA = 300 * 300;
 
-export const confirmedBadge = () => el("span", { class: "badge confirmed" }, icon("check"), "Confirmed");
+export const confirmedBadge = ({ verified, isUpload }) =>
+  (verified || isUpload) && el("span", { class: "badge confirmed" }, icon("check"), isUpload ? "Same file" : "Confirmed");
 
 function loupe(item) {
   const box = item.corners && item.path !== null && closeUp(item, item.corners, TINY_MATCH);
@@ -29,7 +30,7 @@ export function tile(item, { note, badge, open = () => openDetail(item) } = {}) 
       { class: "opener", "aria-label": `Open ${name}${item.verified ? ", confirmed" : ""}`, onclick: open },
       picture(item, [thumbnailOf(item)], item.corners),
       loupe(item),
-      el("span", { class: "badges" }, item.verified && confirmedBadge(), badge, !item.online && el("span", { class: "badge" }, "Offline")),
+      el("span", { class: "badges" }, confirmedBadge(item), badge, !item.online && el("span", { class: "badge" }, "Offline")),
     ),
     item.colors && strip(item.colors),
     el(

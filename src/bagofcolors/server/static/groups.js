@@ -3,7 +3,7 @@
 import { el, icon } from "./dom.js";
 import { grid, tile } from "./grid.js";
 import { handleOf, openDetail } from "./route.js";
-import { bytes, count, facts, moment, pixels, printable } from "./words.js";
+import { bytes, count, facts, moment, nameOf, pixels, printable } from "./words.js";
 
 const RELATIONS = { identical: "Identical", resaved: "Resaved", cropped: "Cropped", edited: "Edited", similar: "Another shot" };
 
@@ -37,9 +37,9 @@ export function card(group, actions) {
   const role = (name) => `${name} ${handleOf(members[0])}`;
   return el(
     "section",
-    { class: "group" },
+    { class: "group", style: { "--members": members.length } },
     el("header", {}, el("h2", {}, title), spare.length > 0 && el("b", {}, `${bytes(reclaimable)} spare`)),
-    el("p", {}, printable(why)),
+    el("p", {}, el("b", {}, `Keep ${nameOf(members[0])}. `), printable(why)),
     grid(tiles),
     el(
       "div",

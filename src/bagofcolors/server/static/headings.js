@@ -31,11 +31,16 @@ function nothing({ text, picture }, route) {
 }
 
 function verdict({ items, next }, order) {
-  const confirmed = items.filter((hit) => hit.verified).length;
-  if (!confirmed) return say("No confirmed match", order ?? "These are the nearest in looks.");
+  const others = items.filter((hit) => !hit.isUpload);
+  const confirmed = others.filter((hit) => hit.verified).length;
+  const isIndexed = others.length < items.length;
+  // Words and colours can rank a confirmed match below others, and so on a later page.
+  const goesOn = next !== null && (items.at(-1).verified || order);
+  const none = `No ${isIndexed ? "other " : ""}confirmed match${goesOn ? " so far" : ""}`;
+  if (!confirmed) return isIndexed ? say("This file is in the index", `${none}.`, order) : say(none, order ?? "These are the nearest in looks.");
   const title = count(confirmed, "confirmed match", "confirmed matches");
-  const goesOn = next !== null && items.at(-1).verified;
-  return say(goesOn ? `At least ${title}` : title, confirmed < items.length && "The others are not confirmed.", order);
+  const rest = confirmed < others.length && "The others are not confirmed.";
+  return say(goesOn ? `At least ${title}` : title, isIndexed && "The file itself is in the index too.", rest, order);
 }
 
 export function headingOf(list, terms, route) {

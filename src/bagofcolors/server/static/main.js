@@ -13,7 +13,7 @@ import { searchView } from "./search.js";
 import { showTerms, showWords } from "./searchbox.js";
 import { server, signInForm, signOut } from "./session.js";
 import { offerThemes } from "./theme.js";
-import { toast } from "./toast.js";
+import { dismissToast, toast } from "./toast.js";
 import { acceptUploads } from "./uploads.js";
 
 const KEPT_VIEWS = 12;
@@ -39,6 +39,7 @@ function viewOfEntry() {
 
 function swapIn(view) {
   closeDialog();
+  dismissToast();
   if (shown) Object.assign(shown, { scroll: scrollY, focus: document.activeElement });
   const refocus = focusKeeper();
   view.node.tabIndex = -1;
@@ -77,6 +78,7 @@ function setLocked(now) {
   shown = undefined;
   if (!locked) return render();
   closeDialog();
+  dismissToast();
   main.replaceChildren(signInForm(() => setLocked(false)));
   main.querySelector("input").focus();
 }

@@ -35,6 +35,8 @@ export function handleOf({ key, path, id }) {
   return `${key}.${(hash >>> 0).toString(36)}`;
 }
 
+export const isHandle = (text) => /^[0-9a-f]{32}/.test(text);
+
 export const keyOf = (handle) => handle.split(".")[0];
 
 export const likeLink = (item) => link({ like: handleOf(item), ...filtersOf(current()) });

@@ -41,6 +41,7 @@ export function searchView(route) {
     };
     const { hits, warning } = await (picture?.content ? post("api/search", parameters, picture.content) : ask("api/search", { key: picture?.image.key, ...parameters }));
     if (warning && !offset) toast(warning);
+    for (const hit of hits) hit.isUpload = Boolean(picture?.content) && hit.key === picture.image.key;
     const fitting = byColorAlone() ? hits.filter((hit) => hit.score >= LEAST_COLOR_SCORE) : hits;
     return { items: fitting.filter((hit) => handleOf(hit) !== picture?.handle), next: fitting.length === PAGE ? offset + PAGE : null };
   }

@@ -39,6 +39,7 @@ function pane(item) {
     const [across, down] = [node.clientWidth / 2, node.clientHeight / 2];
     const sides = { left: across - x * size, top: down - y * size, width: item.width * size, height: item.height * size };
     for (const [side, value] of Object.entries(sides)) frame.style[side] = `${Math.round(value)}px`;
+    node.classList.toggle("zoomed", Boolean(scale));
     frame.classList.toggle("magnified", size >= 2);
     readout.textContent = percent(size);
     clearTimeout(timer);
@@ -62,9 +63,15 @@ export function viewer(items) {
   let zoom = null;
   let centre, across, ratio, differences, visited;
 
+  /** The centre along one axis, moved so that no more room is left empty than must be. */
+  function inSight(axis, reach) {
+    const ends = [...cornersOf(wholeOf(first)), ...cornersOf(wholeOf(second)).map(across.forth)].map((point) => point[axis]);
+    const [least, most] = [Math.min(...ends) + reach, Math.max(...ends) - reach];
+    return least < most ? clamp(centre[axis], least, most) : (least + most) / 2;
+  }
+
   function draw() {
-    const [x, y, w, h] = boundsOf([...cornersOf(wholeOf(first)), ...cornersOf(wholeOf(second)).map(across.forth)], first);
-    centre = [clamp(centre[0], x, x + w), clamp(centre[1], y, y + h)];
+    if (zoom) centre = [panes[0].node.clientWidth, panes[0].node.clientHeight].map((side, axis) => inSight(axis, side / zoom / 2));
     panes[0].show(zoom, zoom && centre);
     panes[1].show(zoom && zoom / ratio, zoom && across.back(centre));
     view.onzoom(zoom !== null);
@@ -150,6 +157,8 @@ export function viewer(items) {
     });
     node.addEventListener("dblclick", (event) => zoomAt(event, toggleZoom));
     node.addEventListener("wheel", (event) => {
+      const dialog = node.closest("dialog");
+      if (!zoom && !event.ctrlKey && dialog.scrollHeight > dialog.clientHeight) return; // the buttons lie below
       event.preventDefault();
       zoomAt(event, () => zoomBy(2 ** (-clamp(event.deltaY, -120, 120) / 300)));
     });
