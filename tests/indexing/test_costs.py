@@ -1,7 +1,7 @@
-"""Work that must not grow with the index, counted in SQLite's steps and in calls to the file system."""
+"""Work that must not grow with the index, counted in SQLite's steps and in Python's calls."""
 
-import os
 import sqlite3
+import sys
 from functools import partial
 
 import pytest
@@ -32,9 +32,9 @@ def homes(tmp_path_factory):
 @pytest.fixture
 def growth(homes, monkeypatch):
     """How many times the work of a call grows with ten times the images."""
-    steps, connect, stat = [0], sqlite3.connect, os.stat
+    steps, connect = [0], sqlite3.connect
 
-    def tick():
+    def tick(*_):
         steps[0] += 1
 
     def counting(*arguments, **options):
@@ -43,15 +43,19 @@ def growth(homes, monkeypatch):
         return connection
 
     monkeypatch.setattr(sqlite3, "connect", counting)
-    monkeypatch.setattr(os, "stat", lambda *given, **options: tick() or stat(*given, **options))
 
     def measure(prepare):
         costs = []
         for home in homes.values():
             with Index.open(home / "db") as index:
+                index.info()
                 call = prepare(index, home)
                 steps[0] = 0
-                call()
+                sys.setprofile(tick)
+                try:
+                    call()
+                finally:
+                    sys.setprofile(None)
                 costs.append(steps[0])
         return costs[1] / costs[0]
 
