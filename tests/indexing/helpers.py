@@ -90,6 +90,8 @@ def rewrite(path, content):
 
 def bound_by_permissions(*command):
     """Run a command that may not ignore permissions, as root otherwise would."""
+    if os.name == "nt":
+        pytest.skip("needs POSIX permissions")
     prefix = []
     if os.geteuid() == 0:
         prefix = ["setpriv", "--bounding-set=-dac_override,-dac_read_search"]

@@ -67,7 +67,10 @@ def test_touched_moved_and_copied_files_are_not_extracted_again(index, photos, w
     assert counts(index.add()) == {"moved": 3, "added": 1, "unchanged": 1}
     assert len(work["decoded"]) == 3
     assert paths_in(index) == set(photos.rglob("*.png"))
-    assert {hit.path for hit in index.search(picture(0), 2)} == {f"{photos}/twin.png", f"{photos}/new/0.png"}
+    assert {hit.path for hit in index.search(picture(0), 2)} == {
+        str(photos / "twin.png"),
+        str(photos / "new" / "0.png"),
+    }
 
 
 def test_a_file_and_a_folder_may_swap_names(index, photos):
@@ -99,6 +102,7 @@ def test_an_unplugged_drive_is_kept_offline(index, photos, tmp_path, work, mount
     hit = index.search(picture(1))[0]
     assert (hit.path, hit.online) == (str(paths[1]), False)
     assert index.info().offline == 4 and index.duplicates() == []
+    shutil.rmtree(photos, ignore_errors=True)  # Windows renames nothing onto a folder
     (tmp_path / "away").rename(photos)
     work["hashed"].clear()
     report = index.add()

@@ -92,7 +92,7 @@ def test_a_snapshot_outlives_the_merge_of_its_segments(index, photos):
     old = segment_files(index.path)
     with Index.open(index.path) as reader, reader._folder.reading() as (catalog, snapshot):
         index.remove(photos)
-        assert not any(path.exists() for path in old)
+        assert os.name == "nt" or not any(path.exists() for path in old)  # Windows keeps a mapped file
         digests = {entry.digest for entry in catalog.all_entries()}
         assert len(digests) == 3 and digests == {snapshot.digest(place) for place in snapshot.refs()}
 

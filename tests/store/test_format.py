@@ -2,6 +2,7 @@
 
 import json
 import math
+import os
 import shutil
 import sqlite3
 import struct
@@ -17,6 +18,10 @@ from tests.drawn import scene
 from tests.indexing.helpers import FIXTURE, REPOSITORY, picture, segment_files
 
 
+def photo(name):
+    return os.path.join("/photos", name)
+
+
 @pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
 def test_an_index_of_every_format_opens_searches_and_grows(tmp_path, version):
     with Index.open(shutil.copytree(FIXTURE.with_name(f"format_{version}"), tmp_path / "db")) as index:
@@ -25,15 +30,15 @@ def test_an_index_of_every_format_opens_searches_and_grows(tmp_path, version):
         assert index.fields() == ({} if version == 1 else {"album": {"first": 1}, "sku": {"007": 1}})
         assert index.check() == []
         for method in ("auto", "color", "local"):
-            assert index.search(scene(3), 1, method=method)[0].path == "/photos/3.png"
+            assert index.search(scene(3), 1, method=method)[0].path == photo("3.png")
         hit = index.search(scene(5).crop((30, 20, 210, 160)), 1)[0]
-        assert (hit.path, hit.width, hit.height, hit.verified) == ("/photos/5.png", 240, 180, True)
+        assert (hit.path, hit.width, hit.height, hit.verified) == (photo("5.png"), 240, 180, True)
         assert np.allclose(hit.corners, [(30, 20), (210, 20), (210, 160), (30, 160)], atol=5)
         assert [index.search(scene(seed), 1)[0].id for seed in (20, 21)] == ["named", 21]
-        assert "/photos/11.png" not in [hit.path for hit in index.search(scene(11), 20)]
-        assert [group.paths for group in index.duplicates()] == [["/photos/0.png", "/photos/copy.png"]]
+        assert photo("11.png") not in [hit.path for hit in index.search(scene(11), 20)]
+        assert [group.paths for group in index.duplicates()] == [[photo("0.png"), photo("copy.png")]]
         assert index.add_images({seed: picture(seed) for seed in range(30, 40)}).added == 10
-        assert index.search(scene(3), 1)[0].path == "/photos/3.png" and index.check() == []
+        assert index.search(scene(3), 1)[0].path == photo("3.png") and index.check() == []
 
 
 def test_new_indexes_are_written_in_the_format_of_the_newest_fixture(db, tmp_path):

@@ -83,6 +83,7 @@ def test_the_first_writer_migrates_it_whole_and_an_open_reader_follows(old, tmp_
     assert version(old) == schema.FORMAT_VERSION and definitions(old) == definitions(tmp_path / "new")
 
 
+@pytest.mark.skipif(os.name == "nt", reason="the fixture has POSIX paths")
 def test_ids_come_through_a_rewrite_of_their_segment_with_all_that_they_had(old):
     def described(index):
         options = [{"method": "color"}, {"method": "auto"}]
