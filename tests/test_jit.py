@@ -125,7 +125,7 @@ def test_kernels_are_right_on_a_processor_without_wide_vectors():
     """`generic` is the architecture's oldest: on x86, SSE2 without fused multiply-add or a bit count."""
     tests = Path(__file__).parent
     files = [f"features/test_{name}.py" for name in ("sift", "vocabulary", "hamming")]
-    files += ["scoring/test_votes.py", "scoring/test_color_scan.py"]
+    files += [f"scoring/test_{name}.py" for name in ("votes", "color_scan", "color_l1")]
     done = subprocess.run(
         [
             sys.executable,

@@ -98,9 +98,13 @@ class Similarity:
         return cls(signature, weighting, model.arrays["color_idf"], "l1" if metric == "emd" else metric)
 
     def __call__(self, counts: Array) -> Floats:
-        distances = color_distance(
-            self.signature, color_signature(counts, self.weighting, self.idf), self.metric
-        )
+        from bagofcolors.scoring.color_l1 import is_usual, l1_to_counts  # indexing need not load Numba
+
+        if self.metric == "l1" and is_usual(self.weighting):
+            distances = l1_to_counts(self.signature, np.atleast_2d(counts), self.weighting, self.idf)
+        else:
+            signatures = color_signature(counts, self.weighting, self.idf)
+            distances = color_distance(self.signature, signatures, self.metric)
         farthest = FARTHEST[self.metric]
         if self.weighting.norm == "l2" and self.metric in ("l1", "chi2", "js"):  # these grow with the sum
             farthest *= float(self.signature.sum())

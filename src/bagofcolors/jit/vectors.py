@@ -210,21 +210,6 @@ def pair_products(_typing: Any, left: Any, right: Any) -> Any:
     return _lanewise(emit, left, right, result=Vector(types.int32, left.lanes // 2))
 
 
-@_operation
-def total_excess(_typing: Any, left: Any, right: Any) -> Any:
-    """Σ max(0, left − right), of bytes."""
-
-    def emit(builder: Any, kind: Vector, x: Any, y: Any) -> Any:
-        # As |x − min(x, y)|, the form that LLVM turns into one sum-of-absolute-differences instruction.
-        wide = ir.VectorType(_I32, kind.lanes)
-        difference = builder.sub(
-            builder.zext(x, wide), builder.zext(_call(builder, "umin", x.type, x, y), wide)
-        )
-        return _call(builder, "vector.reduce.add", _I32, _call(builder, "abs", wide, difference, _I1(0)))
-
-    return _lanewise(emit, left, right, result=types.int32)
-
-
 def _fold(combine: Callable[..., Any], vector: Any) -> Any:
     """Combine a power of two of lanes by halves: in that order on every processor, so sums round alike."""
 

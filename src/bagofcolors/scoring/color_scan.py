@@ -21,21 +21,26 @@ from bagofcolors.jit.vectors import (
     load,
     lowest_bit,
     prefetch,
+    repeat,
     saturating_add,
     store,
-    total_excess,
+    total,
+    view,
 )
 
 Codes = tuple[Bytes, Bytes, Flags]  # codes, sums and allowed rows
 
 QUERIES_AT_ONCE = 64  # each takes two bytes a row of one table
+TILE = 256  # rows whose sums stay in the nearest cache while every query goes over them
+TILE_WORDS = TILE // 4
+SPAN = 2048  # rows whose sums are fetched while the span before is worked on
+SPAN_LINES = SPAN // CACHE_LINE
+LONE_SPAN, LONE_AHEAD = 65536, 2048  # rows
 BLOCK = 64  # rows in a vector
-SHARED_SPAN = 4096  # rows whose sums stay in the cache while every query goes over them
-LONE_SPAN = 65536  # one query has nothing to share, and longer runs of memory are read faster
-SUMS_AHEAD = 2048
 GROUP = 4  # columns whose shortfalls are added as bytes; a sum that does not fit only lowers a floor
 FAINTEST = 10  # columns in which the query has less rule out too little to be worth reading
-SAMPLING = 16
+SAMPLING = 32
+PROMISING = 8  # times as many rows as are wanted
 ROWS_AHEAD = 24
 
 
@@ -52,77 +57,121 @@ def _scan_together(signatures: Floats, tables: Sequence[Codes], count: int) -> l
     slacks = (4 + np.count_nonzero(codes, axis=1) ** 0.5 + lost).astype(np.int64)
     bounds = codes.sum(axis=1, dtype=np.int64)
     tallies = np.zeros((len(codes), bounds.max() + 1), np.int64)
-    plan = _plan(sums)
-    most = -(-max((len(allowed) for *_, allowed in tables), default=0) // BLOCK) * BLOCK
+    columns = np.flatnonzero((sums >= FAINTEST).any(axis=1))
+    places, amounts, groups = _plan(sums[columns])
+    tile = aligned_empty(len(columns) * TILE, np.uint8)
+    most = -(-max((len(allowed) for *_, allowed in tables), default=0) // TILE) * TILE
     floors = aligned_empty(len(codes) * most, np.uint16).reshape(len(codes), most)
-    scratch = np.empty(most + 1, np.int64)
-    found: list[list[Integers]] = [[] for _ in codes]
+    found = []
     for their_codes, their_sums, allowed in tables:
         if their_sums.shape != (len(sums), len(allowed)) or their_codes.shape != (
             len(allowed),
             codes.shape[1],
         ):
             raise DamagedError("The colour codes of a segment do not fit its model; run `boc check`.")
-        _find_floors(read_only(their_sums), *plan, floors)
+        if len(codes) > 1:
+            _find_floors(read_only(their_sums), columns, places, amounts, groups, tile, floors)
+        else:
+            _find_floors_alone(read_only(their_sums), columns, places[0] // TILE, amounts[0], floors[0])
         table = read_only(their_codes), read_only(allowed)
-        for n, own in enumerate(found):
-            kept, bounds[n] = _scan(
-                codes[n], *table, floors[n], count, slacks[n], bounds[n], tallies[n], scratch
-            )
-            own.append(scratch[:kept].copy())
+        found.append(_scan_each(codes, *table, floors, count, slacks, bounds, tallies))
     limits = (bounds + slacks + 1 << 32).tolist()
-    return [
-        [near[near < limit] & 0xFFFFFFFF for near in own] for own, limit in zip(found, limits, strict=True)
-    ]
+    return [[near[n][near[n] < limit] & 0xFFFFFFFF for near in found] for n, limit in enumerate(limits)]
 
 
-def _plan(sums: Bytes) -> tuple[Integers, Bytes, Integers]:
-    """For each query: its columns in groups, its amounts in them, and the number of groups.
+def _plan(sums: Bytes) -> tuple[Integers, Integers, Integers]:
+    """Each query's columns in groups: their places in a tile, its amounts (in all four bytes), and how many.
 
     The columns are dealt out from the largest, so that the groups are about equal.
     """
-    groups = -(-np.count_nonzero(sums >= FAINTEST, axis=0) // GROUP)
+    padded = np.pad(sums.T, ((0, 0), (0, GROUP)))
+    groups = -(-np.count_nonzero(padded >= FAINTEST, axis=1) // GROUP)
     group, turn = np.divmod(np.arange(groups.max() * GROUP), GROUP)
-    ranks = np.minimum(
-        turn * groups[:, None] + group, len(sums) - 1
-    )  # those past a query's groups are unused
-    columns = np.take_along_axis(np.argsort(~sums.T, kind="stable"), ranks, axis=1)
-    return (
-        np.ascontiguousarray(columns),
-        np.ascontiguousarray(np.take_along_axis(sums.T, columns, axis=1)),
-        groups,
-    )
+    ranks = np.minimum(turn * groups[:, None] + group, len(sums) + GROUP - 1)  # past its groups, unused
+    chosen = np.take_along_axis(np.argsort(~padded, kind="stable"), ranks, axis=1)
+    amounts = np.take_along_axis(padded, chosen, axis=1) * np.uint32(0x01010101)
+    places = np.where(chosen < len(sums), chosen * TILE, 0)
+    return np.ascontiguousarray(places), np.ascontiguousarray(amounts), groups
 
 
 @kernel
-def _find_floors(sums: Bytes, columns: Integers, amounts: Bytes, groups: Integers, floors: Integers) -> None:
-    """Fill floors[query, row], a span of rows at a time. The rows after the last whole block get 0."""
+def _find_floors(
+    sums: Bytes,
+    columns: Integers,
+    places: Integers,
+    amounts: Integers,
+    groups: Integers,
+    tile: Bytes,
+    floors: Integers,
+) -> None:
+    """Fill floors[query, row]. The rows after the last whole tile get 0."""
     rows = sums.shape[1]
-    whole, lone = rows // BLOCK * BLOCK, len(groups) == 1
-    span = LONE_SPAN if lone else SHARED_SPAN
-    for start in range(0, whole, span):
+    whole, lines = rows // TILE * TILE, len(columns) * SPAN_LINES
+    share, fetched = -(-lines // (SPAN // TILE * len(groups))), 0
+    for first in range(0, whole, TILE):
+        for n in range(len(columns)):
+            store(tile, n * TILE, load(sums, columns[n] * rows + first, TILE))
+        next_span = (first // SPAN + 1) * SPAN
+        fetched = fetched if first % SPAN else 0
         for query in range(len(groups)):
-            own = query * floors.shape[1]
+            # A share of the fetching before each piece of arithmetic, so that the two overlap.
+            for line in range(fetched, min(fetched + share, lines)):
+                column = columns[np.uint64(line // SPAN_LINES)]
+                prefetch(sums, column * rows + next_span + line % SPAN_LINES * CACHE_LINE)
+            fetched += share
+            floor = repeat(np.uint16(0), TILE)
             for group in range(groups[query]):
-                n = group * GROUP
-                a, b = columns[query, n] * rows, columns[query, n + 1] * rows
-                c, d = columns[query, n + 2] * rows, columns[query, n + 3] * rows
-                in_a, in_b = amounts[query, n], amounts[query, n + 1]
-                in_c, in_d = amounts[query, n + 2], amounts[query, n + 3]
-                for row in range(start, min(start + span, whole), BLOCK):
-                    if lone:
-                        for column in (a, b, c, d):
-                            prefetch(sums, column + row + SUMS_AHEAD)
-                    lacking = excess(in_a, load(sums, a + row, BLOCK))
-                    lacking = saturating_add(lacking, excess(in_b, load(sums, b + row, BLOCK)))
-                    lacking = saturating_add(lacking, excess(in_c, load(sums, c + row, BLOCK)))
-                    lacking = saturating_add(lacking, excess(in_d, load(sums, d + row, BLOCK)))
-                    floor = convert(lacking, np.uint16)
-                    if group:
-                        floor += load(floors, own + row, BLOCK)
-                    store(floors, own + row, floor)
-    for query in range(len(groups)):
-        floors[query, whole if groups[query] else 0 : rows] = 0
+                lacking = repeat(np.uint8(0), TILE)
+                for n in range(GROUP):
+                    slot = np.uint64(group * GROUP + n)
+                    amount = view(repeat(amounts[query, slot], TILE_WORDS), np.uint8)
+                    lacking = saturating_add(lacking, excess(amount, load(tile, places[query, slot], TILE)))
+                floor += convert(lacking, np.uint16)
+            store(floors, query * floors.shape[1] + first, floor)
+    floors[:, whole:rows] = 0
+
+
+@kernel
+def _find_floors_alone(
+    sums: Bytes, columns: Integers, chosen: Integers, amounts: Integers, floors: Integers
+) -> None:
+    """One query has no tiles to share, and a few long runs of memory are read faster than many short."""
+    rows = sums.shape[1]
+    whole = rows // BLOCK * BLOCK
+    floors[:rows] = 0
+    for start in range(0, whole, LONE_SPAN):
+        for n in range(0, len(chosen), GROUP):
+            a, b = columns[chosen[n]] * rows, columns[chosen[n + 1]] * rows
+            c, d = columns[chosen[n + 2]] * rows, columns[chosen[n + 3]] * rows
+            group = ((a, amounts[n]), (b, amounts[n + 1]), (c, amounts[n + 2]), (d, amounts[n + 3]))
+            for row in range(start, min(start + LONE_SPAN, whole), BLOCK):
+                lacking = repeat(np.uint8(0), BLOCK)
+                for column, amount in group:
+                    prefetch(sums, column + row + LONE_AHEAD)
+                    lacking = saturating_add(lacking, excess(amount, load(sums, column + row, BLOCK)))
+                store(floors, row, load(floors, row, BLOCK) + convert(lacking, np.uint16))
+
+
+@kernel
+def _scan_each(
+    queries: Bytes,
+    codes: Bytes,
+    allowed: Flags,
+    floors: Integers,
+    count: int,
+    slacks: Integers,
+    bounds: Integers,
+    tallies: Integers,
+) -> list[Integers]:
+    """`_scan` for a whole batch, so that the GIL is not fought over between queries."""
+    scratch = np.empty(len(allowed) + 1, np.int64)
+    found: list[Integers] = []
+    for n in range(len(queries)):
+        kept, bounds[n] = _scan(
+            queries[n], codes, allowed, floors[n], count, slacks[n], bounds[n], tallies[n], scratch
+        )
+        found.append(scratch[:kept].copy())
+    return found
 
 
 @kernel
@@ -146,7 +195,7 @@ def _scan(
     for row in range(0, len(allowed), SAMPLING):
         sample[min(floors[row], len(sample) - 1)] += 1
     split, below = 0, sample[0]
-    while below < count and split + 1 < len(sample):
+    while below * SAMPLING < PROMISING * count and split + 1 < len(sample):
         split += 1
         below += sample[split]
     kept = 0
@@ -185,9 +234,12 @@ def _measure(
     for n in range(len(rows)):
         for part in range(0, width, CACHE_LINE):
             prefetch(codes, rows[min(n + ROWS_AHEAD, len(rows) - 1)] * width + part)
-        row, lacking = rows[n], 0
+        row, parts = rows[n], repeat(np.uint16(0), PADDING)
         for part in range(0, width, PADDING):
-            lacking += total_excess(load(query, part, PADDING), load(codes, row * width + part, PADDING))
+            parts += convert(
+                excess(load(query, part, PADDING), load(codes, row * width + part, PADDING)), np.uint16
+            )
+        lacking = int(np.int64(total(parts)))
         if lacking <= bound + slack:
             rows[kept] = lacking << 32 | row
             kept += 1

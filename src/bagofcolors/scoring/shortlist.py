@@ -120,7 +120,7 @@ def _gather(
     if not scored:
         return combine([], question)
     tables = [channels[probe.channel] for probe in question.probes]
-    found: list[list[Integers]] = [[np.empty(0, np.int64)] for _ in parts]
+    found: list[list[Integers]] = [[] for _ in parts]
     for column, result in scored.items():
         for table, home, best in zip(tables[column].tables, tables[column].homes, result.best, strict=True):
             found[home].append(table.layer.rows[best])
@@ -135,11 +135,17 @@ def _gather(
                 total += question.probes[n].evidence(tables[n].scores(scored.get(n), asked))
             best = best_rows(total, ~np.isnan(total), _keys(part)[allowed], question.wanted)
             found[number].append(allowed[best])
-    rows = [np.unique(np.concatenate(own)) for own in found]
+    rows = list(map(_union, found))
     segments = np.repeat([part.id for part in parts], list(map(len, rows)))
     keys = np.concatenate([_keys(part)[chosen] for part, chosen in zip(parts, rows, strict=True)])
     scores = np.stack([own.scores(scored.get(n), rows) for n, own in enumerate(tables)], axis=1)
     return combine([Shortlist(segments, np.concatenate(rows), keys, scores)], question)
+
+
+def _union(lists: list[Integers]) -> Integers:
+    """Of lists in none of which a row repeats."""
+    rows = np.concatenate([np.empty(0, np.int64), *lists])
+    return np.unique(rows) if len(lists) > 1 else np.sort(rows)
 
 
 def _keys(part: Part) -> Integers:
