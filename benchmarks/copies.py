@@ -1,7 +1,12 @@
-"""Finding copies, beside pHash: python -m benchmarks.copies [PART...]"""
+"""Finding copies, beside pHash: python -m benchmarks.copies [PART...]
+
+`originals` uses the photos in the folder that BOC_LARGE_PHOTOS names, or else mosaics of small ones.
+"""
 
 import argparse
 import itertools
+import os
+import shutil
 import tempfile
 from collections import defaultdict
 from pathlib import Path
@@ -10,15 +15,16 @@ from statistics import fmean
 import imagehash
 import numpy as np
 from PIL import Image
+from PIL.ExifTags import IFD, Base
 
 from bagofcolors import Index
 from bagofcolors.threads import in_order
-from benchmarks import edits
+from benchmarks import edits, pages
 from benchmarks.timing import DATA
 
 PHASH_BITS = 10  # the usual threshold for calling two hashes the same picture
 # The kinds of copy that hold nothing of their own, and so may be removable.
-RESAVED = {"resized", "recompressed", "64 pixels", "128 pixels, quality 50", "64×64, squashed", "32 pixels"}
+RESAVED = {"resized", "recompressed", "64 pixels", "128 pixels, quality 50", "32 pixels"}
 
 
 def phash(path: str) -> np.uint64:
@@ -85,7 +91,68 @@ def copies(scratch: Path, count: int, seed: int) -> None:
     print(f"Files that are wrongly removable: {len(removable) - len(right)}")
 
 
-PARTS = {part.__name__: part for part in (copies,)}
+def documents(scratch: Path, count: int, seed: int) -> None:
+    """Documents and screens of a few layouts, each with a copy at two thirds of the size and quality 70."""
+    folder, random = (scratch / f"documents {seed}").resolve(), np.random.default_rng(seed)
+    if not folder.exists():
+        folder.mkdir()
+        for number, (layout, draw) in zip(range(count), itertools.cycle(pages.LAYOUTS.items())):
+            page = draw(random)
+            page.save(folder / f"{layout} {number}.{'png' if page.mode == 'RGB' else 'jpg'}", quality=88)
+            (folder / f"{layout} {number}.small.jpg").write_bytes(edits.jpeg(edits.scaled(page, 2 / 3), 70))
+    with Index.open(scratch / f"documents {seed}.boc", create=True) as index:
+        index.add(folder)
+        groups = index.duplicates()
+    names = [[Path(path).name.partition(".")[0] for path in group.paths] for group in groups]
+    print("| Layout | Documents | Copies found | Removable | Groups of different documents |\n|---|---|---|---|---|")
+    for layout in pages.LAYOUTS:
+        own = [(group, found) for group, found in zip(groups, names, strict=True) if found[0].startswith(layout)]
+        right = [group for group, found in own if len(set(found)) == 1]
+        spare = sum(group.members[1].removable and ".small." in group.paths[1] for group in right)
+        made = len(list(folder.glob(f"{layout} *.small.jpg")))
+        print(f"| {layout} | {made} | {len(right)} | {spare} | {len(own) - len(right)} |")
+
+
+def originals(scratch: Path, count: int, seed: int) -> None:
+    """Camera files, each with a twin, a messenger's copy and one edit that is as large or larger."""
+    folder, random = (scratch / f"originals {seed}").resolve(), np.random.default_rng(seed)
+    if not folder.exists():
+        folder.mkdir()
+        tiles = sorted((DATA / "train").glob("*.jpg"))
+        given = sorted(Path(os.environ["BOC_LARGE_PHOTOS"]).iterdir()) if "BOC_LARGE_PHOTOS" in os.environ else []
+        for number in range(len(given) or count // 25):
+            chosen = [] if given else random.choice(tiles, 64, replace=False)
+            pieces = [Image.open(path).convert("RGB") for path in chosen]
+            photo = Image.open(given[number]).convert("RGB") if given else edits.mosaic(pieces, 8, (500, 375))
+            write_family(folder, number, photo, Image.open(random.choice(tiles)).convert("RGB"))
+    with Index.open(scratch / f"originals {seed}.boc", create=True) as index:
+        index.add(folder)
+        groups = index.duplicates()
+    members = {member.path: member for group in groups for member in group.members}
+    print("| File | Made | In a group | First | Removable |\n|---|---|---|---|---|")
+    for kind in ("original", "original (1)", "messenger", *edits.LARGE_EDITS):
+        paths = list(map(str, folder.glob(f"*[0-9] {kind}.jpg")))
+        found = [members[path] for path in paths if path in members]
+        first, spare = sum(m.relation == "best" for m in found), sum(m.removable for m in found)
+        print(f"| {kind} | {len(paths)} | {len(found)} | {first} | {spare} |")
+
+
+def write_family(folder: Path, number: int, photo: Image.Image, other: Image.Image) -> None:
+    """Every other edit keeps the camera's metadata, as most editors do."""
+    exif = Image.Exif()
+    exif[Base.Make], exif[Base.Model] = "Example", "One"
+    exif[IFD.Exif] = {Base.DateTimeOriginal: f"2021:05:06 {number // 60:02}:{number % 60:02}:00"}
+    path = folder / f"{number} original.jpg"
+    photo.save(path, quality=93, exif=exif)
+    shutil.copy(path, folder / f"{number} original (1).jpg")
+    photo = Image.open(path)
+    edits.scaled(photo, 1600 / max(photo.size)).save(folder / f"{number} messenger.jpg", quality=75)
+    turn, which = divmod(number, len(edits.LARGE_EDITS))
+    kind, edit = list(edits.LARGE_EDITS.items())[which]
+    edit(photo, other).save(folder / f"{number} {kind}.jpg", quality=95, exif=exif if turn % 2 else b"")
+
+
+PARTS = {part.__name__: part for part in (copies, documents, originals)}
 
 
 def main() -> None:

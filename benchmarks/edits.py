@@ -122,6 +122,22 @@ COPY_EDITS = {
 }
 
 
+def collage(image: Image.Image, other: Image.Image) -> Image.Image:
+    """The picture at its full size, with another beside it."""
+    sheet = ImageOps.fit(other, (image.width * 3 // 2, image.height))
+    sheet.paste(image)
+    return sheet
+
+
+# Edits that have at least their source's pixels. The second picture is any other photo.
+LARGE_EDITS = {
+    "enlarged": lambda image, _: scaled(image, 1.5),
+    "grey": lambda image, _: image.convert("L"),
+    "watermarked": lambda image, _: watermark(image),
+    "collage": collage,
+}
+
+
 def mosaic(tiles: list[Image.Image], across: int, tile_size: tuple[int, int]) -> Image.Image:
     """A large picture with real detail all over."""
     width, height = tile_size

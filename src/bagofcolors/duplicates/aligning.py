@@ -9,6 +9,7 @@ from PIL import Image
 from bagofcolors.arrays import Bytes, Flags, Floats
 from bagofcolors.duplicates.proposals import ORIENTATIONS, whole_transform
 from bagofcolors.images.decode import Picture
+from bagofcolors.images.geometry import Size
 from bagofcolors.ranking.geometry import corners, half_sides
 
 RIM = 3  # pixels along an outline that mix both its sides, and are not compared
@@ -26,15 +27,11 @@ class Laid(NamedTuple):
     shared: Flags | None  # where both have pixels; None if everywhere
 
 
-def whole_frame(transform: Floats, first: Picture, second: Picture, slack: float) -> Floats | None:
+def whole_frame(transform: Floats, sizes: tuple[Size, Size], slack: float) -> Floats | None:
     """The exact map of one whole frame onto the other, if `transform` is within `slack` units of one."""
-    sizes = (first.width, first.height), (second.width, second.height)
-    landed = corners(transform, sizes[0])
-    for matrix in ORIENTATIONS:
-        exact = whole_transform(matrix, *sizes)
-        if np.abs(corners(exact, sizes[0]) - landed).max() < slack:
-            return exact
-    return None
+    nearest = max(ORIENTATIONS, key=lambda matrix: float((matrix * transform[:2, :2]).sum()))
+    exact = whole_transform(nearest, *sizes)
+    return exact if np.abs(corners(exact, sizes[0]) - corners(transform, sizes[0])).max() < slack else None
 
 
 def is_upright(transform: Floats, slack: float) -> bool:
@@ -58,7 +55,7 @@ def lay(first: Picture, second: Picture, transform: Floats, alpha: bool = False)
     across, down = np.maximum(np.hypot(*matrix[:2, :2].T), 1)
     size = max(round(theirs.shape[1] / across), 1), max(round(theirs.shape[0] / down), 1)
     if size != theirs.shape[1::-1]:
-        theirs = np.asarray(Image.fromarray(theirs).resize(size, Image.Resampling.LANCZOS))
+        theirs = np.asarray(Image.fromarray(theirs).resize(size, Image.Resampling.LANCZOS, None, 3))
     matrix = to_pixels(second, theirs.shape) @ transform @ back
     if ours.shape == theirs.shape and np.allclose(matrix, np.eye(3), atol=1e-6):
         return Laid(ours, theirs, None)

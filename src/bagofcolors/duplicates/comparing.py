@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bagofcolors.arrays import Flags, Floats
-from bagofcolors.duplicates import aligning, detail, marks, residuals
+from bagofcolors.duplicates import aligning, detail, marks, residuals, weighing
 from bagofcolors.duplicates.aligning import Laid
 from bagofcolors.duplicates.sources import Source
 from bagofcolors.duplicates.verdict import Kinship, Verdict
@@ -24,13 +24,11 @@ FRAME_SLACK = 1.5  # pixels that rounding a size may trim
 LEAST_TURN = 0.002  # radians
 LEAST_SHARED = 0.5  # of one of the pictures
 RESIZING_BLUR = 0.9  # σ; one way of resizing may be so much softer than another
+RECOLORING = 2  # times the tolerance, since a turn of hues is undone less exactly
+FEW_MARKS, PLAIN_MARK = 0.05, 1.3  # of a page's written cells, and times the tolerance
 EXPOSURE_SLACK = 0.05  # programs round the camera's settings
 TIMING_SLACK = 0.05
 
-# Bounds on `detail.Spectra`. Between them it is not known which picture was made from the other.
-REAL_GAIN, REAL_BEYOND = 0.97, 0.12
-ENLARGED_GAIN = 0.93
-EXPLAINED = 1.6  # the most that `detail.Blocks.unexplained` is for a file with nothing of its own
 
 
 class Study(NamedTuple):
@@ -41,6 +39,7 @@ class Study(NamedTuple):
     laid: Laid
     toned: Laid
     blur: float
+    as_is: residuals.Residuals  # of `laid`
     left: residuals.Residuals  # of `toned`
     page: bool
     changed: Flags
@@ -61,7 +60,7 @@ def is_finer(first: Source, second: Source, transform: Floats) -> bool:
 
 def study(coarse: Source, fine: Source, transform: Floats, area: float = EDIT_AREA) -> Study:
     pictures = _read(coarse, fine, transform, area)
-    exact = aligning.whole_frame(transform, *pictures, ROUGH)
+    exact = aligning.whole_frame(transform, (coarse.size, fine.size), ROUGH)
     start = transform if exact is None else exact
     laid = aligning.lay(*pictures, start)
     transform = aligning.refine(pictures[0], laid, start)
@@ -74,62 +73,71 @@ def study(coarse: Source, fine: Source, transform: Floats, area: float = EDIT_AR
     blur = detail.blur_between(laid)
     toned = marks.match_tones(detail.softened(laid, blur))
     left, page = residuals.measure(toned), marks.is_page(laid.first) and marks.is_page(laid.second)
-    changed = residuals.excess(left, residuals.EDITING_A_PAGE if page else residuals.EDITING) > 1
-    return Study(pictures, transform, laid, toned, blur, left, page, changed)
+    as_is = residuals.measure(laid)
+    tolerance = residuals.EDITING_A_PAGE if page else residuals.EDITING
+    changed = residuals.excess(left, tolerance) > (1 if page or marks.keeps_hues(as_is) else RECOLORING)
+    return Study(pictures, transform, laid, toned, blur, as_is, left, page, changed)
 
 
 def _compare(coarse: Source, fine: Source, transform: Floats) -> Verdict:
-    if coarse.area > 8 * GLANCE and marks.is_page(coarse.read(GLANCE).pixels):
+    page = coarse.area > GLANCE and marks.is_page(coarse.read(GLANCE).pixels)
+    if page and coarse.area > 4 * GLANCE:
         glance = study(coarse, fine, transform, GLANCE)
         if glance.page and glance.changed.any() and not marks.is_band(glance.changed):
             return Verdict()
-    sizes = _read(coarse, fine, transform, min(EDIT_AREA, coarse.area))
-    exact = aligning.whole_frame(transform, *sizes, ROUGH)
-    whole = exact is not None and aligning.is_upright(exact, LEAST_TURN)
-    if exact is not None and whole and (verdict := _resaved(coarse, fine, exact, 0)):
+    sizes = coarse.size, fine.size
+    exact = aligning.whole_frame(transform, sizes, ROUGH)
+    if exact is not None and not aligning.is_upright(exact, LEAST_TURN):
+        exact = None
+    if exact is not None and (verdict := _resaved(coarse, fine, exact, 0)):
         return verdict
-    studied = study(coarse, fine, transform)
-    slack = FRAME_SLACK / math.sqrt(coarse.area)
-    if whole and aligning.whole_frame(studied.transform, *sizes, slack) is not None:
-        # A softer copy, or one whose frame was rounded, may be all of the same picture too.
-        again = studied.blur or bool((studied.transform != exact).any())
-        blur = studied.blur * coarse.size[0] / sizes[0].pixels.shape[1]
-        if (
-            again
-            and not studied.changed.any()
-            and (verdict := _resaved(coarse, fine, studied.transform, blur))
-        ):
+    area = EDIT_AREA if page else min(max(coarse.area // 4 * 0.98, GLANCE), EDIT_AREA)
+    studied = study(coarse, fine, transform, area)
+    # A softer copy, or one whose frame was rounded, may be all of the same picture too.
+    if exact is not None and not studied.changed.any() and (studied.blur or (studied.transform != exact).any()):
+        whole = aligning.whole_frame(studied.transform, sizes, FRAME_SLACK / math.sqrt(coarse.area))
+        if whole is not None and (verdict := _resaved(coarse, fine, studied.transform, None)):
             return verdict
     return _edited(coarse, fine, studied)
 
 
-def _resaved(small: Source, large: Source, transform: Floats, blur: float) -> Verdict | None:
-    """For two whole upright frames. None if their first frames differ by more than resaving explains."""
+def _resaved(small: Source, large: Source, transform: Floats, blur: float | None) -> Verdict | None:
+    """For two whole upright frames, one softer by `blur` if that is known. None if one may be an edit."""
     pictures = _read(small, large, transform, LARGEST if small.area <= LARGEST else LARGEST / 4)
     if (pictures[0].alpha is None) != (pictures[1].alpha is None):
         return None
     laid = aligning.lay(*pictures, transform)
+    blur = detail.blur_between(laid) if blur is None else blur
     left = residuals.measure(detail.softened(laid, blur))
-    steps = [source.contents.steps[0] for source in (small, large) if source.contents.steps]
-    if residuals.tone_shift(left) > residuals.TONE_SHIFT + max(steps, default=8) / 16:
+    contents = small.contents, large.contents
+    # JPEG moves a flat area by up to half the step of a block's mean, which counts eightfold.
+    rounding = max((own.steps[0] for own in contents if own.steps), default=detail.UNKNOWN_STEP) / 16
+    if residuals.tone_shift(left) > residuals.TONE_SHIFT + rounding:
         return None
-    if _has_changes(left) or _alphas_differ(*pictures, transform):
-        return Verdict() if _is_other_page(laid, left) else None
+    if residuals.saturation_shift(left) > residuals.SATURATION_SHIFT * max(rounding, 1):
+        return None
+    if small.size == large.size and weighing.have_separate_grain(contents, laid):
+        return Verdict()
+    if (excess := residuals.excess(left, residuals.RESAVING)).max() > 1:
+        return Verdict() if _is_other_page(laid, left, excess) else None
     if marks.is_blank(left):
         return Verdict()
-    if marks.is_grey(laid.first) != marks.is_grey(laid.second) and np.abs(left.mean[..., 1:]).mean() > 1:
+    if _alphas_differ(*pictures, transform):
+        return Verdict() if marks.is_page(laid.first) else None
+    if np.abs(left.mean[..., 1:]).mean() > 1 and marks.is_grey(laid.first) != marks.is_grey(laid.second):
         return None
     verdict = Verdict("resaved", distance=float(left.fine.mean()))
     if small.contents.frames > 1 and (kinship := _later_frames(small, large, transform)) != "resaved":
         return Verdict(kinship)
+    (width, height), (their_width, their_height) = small.size, large.size
+    if abs(width * their_height - height * their_width) > FRAME_SLACK * max(large.size):
+        verdict.kinship = "edited"  # stretched, which may be the right shape
     if small.area > LARGEST:
         return verdict
-    if small.size != large.size:
-        _weigh_sizes(verdict, small, pictures, laid)
-    elif _have_separate_grain(small, large, laid):
-        return Verdict()
+    if small.size == large.size:
+        weighing.weigh_equals(verdict, contents, left, laid)
     else:
-        _weigh_equals(verdict, small, large, laid)
+        weighing.weigh_sizes(verdict, contents, pictures[1].pixels, laid)
     if abs(blur) > RESIZING_BLUR:
         softer = int(blur > 0)
         verdict.leads, verdict.spare = {"detail": 1 - softer}, []
@@ -138,49 +146,12 @@ def _resaved(small: Source, large: Source, transform: Floats, blur: float) -> Ve
     return verdict
 
 
-def _weigh_sizes(verdict: Verdict, small: Source, pictures: tuple[Picture, Picture], laid: Laid) -> None:
-    gain, beyond = detail.spectra(pictures[0].pixels, pictures[1].pixels)
-    own = detail.blocks(laid.first, laid.second, small.contents)
-    if gain >= REAL_GAIN or beyond >= REAL_BEYOND:
-        verdict.leads["detail"] = 1
-        if own is None or own.unexplained <= EXPLAINED:
-            verdict.spare = [0]
-    elif gain <= ENLARGED_GAIN:
-        verdict.leads["source"] = 0
-
-
-def _weigh_equals(verdict: Verdict, first: Source, second: Source, laid: Laid) -> None:
-    """For two files of the same size."""
-    if np.array_equal(laid.first, laid.second):
-        verdict.spare = [0, 1]
-    ours = detail.blocks(laid.first, laid.second, first.contents)
-    theirs = detail.blocks(laid.second, laid.first, second.contents)
-    if ours is None or theirs is None:
-        return
-    # Each of these is positive if the first is the source.
-    votes = bool(first.contents.steps) * detail.descent(ours) - bool(second.contents.steps) * detail.descent(
-        theirs
-    )
-    richer = -detail.richer(theirs) if second.contents.steps else detail.richer(ours)
-    gain = detail.spectra(laid.first, laid.second).gain
-    if lead := votes or richer or int(gain < ENLARGED_GAIN) - int(1 / gain < ENLARGED_GAIN):
-        verdict.leads["source"] = int(lead < 0)
-    for side, pair in enumerate((ours, theirs)):
-        derived = verdict.leads.get("source") == 1 - side
-        explained = pair.unexplained <= EXPLAINED
-        if side not in verdict.spare and (
-            (derived and (votes or richer)) or (explained and (derived or not lead))
-        ):
-            verdict.spare.append(side)
-
-
 def _edited(coarse: Source, fine: Source, studied: Study) -> Verdict:
-    pictures, transform, laid, toned, blur, left, page, changed = studied
+    pictures, transform, laid, toned, blur, as_is, left, page, changed = studied
     shared = 1.0 if laid.shared is None else float(laid.shared.mean())
     if max(shared, shared * _zoom(transform)) < LEAST_SHARED or marks.is_blank(left):
         return Verdict()
     verdict = Verdict("edited", distance=float(left.fine[left.shared].mean()), marked=bool(changed.any()))
-    as_is = residuals.measure(laid)
     greys = [marks.is_grey(pixels) for pixels in laid[:2]]
     if page and not (verdict.marked and marks.is_band(changed)):
         if verdict.marked or (greys[0] == greys[1] and marks.is_redrawn(as_is)):
@@ -199,21 +170,23 @@ def _edited(coarse: Source, fine: Source, studied: Study) -> Verdict:
         return Verdict()
 
     slack = FRAME_SLACK / math.sqrt(coarse.area)
-    if aligning.whole_frame(transform, *pictures, slack) is not None:
-        unmoved = laid.shared is None and aligning.is_upright(transform, LEAST_TURN)
-        if unmoved and coarse.size == fine.size == laid.first.shape[1::-1]:
-            return Verdict() if _have_separate_grain(coarse, fine, toned) else verdict
+    upright = aligning.is_upright(transform, LEAST_TURN)
+    if aligning.whole_frame(transform, (coarse.size, fine.size), slack) is not None:
+        # Another exposure from a tripod, with no settings in its metadata to tell by.
+        if upright and coarse.size == fine.size and not verdict.marked and marks.keeps_hues(as_is):
+            full = aligning.lay(*_read(coarse, fine, transform, LARGEST / 4), np.eye(3))
+            return Verdict() if weighing.have_separate_grain((coarse.contents, fine.contents), full) else verdict
         return verdict
     for inner, inward in enumerate((transform, np.linalg.inv(transform))):
         outer, outline = pictures[1 - inner], corners(inward, (coarse, fine)[inner].size)
         if (np.abs(outline) - half_sides(outer.width, outer.height)).max() > 2 * slack:
             continue
-        if marks.has_seam(outer, outline):
+        if marks.has_seam(outer, outline) or (not upright and marks.is_filled_around(outer, outline)):
             verdict.leads["unframed"] = inner
         else:
             verdict.leads["whole"] = 1 - inner
             untouched = not verdict.marked and residuals.tone_shift(as_is) <= 2 * residuals.TONE_SHIFT
-            if untouched and aligning.is_upright(transform, LEAST_TURN):
+            if untouched and upright:
                 verdict.kinship = "cropped"
         break
     return verdict
@@ -241,11 +214,10 @@ def _has_changes(left: residuals.Residuals) -> bool:
     return bool(residuals.excess(left, residuals.RESAVING).max() > 1)
 
 
-def _is_other_page(laid: Laid, left: residuals.Residuals) -> bool:
-    """A few changed marks on an otherwise equal page, which may be too small to see at a smaller size."""
-    changed = residuals.excess(left, residuals.EDITING_A_PAGE) > 1
-    few = 0 < changed.sum() <= 0.01 * (left.contrasts[0][..., 0] > marks.INK).sum()
-    return bool(few and marks.is_page(laid.first) and marks.is_page(laid.second))
+def _is_other_page(laid: Laid, left: residuals.Residuals, excess: Floats) -> bool:
+    """A few changed marks on an otherwise equal page. Changes all over it may be a shift or a blur."""
+    few = (excess > 1).sum() <= FEW_MARKS * (left.contrasts[0][..., 0] > marks.INK).sum()
+    return bool(few and excess.max() > PLAIN_MARK and marks.is_page(laid.first) and marks.is_page(laid.second))
 
 
 def _alphas_differ(coarse: Picture, fine: Picture, transform: Floats) -> bool:
@@ -253,13 +225,6 @@ def _alphas_differ(coarse: Picture, fine: Picture, transform: Floats) -> bool:
         return False
     left = residuals.measure(aligning.lay(coarse, fine, transform, alpha=True))
     return _has_changes(left) or residuals.tone_shift(left) > residuals.TONE_SHIFT
-
-
-def _have_separate_grain(first: Source, second: Source, laid: Laid) -> bool:
-    ours = detail.blocks(laid.first, laid.second, first.contents)
-    if ours is None or detail.richer(ours):  # then the one's noise is its compression's
-        return False
-    return detail.separate_grain(ours, detail.steps_of(second.contents)) > 1
 
 
 def _are_two_exposures(first: Contents, second: Contents) -> bool:

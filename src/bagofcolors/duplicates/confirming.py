@@ -51,13 +51,13 @@ class Confirmer:
         self._links: dict[int, dict[int, Link]] = defaultdict(dict)
 
     def check(self, links: Sequence[Link]) -> tuple[list[Link], list[Link]]:
-        """The links that stand and those that are refuted. One within a confirmed family is not checked."""
+        """The links that stand and those that are refuted. A sure one within a family needs no check."""
         families, failures = Families(), Counter[int]()
         standing, refuted = [], []
         for link in sorted(links, key=lambda link: (link.distance, *link[:2])):
             files = self._collection.file(link.first), self._collection.file(link.second)
             verdict = None
-            if not families.together(*link[:2]):
+            if not (link.sure and families.together(*link[:2])):
                 if all(files) and min(failures[link.first], failures[link.second]) >= PATIENCE:
                     continue
                 verdict = self._referee.verdict(*files, link.transform)

@@ -5,22 +5,27 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
+from PIL import Image
 
 from bagofcolors.arrays import Array, Bytes, Floats, Integers
 from bagofcolors.duplicates.aligning import Laid
 from bagofcolors.images.inventory import Contents
 
 PATCH = 32  # pixels of the smaller picture
-PATCHES = 48
+FEWEST_PATCHES, PATCHES = 6, 48
 BLURS = (0, 0.6, 0.9, 1.3, 1.8, 2.5, 3.5)  # σ, in pixels
 # Rings of a patch's spectrum. The smaller picture's ends at PATCH.
 LOW, TOP, BEYOND = (3, 10), (16, 28), (35, 48)
 
 BLOCK = 8  # JPEG's
-BLOCKS = 40  # along a side, at most
+BLOCKS = 36  # along a side, at most
 FEWEST_BLOCKS = 24
+TONE_RANGES = 4
+MARKED_BLOCK = 6  # times the usual squared difference; there one picture has something else than grain
 UNKNOWN_STEP = 16  # stands for the quantisation of a lossy format that has no table
 ROUNDING = 1.0  # what rounding pixels to whole levels can do to a coefficient
+GAMUT_ERROR = 0.02  # and what bringing them to sRGB can, as a share of it
+STRAY_SHARE = 0.02
 _ORDER = np.add.outer(np.arange(BLOCK), np.arange(BLOCK)).ravel()
 _COARSE = (_ORDER > 0) & (_ORDER <= 2)  # frequencies on which all ways of resizing agree
 _LUMA = np.array([0.299, 0.587, 0.114], np.float32)
@@ -50,12 +55,13 @@ class Blocks(NamedTuple):
         return float(np.sqrt((((own - other) ** 2).mean(axis=1) / expected).mean()))
 
 
-def spectra(small: Bytes, large: Bytes) -> Spectra:
+def spectra(small: Bytes, large: Bytes) -> Spectra | None:
+    """None for a picture that is too small to tell."""
     zoom = np.divide(large.shape[:2], small.shape[:2])
     sides = np.rint(PATCH * zoom).astype(int)
-    places = _grid(small, PATCH, 16)
-    if not len(places) or min(sides) < PATCH:
-        return Spectra(1, 0)
+    places = _grid(small, PATCH, 14)
+    if len(places) < FEWEST_PATCHES or min(sides) < PATCH:
+        return None
     ours = _cut(small, places, (PATCH, PATCH))
     busiest = np.argsort(np.abs(np.diff(ours)).sum(axis=(1, 2)), kind="stable")[-PATCHES:]
     theirs = _cut(large, np.minimum(np.rint(places[busiest] * zoom), large.shape[:2] - sides), tuple(sides))
@@ -68,13 +74,13 @@ def spectra(small: Bytes, large: Bytes) -> Spectra:
 
 def blur_between(laid: Laid) -> float:
     """The σ of the blur that makes the sharper as soft as the other; negative if that is the second."""
-    places = _grid(laid.first, PATCH, 10)
+    places = _grid(laid.first, PATCH, 7)
     if laid.shared is not None:
         places = places[laid.shared[tuple(places.T)] & laid.shared[tuple(places.T + PATCH - 1)]]
     if not len(places):
         return 0
     ours, theirs = (_cut(pixels, places, (PATCH, PATCH)) for pixels in laid[:2])
-    busiest = np.argsort(np.minimum(ours.std(axis=(1, 2)), theirs.std(axis=(1, 2))))[-len(places) // 4 :]
+    busiest = np.argsort(np.minimum(ours.std(axis=(1, 2)), theirs.std(axis=(1, 2))))[-len(places) // 3 :]
 
     def blurred(patches: Floats, sigma: float) -> Floats:
         smooth = cv2.GaussianBlur(patches.reshape(-1, PATCH), (0, 0), np.hypot(sigma, 0.7))
@@ -114,20 +120,50 @@ def steps_of(contents: Contents) -> Floats:
     return np.array(contents.steps or [0 if contents.lossless else UNKNOWN_STEP] * BLOCK**2, np.float32)
 
 
-def descent(jpeg: Blocks) -> int:
-    """1 if the other picture, of the same size, was made from this JPEG; −1 if this was made from it; else 0.
+def remoteness(jpeg: Blocks) -> float | None:
+    """How far the other picture's coefficients lie from this JPEG's, in its steps; None if too few tell.
 
     Saving rounds each coefficient to a multiple of its step. So a JPEG's source lies anywhere within half
-    a step of it, and a faithful copy of the JPEG lies close to the multiples themselves.
+    a step of it, a quarter on average, while whatever was made from the JPEG stays close to the multiples.
+    Zeros among detail tell best, since resizing and sharpening leave them zero.
     """
     own, other = jpeg.own[jpeg.unclipped], jpeg.other[jpeg.unclipped]
-    telling = (jpeg.steps >= 3 * ROUNDING) & (np.abs(own) > jpeg.steps / 2)
+    kept = (np.abs(own) > jpeg.steps / 2).reshape(-1, BLOCK, BLOCK)
+    before_detail = np.zeros_like(kept)
+    before_detail[:, :-1] |= kept[:, 1:]
+    before_detail[:, :, :-1] |= kept[:, :, 1:]
+    telling = (before_detail & ~kept).reshape(own.shape) & (jpeg.steps >= 3 * ROUNDING) & (_ORDER < BLOCK)
     if telling.sum() < 4 * FEWEST_BLOCKS:
-        return 0
-    distances = (np.abs(own - other) / np.maximum(jpeg.steps, 1))[telling]
-    if np.median(distances) < 0.16:  # a source's is a quarter
-        return 1
-    return -1 if (np.abs(own - other) > jpeg.steps / 2 + ROUNDING)[telling].mean() < 0.02 else 0
+        return None
+    return float(np.median((np.abs(other - own) / np.maximum(jpeg.steps, 1))[telling]))
+
+
+def is_saved_from(jpeg: Blocks) -> bool:
+    """Whether saving the other picture, of the same size, would give this JPEG."""
+    if jpeg.unclipped.sum() < FEWEST_BLOCKS:
+        return jpeg.unexplained <= 1
+    own, other = jpeg.own[jpeg.unclipped], jpeg.other[jpeg.unclipped]
+    strays = np.abs(own - other) > jpeg.steps / 2 + ROUNDING + GAMUT_ERROR * np.abs(own)
+    return bool(strays.sum() <= STRAY_SHARE * (np.abs(own) > jpeg.steps / 2).sum())
+
+
+def is_interpolated(small: Bytes, large: Bytes) -> bool:
+    """Whether one of the usual filters makes the larger picture from the smaller, to within rounding."""
+    zoom = np.divide(small.shape[1::-1], large.shape[1::-1])
+    places = _grid(large, PATCH, 7)
+    if not len(places):
+        return False
+    patches = _cut_colors(large, places, (PATCH, PATCH)).astype(np.int16)
+    busiest = np.argsort(np.abs(np.diff(patches, axis=2)).sum(axis=(1, 2, 3)))[-3:]
+    image = Image.fromarray(small)
+
+    def error(number: int, method: Image.Resampling) -> float:
+        left, top = places[number, ::-1] * zoom
+        right, bottom = np.minimum((places[number, ::-1] + PATCH) * zoom, image.size)
+        made = image.resize((PATCH, PATCH), method, (left, top, right, bottom))
+        return float(np.abs(patches[number] - np.asarray(made)).mean())
+
+    return any(all(error(n, method) < ROUNDING / 2 for n in busiest) for method in Image.Resampling)
 
 
 def richer(pair: Blocks) -> int:
@@ -142,6 +178,13 @@ def separate_grain(pair: Blocks, other_steps: Floats) -> float:
     own, other = (values[pair.unclipped][:, _COARSE] for values in (pair.own, pair.other))
     if len(own) < 4 * FEWEST_BLOCKS:
         return 0
+    # Near any one brightness, a change of exposure or tone only scales the contrast.
+    ranges = np.array_split(np.argsort(pair.own[pair.unclipped, 0]), TONE_RANGES)
+    for rows in ranges:
+        gain = np.sqrt(((own[rows] ** 2).sum() + 1) / ((other[rows] ** 2).sum() + 1))
+        own[rows], other[rows] = own[rows] / max(gain, 1), other[rows] * min(gain, 1)
+    apart = ((own - other) ** 2).sum(axis=1)
+    own, other = (values[apart <= MARKED_BLOCK * np.median(apart)] for values in (own, other))
     flattest = np.argsort(((own + other) ** 2).sum(axis=1))[: len(own) // 3]
     own, other = own[flattest], other[flattest]
     quantised = max((steps[_COARSE] ** 2).mean() for steps in (pair.steps, other_steps)) / 12

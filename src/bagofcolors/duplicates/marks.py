@@ -8,9 +8,12 @@ from bagofcolors.duplicates.aligning import Laid, to_pixels
 from bagofcolors.duplicates.residuals import CELL, Residuals
 from bagofcolors.images.decode import Picture
 
-SAMPLES = 4096  # pixels that stand for a picture's colours
+SAMPLES = 1024  # pixels that stand for a picture's colours
 FIT_ERROR = 6.0  # levels; a colour that is predicted much worse belongs to a mark
+STIFFNESS = 0.02  # in samples: the pull of that fit towards no change
 GREY_CHROMA = 3  # levels; more is colour
+STRAY_COLOR = 0.002  # of a grey picture
+SAME_HUES = 0.99  # the cosine between two pictures' colours
 
 # A page (a document, a screen, a drawing, a product on a plain ground) is mostly a few flat colours.
 PAPERS = 2
@@ -29,6 +32,9 @@ LARGEST_STAMP = 0.5  # of the cells
 
 SEAM = 2.0  # times the steps just beside it
 SEAM_FLOOR = 2.0  # levels
+FILL_SHARE = 0.9
+
+_PICKS = np.sort(np.random.default_rng(0).random(SAMPLES))
 
 
 def is_page(pixels: Bytes) -> bool:
@@ -36,7 +42,8 @@ def is_page(pixels: Bytes) -> bool:
 
 
 def is_grey(pixels: Bytes) -> bool:
-    return bool(np.quantile(np.ptp(_samples(pixels), axis=1), 0.998) <= GREY_CHROMA)
+    chroma = np.ptp(_samples(pixels).T.copy(), axis=0)
+    return bool((chroma > GREY_CHROMA).mean() <= STRAY_COLOR)
 
 
 def is_blank(left: Residuals) -> bool:
@@ -54,6 +61,14 @@ def is_redrawn(left: Residuals) -> bool:
         return True
     same_ground = (means.max(axis=1) <= SAME_GROUND).mean() > PAGE_SHARE / 2
     return bool(same_ground and (means[:, 1:] > OTHER_COLOR).any())
+
+
+def keeps_hues(left: Residuals) -> bool:
+    """Whether the two differ at most as exposures do, in brightness and saturation."""
+    ours = left.levels[left.shared][:, 1:] - 128
+    theirs = ours - left.mean[left.shared][:, 1:]
+    lengths = np.sqrt((ours**2).sum() * (theirs**2).sum())
+    return bool((ours * theirs).sum() + len(ours) >= SAME_HUES * lengths)
 
 
 def match_tones(laid: Laid) -> Laid:
@@ -118,21 +133,28 @@ def has_seam(outer: Picture, outline: Floats) -> bool:
     return bool(seams) and 2 * sum(seams) > len(seams)
 
 
+def is_filled_around(outer: Picture, outline: Floats) -> bool:
+    """Whether all outside an outline, in units, is one flat colour, as the empty corners of a turn are."""
+    inside = np.zeros(outer.pixels.shape[:2], np.uint8)
+    cv2.fillConvexPoly(inside, np.rint(np.c_[outline, np.ones(4)] @ to_pixels(outer)[:2].T).astype(np.int32), (1,))
+    return not inside.all() and _flat_share(_samples(outer.pixels, inside == 0), 1) >= FILL_SHARE
+
+
 def _samples(pixels: Array, chosen: Flags | None = None) -> Floats:
     places = np.flatnonzero(chosen) if chosen is not None else None
     count = pixels.shape[0] * pixels.shape[1] if places is None else len(places)
-    picks = np.random.default_rng(0).integers(count, size=SAMPLES)
+    picks = (_PICKS * count).astype(np.intp)
     return pixels.reshape(-1, 3)[picks if places is None else places[picks]].astype(np.float32)
 
 
 def _flat_share(colors: Floats, count: int) -> float:
     """The share of these colours that are one of the `count` commonest."""
-    rest = colors.T
+    rest = colors.T.copy()
     for _ in range(count):
         if not rest.size:
             break
         bins = np.array([1024, 32, 1]) @ (rest // 8).astype(np.intp)
-        commonest = np.median(rest[:, bins == np.bincount(bins).argmax()], axis=1, keepdims=True)
+        commonest = rest[:, bins == np.bincount(bins).argmax()].mean(axis=1, keepdims=True)
         rest = rest[:, np.abs(rest - commonest).max(axis=0) > PAPER_TOLERANCE]
     return float(1 - rest.shape[1] / len(colors))
 
@@ -150,12 +172,12 @@ def _terms(colors: Array) -> Floats:
 
 def _fit(source: Floats, target: Floats) -> tuple[Floats, float]:
     """Robust least squares, drawn towards no change where the picture has no such colours."""
-    terms, change = _terms(source).astype(np.float64), target - source
-    errors = np.abs(change - np.median(change, axis=0)).max(axis=1) / 2
+    terms, change = _terms(source).astype(np.float64), (target - source).T.copy()
+    errors = np.abs(change - np.median(change, axis=1, keepdims=True)).max(axis=0) / 2
     for _ in range(4):
         weighted = terms / (1 + (errors / FIT_ERROR) ** 2)
-        rule = np.linalg.solve(weighted @ terms.T + 0.05 * np.eye(len(terms)), weighted @ change)
-        errors = np.abs(terms.T @ rule - change).max(axis=1)
+        rule = np.linalg.solve(weighted @ terms.T + STIFFNESS * np.eye(len(terms)), weighted @ change.T)
+        errors = np.abs(rule.T @ terms - change).max(axis=0)
     # Relative to the target's spread, or the duller picture would always be the easier to predict.
     return rule.astype(np.float32), float(np.minimum(errors, STRONG).mean() / (target.std(axis=0).max() + 1))
 

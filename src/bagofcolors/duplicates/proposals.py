@@ -103,8 +103,9 @@ class Proposer:
         proposal = Proposal(inliers=alignment.inliers)
         if alignment.inliers >= RULES.fewest_inliers:
             laid = overlay(image, other, alignment.transform)
-            copy = _is_copy(image, other, alignment, laid)
-            possible = copy or _may_be_copy(alignment, laid)
+            one_shot = _is_one_shot(image, other, alignment, laid)
+            copy = one_shot and _is_copy(alignment, laid)
+            possible = copy or (one_shot and _may_be_copy(alignment, laid))
             proposal = Proposal(copy, possible, alignment.inliers, laid.agreement, alignment.transform)
         if proposal.copy:
             return proposal
@@ -186,24 +187,22 @@ def _look_the_same(first: Description, second: Description) -> bool:
     return bool(difference < min(RULES.same_grey, RULES.same_grey_share * first.grey.std()))
 
 
-def _is_rigid(alignment: Alignment, laid: Overlay) -> bool:
+def _is_one_shot(first: Description, second: Description, alignment: Alignment, laid: Overlay) -> bool:
     (a, b), (c, d) = alignment.transform[:2, :2]
     sheared = abs(a * b + c * d) > RULES.most_shear * abs(a * d - b * c)
     if alignment.freedom > AFFINE or (alignment.freedom == AFFINE and sheared):
         return False
-    return laid.cover >= RULES.least_cover and alignment.exact >= RULES.least_exact_share * alignment.inliers
+    if laid.cover < RULES.least_cover or alignment.exact < RULES.least_exact_share * alignment.inliers:
+        return False
+    return _signs_of_a_new_shot(first, second, alignment, laid) <= RULES.most_signs_of_a_new_shot
 
 
 def _may_be_copy(alignment: Alignment, laid: Overlay) -> bool:
     exact = alignment.exact >= max(RULES.scene_inliers, RULES.possible_exact_share * alignment.inliers)
-    return _is_rigid(alignment, laid) and exact and laid.agreement >= RULES.possible_agreement
+    return exact and laid.agreement >= RULES.possible_agreement
 
 
-def _is_copy(first: Description, second: Description, alignment: Alignment, laid: Overlay) -> bool:
-    if not _is_rigid(alignment, laid):
-        return False
-    if _signs_of_a_new_shot(first, second, alignment, laid) > RULES.most_signs_of_a_new_shot:
-        return False
+def _is_copy(alignment: Alignment, laid: Overlay) -> bool:
     if not _is_plain(alignment):
         return laid.edges >= RULES.fewest_edges and _agrees(laid, RULES.agreement)
     if laid.edges < RULES.fewest_edges:

@@ -52,6 +52,8 @@ EDITING_A_PAGE = Tolerance(
     fine=Limit(8, 2.5, 22, 0.08), chroma=Limit(12, 2.5, 30, 0.3), mean=Limit(20, 0, 20, 0.1)
 )
 EDITING = Tolerance(fine=Limit(20, 2.5, 36, 0.2), chroma=Limit(30, 2.5, 45, 0.4), mean=Limit(30, 0, 30, 0.2))
+FAINT_COLOR = 3  # levels
+SATURATION_SHIFT = 0.04
 TONE_SHIFT = 1.25  # levels by which converters' rounding may move a whole range of tones
 
 
@@ -96,6 +98,16 @@ def tone_shift(left: Residuals) -> float:
         for channel in range(3)
         for part in np.array_split(np.argsort(levels[:, channel], kind="stable"), quarters)
     )
+
+
+def saturation_shift(left: Residuals) -> float:
+    """By what share one's colours are stronger; less where all colours are faint."""
+    if min(left.shared.shape) < 3:
+        return 0
+    # Over several cells, since compression bleeds the colour of thin lines into their surroundings.
+    means, levels = (cv2.blur(values, (3, 3))[left.shared][:, 1:] for values in (left.mean, left.levels))
+    colors = levels - 128 - means / 2
+    return float(abs((means * colors).sum()) / ((colors**2).sum() + FAINT_COLOR**2 * colors.size))
 
 
 def _measure(first: Bytes, second: Bytes, shared: Flags | None) -> tuple[Array, ...]:
