@@ -104,9 +104,11 @@ def documents(scratch: Path, count: int, seed: int) -> None:
         index.add(folder)
         groups = index.duplicates()
     names = [[Path(path).name.partition(".")[0] for path in group.paths] for group in groups]
-    print("| Layout | Documents | Copies found | Removable | Groups of different documents |\n|---|---|---|---|---|")
+    print("| Layout | Documents | Copies found | Removable | Mixed groups |\n|---|---|---|---|---|")
     for layout in pages.LAYOUTS:
-        own = [(group, found) for group, found in zip(groups, names, strict=True) if found[0].startswith(layout)]
+        own = [
+            (group, found) for group, found in zip(groups, names, strict=True) if found[0].startswith(layout)
+        ]
         right = [group for group, found in own if len(set(found)) == 1]
         spare = sum(group.members[1].removable and ".small." in group.paths[1] for group in right)
         made = len(list(folder.glob(f"{layout} *.small.jpg")))
@@ -119,7 +121,9 @@ def originals(scratch: Path, count: int, seed: int) -> None:
     if not folder.exists():
         folder.mkdir()
         tiles = sorted((DATA / "train").glob("*.jpg"))
-        given = sorted(Path(os.environ["BOC_LARGE_PHOTOS"]).iterdir()) if "BOC_LARGE_PHOTOS" in os.environ else []
+        given = (
+            sorted(Path(os.environ["BOC_LARGE_PHOTOS"]).iterdir()) if "BOC_LARGE_PHOTOS" in os.environ else []
+        )
         for number in range(len(given) or count // 25):
             chosen = [] if given else random.choice(tiles, 64, replace=False)
             pieces = [Image.open(path).convert("RGB") for path in chosen]

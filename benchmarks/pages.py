@@ -19,9 +19,13 @@ def write(page: Image.Image, x: float, y: float, text: str, size: int, ink: obje
 def scan(page: Image.Image, random: Random) -> Image.Image:
     """Grey, a little askew, unevenly lit and noisy."""
     angle, shift = random.uniform(-1.5, 1.5), tuple(random.uniform(-10, 10, 2))
-    grey = np.asarray(page.convert("L").rotate(angle, Image.Resampling.BICUBIC, translate=shift, fillcolor=255))
+    grey = np.asarray(
+        page.convert("L").rotate(angle, Image.Resampling.BICUBIC, translate=shift, fillcolor=255)
+    )
     light = np.linspace(*random.uniform(0.86, 0.9, 2), len(grey))[:, None]
-    return Image.fromarray((15 + grey * light + random.normal(0, 4, grey.shape)).clip(0, 255).astype(np.uint8))
+    return Image.fromarray(
+        (15 + grey * light + random.normal(0, 4, grey.shape)).clip(0, 255).astype(np.uint8)
+    )
 
 
 def statement(random: Random) -> Image.Image:
@@ -44,7 +48,9 @@ def ticket(random: Random) -> Image.Image:
     page = Image.new("RGB", (800, 420), "white")
     ImageDraw.Draw(page).rounded_rectangle((25, 25, 775, 395), 24, outline="black", width=4)
     write(page, 60, 50, "RIVERSIDE CONCERT HALL", 44)
-    for row, line in enumerate(("An evening of string quartets", "Doors open at seven", "No refunds or exchanges")):
+    for row, line in enumerate(
+        ("An evening of string quartets", "Doors open at seven", "No refunds or exchanges")
+    ):
         write(page, 60, 140 + 42 * row, line, 26)
     write(page, 60, 320, f"No. {random.integers(10**5, 10**6)}      Row {random.integers(1, 40)}", 22)
     return page

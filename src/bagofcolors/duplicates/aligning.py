@@ -7,10 +7,11 @@ import numpy as np
 from PIL import Image
 
 from bagofcolors.arrays import Bytes, Flags, Floats
-from bagofcolors.duplicates.proposals import ORIENTATIONS, whole_transform
+from bagofcolors.duplicates.proposals import whole_transform
 from bagofcolors.images.decode import Picture
 from bagofcolors.images.geometry import Size
 from bagofcolors.ranking.geometry import corners, half_sides
+from bagofcolors.ranking.measurements import ORIENTATIONS
 
 RIM = 3  # pixels along an outline that mix both its sides, and are not compared
 GRID = 12  # points are tracked on a grid of so many a side

@@ -30,7 +30,6 @@ EXPOSURE_SLACK = 0.05  # programs round the camera's settings
 TIMING_SLACK = 0.05
 
 
-
 class Study(NamedTuple):
     """Two pictures, aligned as well as they can be, and where they differ in more than tone."""
 
@@ -94,7 +93,11 @@ def _compare(coarse: Source, fine: Source, transform: Floats) -> Verdict:
     area = EDIT_AREA if page else min(max(coarse.area // 4 * 0.98, GLANCE), EDIT_AREA)
     studied = study(coarse, fine, transform, area)
     # A softer copy, or one whose frame was rounded, may be all of the same picture too.
-    if exact is not None and not studied.changed.any() and (studied.blur or (studied.transform != exact).any()):
+    if (
+        exact is not None
+        and not studied.changed.any()
+        and (studied.blur or (studied.transform != exact).any())
+    ):
         whole = aligning.whole_frame(studied.transform, sizes, FRAME_SLACK / math.sqrt(coarse.area))
         if whole is not None and (verdict := _resaved(coarse, fine, studied.transform, None)):
             return verdict
@@ -138,6 +141,14 @@ def _resaved(small: Source, large: Source, transform: Floats, blur: float | None
         weighing.weigh_equals(verdict, contents, left, laid)
     else:
         weighing.weigh_sizes(verdict, contents, pictures[1].pixels, laid)
+    if (
+        verdict.spare
+        and residuals.excess(left, residuals.SPARING_A_PAGE).max() > 1
+        and marks.is_page(laid.first)
+    ):
+        verdict.spare = []
+    if small.contents.frames > 1 and small.size == large.size:  # only the first frames have been weighed
+        verdict.spare = [side for side in verdict.spare if not contents[side].lossless]
     if abs(blur) > RESIZING_BLUR:
         softer = int(blur > 0)
         verdict.leads, verdict.spare = {"detail": 1 - softer}, []
@@ -175,7 +186,9 @@ def _edited(coarse: Source, fine: Source, studied: Study) -> Verdict:
         # Another exposure from a tripod, with no settings in its metadata to tell by.
         if upright and coarse.size == fine.size and not verdict.marked and marks.keeps_hues(as_is):
             full = aligning.lay(*_read(coarse, fine, transform, LARGEST / 4), np.eye(3))
-            return Verdict() if weighing.have_separate_grain((coarse.contents, fine.contents), full) else verdict
+            return (
+                Verdict() if weighing.have_separate_grain((coarse.contents, fine.contents), full) else verdict
+            )
         return verdict
     for inner, inward in enumerate((transform, np.linalg.inv(transform))):
         outer, outline = pictures[1 - inner], corners(inward, (coarse, fine)[inner].size)
@@ -217,7 +230,9 @@ def _has_changes(left: residuals.Residuals) -> bool:
 def _is_other_page(laid: Laid, left: residuals.Residuals, excess: Floats) -> bool:
     """A few changed marks on an otherwise equal page. Changes all over it may be a shift or a blur."""
     few = (excess > 1).sum() <= FEW_MARKS * (left.contrasts[0][..., 0] > marks.INK).sum()
-    return bool(few and excess.max() > PLAIN_MARK and marks.is_page(laid.first) and marks.is_page(laid.second))
+    return bool(
+        few and excess.max() > PLAIN_MARK and marks.is_page(laid.first) and marks.is_page(laid.second)
+    )
 
 
 def _alphas_differ(coarse: Picture, fine: Picture, transform: Floats) -> bool:

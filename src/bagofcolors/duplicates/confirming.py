@@ -1,6 +1,6 @@
 """From the index's links to groups in which the files have confirmed each member against the first."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
@@ -9,17 +9,16 @@ import numpy as np
 
 from bagofcolors.arrays import Floats
 from bagofcolors.duplicates import choosing
+from bagofcolors.duplicates.checking import check
 from bagofcolors.duplicates.choosing import Rival
 from bagofcolors.duplicates.collection import Collection
 from bagofcolors.duplicates.framing import framing
-from bagofcolors.duplicates.groups import Families, group, never_copies
+from bagofcolors.duplicates.groups import group
 from bagofcolors.duplicates.links import Link
 from bagofcolors.duplicates.proposals import is_tiny
 from bagofcolors.duplicates.referee import Referee, Run
 from bagofcolors.duplicates.verdict import Verdict
 
-PATIENCE = 3  # an image's links are checked, the likeliest first, until so many have been refuted
-UNCHECKED = 1000.0  # added to the distance of a link that no verdict backs
 INSET = 0.4  # a picture that fills less of another is only a part of that one's content
 
 
@@ -35,13 +34,6 @@ class Family(NamedTuple):
     copies: list[Copy]
 
 
-def stands(link: Link, verdict: Verdict | None) -> bool:
-    """A doubtful link needs files that agree all over."""
-    if verdict is None:
-        return link.sure
-    return verdict.kinship != "different" and (link.sure or not verdict.marked)
-
-
 class Confirmer:
     """Works on some images that are linked to each other, on one thread."""
 
@@ -50,29 +42,8 @@ class Confirmer:
         self._image = cache(collection.image)
         self._links: dict[int, dict[int, Link]] = defaultdict(dict)
 
-    def check(self, links: Sequence[Link]) -> tuple[list[Link], list[Link]]:
-        """The links that stand and those that are refuted. A sure one within a family needs no check."""
-        families, failures = Families(), Counter[int]()
-        standing, refuted = [], []
-        for link in sorted(links, key=lambda link: (link.distance, *link[:2])):
-            files = self._collection.file(link.first), self._collection.file(link.second)
-            verdict = None
-            if not (link.sure and families.together(*link[:2])):
-                if all(files) and min(failures[link.first], failures[link.second]) >= PATIENCE:
-                    continue
-                verdict = self._referee.verdict(*files, link.transform)
-            if stands(link, verdict):
-                standing.append(
-                    link._replace(distance=verdict.distance if verdict else UNCHECKED + link.distance)
-                )
-                if verdict:
-                    families.join(*link[:2])
-            elif verdict:
-                refuted.append(link)
-                failures.update(link[:2])
-        return standing, refuted
-
-    def families(self, standing: list[Link], refuted: list[Link]) -> Iterator[Family]:
+    def families(self, links: Sequence[Link]) -> Iterator[Family]:
+        standing, refuted = check(self._collection, self._referee, links)
         for link in standing:
             self._links[link.first][link.second], self._links[link.second][link.first] = link, link.reversed()
         apart = {frozenset(link[:2]) for link in refuted}
@@ -161,18 +132,6 @@ class Confirmer:
         if not (file and (contents := self._referee.contents(file))):
             return None
         return Rival(self._image(number), file, contents, self._collection.preference(entry))
-
-
-def clusters(collection: Collection, links: Sequence[Link]) -> list[list[Link]]:
-    """The links that may join copies, in sets that share no image."""
-    images = {number: collection.image(number) for number in {end for link in links for end in link[:2]}}
-    links = [link for link in links if not never_copies(collection, link.first, link.second, images)]
-    families, by_family = Families(), defaultdict(list)
-    for link in links:
-        families.join(*link[:2])
-    for link in links:
-        by_family[families.head(link.first)].append(link)
-    return list(by_family.values())
 
 
 def _is_nearer(rival: Verdict | None, verdict: Verdict) -> bool:

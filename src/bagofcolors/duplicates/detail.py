@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from PIL import Image
 
 from bagofcolors.arrays import Array, Bytes, Floats, Integers
@@ -20,6 +21,7 @@ LOW, TOP, BEYOND = (3, 10), (16, 28), (35, 48)
 BLOCK = 8  # JPEG's
 BLOCKS = 36  # along a side, at most
 FEWEST_BLOCKS = 24
+FILTER = 5  # pixels a side
 TONE_RANGES = 4
 MARKED_BLOCK = 6  # times the usual squared difference; there one picture has something else than grain
 UNKNOWN_STEP = 16  # stands for the quantisation of a lossy format that has no table
@@ -120,22 +122,34 @@ def steps_of(contents: Contents) -> Floats:
     return np.array(contents.steps or [0 if contents.lossless else UNKNOWN_STEP] * BLOCK**2, np.float32)
 
 
-def remoteness(jpeg: Blocks) -> float | None:
+def remoteness(own: Bytes, other: Bytes, contents: Contents) -> float | None:
     """How far the other picture's coefficients lie from this JPEG's, in its steps; None if too few tell.
 
     Saving rounds each coefficient to a multiple of its step. So a JPEG's source lies anywhere within half
-    a step of it, a quarter on average, while whatever was made from the JPEG stays close to the multiples.
-    Zeros among detail tell best, since resizing and sharpening leave them zero.
+    a step of it, a quarter on average, while whatever was made from the JPEG stays close to the multiples
+    once the best small filter has undone its resizing or sharpening.
     """
-    own, other = jpeg.own[jpeg.unclipped], jpeg.other[jpeg.unclipped]
-    kept = (np.abs(own) > jpeg.steps / 2).reshape(-1, BLOCK, BLOCK)
-    before_detail = np.zeros_like(kept)
-    before_detail[:, :-1] |= kept[:, 1:]
-    before_detail[:, :, :-1] |= kept[:, :, 1:]
-    telling = (before_detail & ~kept).reshape(own.shape) & (jpeg.steps >= 3 * ROUNDING) & (_ORDER < BLOCK)
-    if telling.sum() < 4 * FEWEST_BLOCKS:
+    own, other = (_as_stored(pixels, contents.orientation) for pixels in (own, other))
+    reach, side = FILTER // 2, BLOCK + FILTER - 1
+    places = _grid(own[BLOCK:-BLOCK, BLOCK:-BLOCK], BLOCK, BLOCKS // 2) + BLOCK
+    if len(places) < FEWEST_BLOCKS:
         return None
-    return float(np.median((np.abs(other - own) / np.maximum(jpeg.steps, 1))[telling]))
+    colors = _cut_colors(own, places, (BLOCK, BLOCK))
+    chosen = ((colors > 0) & (colors < 255)).all(axis=(1, 2, 3))
+    if chosen.sum() < FEWEST_BLOCKS:
+        return None
+    ours, around = colors[chosen] @ _LUMA, _cut(other, places[chosen] - reach, (side, side))
+    ours, around = (patches - ours.mean(axis=(1, 2), keepdims=True) for patches in (ours, around))
+    taps = (
+        sliding_window_view(around, (FILTER, FILTER), axis=(1, 2)).reshape(-1, FILTER**2).astype(np.float64)
+    )
+    weights = np.linalg.solve(taps.T @ taps + np.eye(FILTER**2), taps.T @ ours.ravel())
+    ours, theirs = (_cosines(p).reshape(len(p), -1) for p in (ours, (taps @ weights).reshape(ours.shape)))
+    steps = np.maximum(steps_of(contents), 1)
+    telling = (np.abs(ours) > steps / 2) & (_ORDER > 0) & (_ORDER < BLOCK - 1)
+    if telling.sum() < 8 * FEWEST_BLOCKS:
+        return None
+    return float(np.median((np.abs(ours - theirs) / steps)[telling]))
 
 
 def is_saved_from(jpeg: Blocks) -> bool:
@@ -216,7 +230,7 @@ def _grid(pixels: Array, side: int, most: int) -> Integers:
 
 
 def _cut_colors(pixels: Bytes, places: Array, sides: tuple[int, ...]) -> Bytes:
-    windows = np.lib.stride_tricks.sliding_window_view(pixels, (*sides, 3))
+    windows = sliding_window_view(pixels, (*sides, 3))
     return np.asarray(windows[places[:, 0].astype(np.intp), places[:, 1].astype(np.intp), 0])
 
 

@@ -11,8 +11,9 @@ from bagofcolors.duplicates import candidates
 from bagofcolors.duplicates.cache import Cache
 from bagofcolors.duplicates.collection import Collection
 from bagofcolors.duplicates.framing import Framing, framing, is_pasted
-from bagofcolors.duplicates.proposals import MARGIN, Proposal, Proposer, propose, propose_whole
+from bagofcolors.duplicates.proposals import Proposal, Proposer, propose, propose_whole
 from bagofcolors.features.description import GREY_SIDE, Description
+from bagofcolors.ranking.measurements import MARGIN
 from bagofcolors.threads import Progress, in_order
 
 FAILURES = 4  # candidates are judged in order until so many have failed

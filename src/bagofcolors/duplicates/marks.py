@@ -136,7 +136,9 @@ def has_seam(outer: Picture, outline: Floats) -> bool:
 def is_filled_around(outer: Picture, outline: Floats) -> bool:
     """Whether all outside an outline, in units, is one flat colour, as the empty corners of a turn are."""
     inside = np.zeros(outer.pixels.shape[:2], np.uint8)
-    cv2.fillConvexPoly(inside, np.rint(np.c_[outline, np.ones(4)] @ to_pixels(outer)[:2].T).astype(np.int32), (1,))
+    cv2.fillConvexPoly(
+        inside, np.rint(np.c_[outline, np.ones(4)] @ to_pixels(outer)[:2].T).astype(np.int32), (1,)
+    )
     return not inside.all() and _flat_share(_samples(outer.pixels, inside == 0), 1) >= FILL_SHARE
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from bagofcolors.arrays import Floats
 from bagofcolors.features.description import Description, Features
-from bagofcolors.ranking import geometry
+from bagofcolors.ranking import geometry, measurements
 from bagofcolors.ranking.geometry import AFFINE, Alignment, half_sides
 from bagofcolors.ranking.overlay import Overlay, overlay
 
@@ -67,12 +67,6 @@ class ProposalRules:
 
 
 RULES = ProposalRules()
-MARGIN = 6  # cells at the rim of a grey picture, where captions go
-WHOLE_CORRELATION = 0.7
-# The eight ways to turn and mirror a whole picture.
-ORIENTATIONS = [
-    np.array(m) * [sx, sy] for m in ([[1, 0], [0, 1]], [[0, 1], [1, 0]]) for sx in (1, -1) for sy in (1, -1)
-]
 
 
 class Proposal(NamedTuple):
@@ -135,7 +129,7 @@ def has_keypoints(image: Description) -> bool:
 
 def propose_whole(first: Description, second: Description) -> Proposal:
     """Whether one is all of the other, resized to any shape, turned or mirrored, by the grey pictures."""
-    transform = align_whole(first, second)
+    transform = measurements.align_whole(first, second)
     if transform is None:
         return Proposal()
     laid = overlay(first, second, transform)
@@ -143,19 +137,6 @@ def propose_whole(first: Description, second: Description) -> Proposal:
     if copy and laid.spots < RULES.fewest_edges:
         copy = laid.tone < RULES.smooth_tone and shared_color(first, second) > RULES.smooth_shared_color
     return Proposal(copy, copy or _look_the_same(first, second), 0, laid.agreement, transform)
-
-
-def align_whole(first: Description, second: Description) -> Floats | None:
-    """The turn or mirroring of the whole frame under which the grey pictures are alike, if there is one."""
-    middle = np.s_[MARGIN:-MARGIN, MARGIN:-MARGIN]
-    ours, theirs = (image.grey[middle] - image.grey[middle].mean() for image in (first, second))
-    best, best_match = None, WHOLE_CORRELATION * np.sqrt((ours * ours).sum() * (theirs * theirs).sum())
-    for matrix in ORIENTATIONS:
-        x, y = matrix.sum(axis=1)
-        if (match := (ours if matrix[0, 0] else ours.T)[::y, ::x].ravel() @ theirs.ravel()) > best_match:
-            best, best_match = matrix, match
-    sizes = (first.width, first.height), (second.width, second.height)
-    return None if best is None else whole_transform(best, *sizes)
 
 
 def whole_transform(orientation: Floats, first: tuple[int, int], second: tuple[int, int]) -> Floats:
@@ -166,11 +147,12 @@ def whole_transform(orientation: Floats, first: tuple[int, int], second: tuple[i
 
 
 def shared_color(first: Description, second: Description) -> float:
-    """From 0 to 1, and about a quarter for unrelated photos. It has a meaning only within one palette."""
-    if len(first.counts) != len(second.counts):
-        return 0.0
-    ours, theirs = (np.sqrt(image.counts, dtype=np.float64) for image in (first, second))
-    return float(np.minimum(ours / max(ours.sum(), 1), theirs / max(theirs.sum(), 1)).sum())
+    """It has a meaning only within one palette."""
+    return (
+        measurements.shared_color(first.counts, second.counts)
+        if len(first.counts) == len(second.counts)
+        else 0
+    )
 
 
 def _agrees(laid: Overlay, level: float) -> bool:

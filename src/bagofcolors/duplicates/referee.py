@@ -61,7 +61,7 @@ def running(folder: Path) -> Iterator[Run]:
 
 
 class Referee:
-    """For one thread. Its answers are None where a file cannot be read."""
+    """It keeps the last pictures at hand. Its answers are None where a file cannot be read."""
 
     def __init__(self, run: Run) -> None:
         self._run, self._decoder = run, Decoder()

@@ -5,9 +5,10 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from bagofcolors.duplicates import choosing
+from bagofcolors.duplicates.checking import PATIENCE, clusters, stands
 from bagofcolors.duplicates.collection import Collection, File
 from bagofcolors.duplicates.companions import Companions
-from bagofcolors.duplicates.confirming import PATIENCE, Confirmer, Family, clusters, stands
+from bagofcolors.duplicates.confirming import Confirmer, Family
 from bagofcolors.duplicates.groups import are_two_moments, is_raw_pair
 from bagofcolors.duplicates.links import Link, find_links, kept_links
 from bagofcolors.duplicates.names import signs_of_a_copy
@@ -24,10 +25,9 @@ def find_groups(ours: Collection, run: Run, progress: Progress) -> list[Group]:
 
 def find_families(ours: Collection, run: Run, progress: Progress) -> list[Family]:
     def confirm(links: list[Link]) -> list[Family]:
-        confirmer = Confirmer(ours, run)
-        return list(confirmer.families(*confirmer.check(links)))
+        return list(Confirmer(ours, run).families(links))
 
-    linked = clusters(ours, kept_links(ours, run.cache, progress))
+    linked = clusters(ours, kept_links(ours, run.cache, progress), run, progress)
     return [family for found in run.map(confirm, linked, progress) for family in found]
 
 

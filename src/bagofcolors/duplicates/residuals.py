@@ -1,6 +1,6 @@
 """What is left when one aligned picture is taken from another, and where that is more than noise."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import cv2
@@ -47,11 +47,14 @@ class Tolerance:
 RESAVING = Tolerance(
     fine=Limit(3, 2.5, 22, 0.04), chroma=Limit(4, 2.5, 22, 0.25), mean=Limit(2, 2.5, 8, 0.02)
 )
+# Between a page and a copy that is to be removable: a comma for a full stop is about one pixel.
+SPARING_A_PAGE = replace(RESAVING, fine=Limit(2.5, 2, 16, 0.02))
 # Once an edit's turn and tones are undone, which is never exact. On a page every mark matters.
 EDITING_A_PAGE = Tolerance(
     fine=Limit(8, 2.5, 22, 0.08), chroma=Limit(12, 2.5, 30, 0.3), mean=Limit(20, 0, 20, 0.1)
 )
 EDITING = Tolerance(fine=Limit(20, 2.5, 36, 0.2), chroma=Limit(30, 2.5, 45, 0.4), mean=Limit(30, 0, 30, 0.2))
+CLIPPED_RINGING = 0.015  # of the contrast: what is cut off around black text on white shifts its mean
 FAINT_COLOR = 3  # levels
 SATURATION_SHIFT = 0.04
 TONE_SHIFT = 1.25  # levels by which converters' rounding may move a whole range of tones
@@ -89,12 +92,11 @@ def excess(left: Residuals, tolerance: Tolerance) -> Floats:
 
 def tone_shift(left: Residuals) -> float:
     """The largest mean difference within a quarter of the picture, taken by each channel's level."""
-    means, levels = left.mean[left.shared], left.levels[left.shared]
-    stride = len(means) // 4096 + 1 | 1
-    means, levels = means[::stride], (levels - means / 2)[::stride]
-    quarters = min(4, len(means) // FEWEST_BUSY + 1)
+    stride = int(left.shared.sum()) // 4096 + 1 | 1
+    means, levels, contrast = (v[left.shared][::stride] for v in (left.mean, left.levels, left.contrasts[0]))
+    levels, quarters = levels - means / 2, min(4, len(means) // FEWEST_BUSY + 1)
     return max(
-        float(abs(means[part, channel].mean()))
+        float(abs(means[part, channel].mean()) - CLIPPED_RINGING * contrast[part, channel].mean())
         for channel in range(3)
         for part in np.array_split(np.argsort(levels[:, channel], kind="stable"), quarters)
     )

@@ -5,6 +5,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from itertools import pairwise, product
+from typing import Literal
 
 import numpy as np
 from PIL import Image
@@ -44,6 +45,8 @@ class SimilarRules:
 RULES = SimilarRules()
 SHARPEST = "It is the sharpest."
 
+_Kind = Literal["photo", "plain photo", "page", "animation"]
+
 
 def find_similar(ours: Collection, run: Run, progress: Progress) -> list[Group]:
     """Each picture stands for its copies too. Any two shots of a group are alike, so groups do not chain."""
@@ -55,8 +58,8 @@ def find_similar(ours: Collection, run: Run, progress: Progress) -> list[Group]:
     pairs = {(first, second) for first, second in rows if copies.isdisjoint((first, second))}
     pairs |= {(min(a, b), max(a, b)) for (t, a), (u, b) in pairwise(dated) if u - t <= RULES.burst_gap}
     numbers = sorted({number for pair in pairs for number in pair})
-    pages = dict(
-        zip(numbers, run.map(lambda n: _is_page(ours, Referee(run), n), numbers, progress), strict=True)
+    kinds = dict(
+        zip(numbers, run.map(lambda n: _kind(ours, Referee(run), n), numbers, progress), strict=True)
     )
 
     @cache
@@ -68,8 +71,7 @@ def find_similar(ours: Collection, run: Run, progress: Progress) -> list[Group]:
             return 0
         gap = abs(first.captured - second.captured) if first.captured and second.captured else None
         burst = gap is not None and gap <= RULES.burst_gap
-        # Documents and screens of one layout look alike, and are not one moment. Screenshots have times too.
-        if (gap or 0) > RULES.longest_gap or any(_is_left_out(*pages[n], burst) for n in (one, other)):
+        if (gap or 0) > RULES.longest_gap or not _may_be_shots({kinds[one], kinds[other]}, burst):
             return 0
         return _likeness(Proposer(first), second, burst)
 
@@ -120,12 +122,13 @@ def _likeness(ours: Proposer, other: Description, burst: bool) -> float:
     return laid.agreement * laid.cover if alike and laid.cover >= RULES.least_cover else 0
 
 
-def _is_left_out(page: bool, photographed: bool, burst: bool) -> bool:
-    return page and not (burst and photographed)
+def _may_be_shots(kinds: set[_Kind], burst: bool) -> bool:
+    """Pages of one layout look alike, and animations may start alike, without being one moment. Photos
+    that are as plain as pages, such as a bird in the sky, need the camera's clock to vouch for them."""
+    return "animation" not in kinds and ("photo" in kinds or (burst and kinds == {"plain photo"}))
 
 
-def _is_page(ours: Collection, referee: Referee, number: int) -> tuple[bool, bool]:
-    """Whether it looks like a page, and whether a camera is named in it."""
+def _kind(ours: Collection, referee: Referee, number: int) -> _Kind:
     from bagofcolors.duplicates import comparing, marks
 
     def measure(source: Source) -> bool:
@@ -135,7 +138,11 @@ def _is_page(ours: Collection, referee: Referee, number: int) -> tuple[bool, boo
     page, contents = file and referee.measured("page", measure, file), referee.contents(file)
     if page is None:
         page = marks.is_page(np.repeat(ours.grey(number)[..., None], 3, axis=2))
-    return bool(page), bool(contents and (contents.camera or contents.exposure))
+    if contents and contents.frames > 1:
+        return "animation"
+    if not page:
+        return "photo"
+    return "plain photo" if contents and (contents.camera or contents.exposure) else "page"
 
 
 def _group(ours: Collection, referee: Referee, numbers: list[int]) -> Group:

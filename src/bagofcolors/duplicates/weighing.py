@@ -22,7 +22,7 @@ class WeighingRules:
     sharpened_gain: float = 0.92  # below it, a reduction with real detail beyond it was sharpened
     real_beyond: float = 0.1  # an enlargement has a fifth of this, unless its picture is very smooth
     softer_gain: float = 0.93  # between files of one size
-    inherited: float = 0.165  # the `remoteness` below which a picture was made from the JPEG
+    inherited: float = 0.2  # the `remoteness` below which a picture was made from the JPEG
     explained: float = 1.6  # the most that is `unexplained` in a file with nothing of its own
     same_brightness: float = 1.5  # levels by which two decoders of one file differ
     same_color: float = 3.0
@@ -36,7 +36,9 @@ def weigh_sizes(verdict: Verdict, contents: tuple[Contents, Contents], large: By
     gain, beyond = detail.spectra(laid.first, large) or (RULES.likely_gain, 0)
     own = detail.blocks(laid.first, laid.second, contents[0])
     explained, real = own is None or own.unexplained <= RULES.explained, beyond >= RULES.real_beyond
-    if _is_inherited(own, contents[0]) or (contents[1].lossless and detail.is_interpolated(laid.first, large)):
+    if _is_inherited(laid.first, laid.second, contents[0]) or (
+        contents[1].lossless and detail.is_interpolated(laid.first, large)
+    ):
         verdict.leads["source"] = 0
         return
     if gain >= RULES.plain_gain and (explained or real):
@@ -53,11 +55,17 @@ def weigh_equals(verdict: Verdict, contents: tuple[Contents, Contents], left: Re
     """Fill in the verdict on two files of the same size."""
     if np.array_equal(laid.first, laid.second):
         verdict.spare = [0, 1]
+        if contents[0].lossless != contents[1].lossless:  # no lossy encoder keeps every pixel
+            verdict.leads["source"] = int(contents[0].lossless)
+        return
     ours, theirs = detail.blocks(*laid[:2], contents[0]), detail.blocks(laid.second, laid.first, contents[1])
     if ours is None or theirs is None:
         return
     pairs = ours, theirs
-    source = [_is_inherited(pair, own) for pair, own in zip(pairs, contents, strict=True)]
+    source = [
+        _is_inherited(laid.first, laid.second, contents[0]),
+        _is_inherited(laid.second, laid.first, contents[1]),
+    ]
     saved = [bool(contents[n].steps) and not source[n] and detail.is_saved_from(pairs[n]) for n in (0, 1)]
     gain, _ = detail.spectra(laid.first, laid.second) or (1, 0)
     signs = (  # each is positive if the first is the source
@@ -67,7 +75,7 @@ def weigh_equals(verdict: Verdict, contents: tuple[Contents, Contents], left: Re
     )
     if sign := next(filter(None, signs), 0):
         verdict.leads["source"] = int(sign < 0)
-    for side in {0, 1} - {*verdict.spare, verdict.leads.get("source")}:
+    for side in {0, 1} - {verdict.leads.get("source")}:
         if contents[side].steps:
             spare = saved[side]
         elif contents[side].lossless:
@@ -86,6 +94,7 @@ def have_separate_grain(contents: tuple[Contents, Contents], laid: Laid) -> bool
     return detail.separate_grain(ours, detail.steps_of(contents[1])) > 1
 
 
-def _is_inherited(own: detail.Blocks | None, contents: Contents) -> bool:
-    remoteness = detail.remoteness(own) if own and contents.steps else None
+def _is_inherited(own: Bytes, other: Bytes, contents: Contents) -> bool:
+    """Whether the other picture was made from this file, if it is a JPEG."""
+    remoteness = detail.remoteness(own, other, contents) if contents.steps else None
     return remoteness is not None and remoteness < RULES.inherited

@@ -88,6 +88,7 @@ _STORAGE_TEXTS = re.compile(rb"(Software|date:\w+|XML:com.adobe.xmp|Raw profile 
 _STORAGE_RIFF = (b"VP8 ", b"VP8L", b"VP8X", b"ALPH", b"ICCP", b"EXIF", b"XMP ", b"ANIM", b"ANMF")
 _EXPOSURE_TAGS = Base.ExposureTime, Base.FNumber, Base.ISOSpeedRatings, Base.ExposureBiasValue
 _UNCALIBRATED = 65535  # EXIF's colour space for Adobe RGB
+_FLAT_LEVELS = 8
 _TIFF_JPEG = (6, 7)
 _PROBE = Image.fromarray(np.mgrid[0:256:51, 0:256:51, 0:256:51].T.reshape(1, -1, 3).astype(np.uint8))
 
@@ -207,6 +208,12 @@ def _from_header(file: IO[bytes], found: Contents) -> Iterator[Extra]:
         yield "a comment", comment
     found.lossless = found.format in ("PNG", "BMP", "TIFF")
     found.frames = len(frames.frame_numbers(image))
+    if found.frames > 1 and found.format in ("GIF", "PNG", "WebP"):
+        yield "a number of times to play", image.info.get("loop", 1)
+    if image.mode == "RGBA" and found.frames == 1 and found.format in ("PNG", "TIFF"):
+        hidden = np.reshape(image.histogram(image.getchannel("A").point([255] + [0] * 255)), (4, 256))
+        if np.count_nonzero(hidden, axis=1).max() > _FLAT_LEVELS:
+            yield "a picture under its transparent parts", hidden.tolist()
 
 
 def _in_jpeg(file: IO[bytes], _found: Contents) -> Iterator[Extra]:
