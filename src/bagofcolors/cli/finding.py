@@ -40,7 +40,7 @@ def search(
     cluster: flags.ClusterAddress = None,
     as_json: flags.Json = False,
 ) -> None:
-    """Find the same picture, object or scene; or what words or colours describe; or all at once.
+    """Search by a picture, by words, by colours, or by all of them.
 
     Example: boc search crop.jpg -k 5 --html hits.html
 

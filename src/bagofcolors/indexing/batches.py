@@ -3,7 +3,8 @@
 from bagofcolors.indexing.tasks import File, Item
 
 BATCH_ITEMS = 32
-BATCH_BYTES = 24 << 20
+FILE_BYTES = 96 << 20
+GIVEN_BYTES = 24 << 20  # less, since these are held in memory
 TASKS_PER_WORKER = 3  # enough that none waits for the coordinator
 
 
@@ -22,7 +23,7 @@ class Batcher:
         self._seen += 1
         left = self._seen if self._total is None else self._total - self._seen + len(self._batch)
         most = min(BATCH_ITEMS, min(self._seen - 1, left) // (2 * self._workers))
-        return len(self._batch) >= most or self._size >= BATCH_BYTES
+        return len(self._batch) >= most or self._size >= (FILE_BYTES if isinstance(item, File) else GIVEN_BYTES)
 
     def take(self) -> list[Item]:
         batch, self._batch, self._size = self._batch, [], 0
