@@ -4,6 +4,7 @@ import signal
 import socket
 import subprocess
 import sys
+from contextlib import ExitStack
 
 import httpx
 import pytest
@@ -40,6 +41,24 @@ def test_it_serves_on_loopback_until_interrupted(tmp_path):
             assert process.stderr.read() == ""
         finally:
             process.kill()
+
+
+@pytest.mark.skipif(os.name != "posix", reason="limits open files")
+def test_a_burst_of_connections_does_not_use_up_the_open_files(tmp_path):
+    script = (
+        "from resource import *; setrlimit(RLIMIT_NOFILE, (64, getrlimit(RLIMIT_NOFILE)[1]));"
+        "from bagofcolors.cli import main; main()"
+    )
+    command = [sys.executable, "-c", script, "serve", "--port", "0", "--writable", "--db", tmp_path / "new"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process, ExitStack() as stack:
+        stack.callback(process.kill)
+        port = int(re.search(r"127\.0\.0\.1:(\d+)", process.stderr.readline())[1])
+        silent = [stack.enter_context(socket.create_connection(("127.0.0.1", port), 30)) for _ in range(120)]
+        assert (
+            httpx.get(f"http://127.0.0.1:{port}/api/images", trust_env=False, timeout=30).status_code == 200
+        )
+        silent[0].sendall(b"GET /api/health HTTP/1.1\r\nHost: localhost\r\n\r\n")
+        assert silent[0].recv(12) == b"HTTP/1.1 200"
 
 
 @pytest.mark.parametrize("host", ["0.0.0.0", "::", "", "photos.example"])

@@ -6,6 +6,7 @@ Uvicorn waits for a request's headers for ever, and its own limit on connections
 import asyncio
 import sys
 from collections.abc import Awaitable
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 from starlette.types import ASGIApp, Receive, Scope, Send
@@ -14,15 +15,19 @@ from uvicorn.protocols.http.auto import AutoHTTPProtocol
 Result = TypeVar("Result")
 
 CONNECTIONS = 1000
+OPEN_FILES = 8192  # asked of the system, whose default of 256 or 1,024 a burst of connections would use up
 HEADER_SECONDS = 20  # from a connection's start, or its last answer, to the end of a request's headers
 
 
 class Connections:
-    """Give uvicorn `protocol` as its HTTP protocol, and `serve` as its application."""
+    """Give uvicorn `protocol` as its HTTP protocol, `serve` as its application, and `backlog`."""
 
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
-        self._room = min(CONNECTIONS, _open_files() // 2)  # the index needs files too
+        files = _allow_open_files(OPEN_FILES)
+        self._room = min(CONNECTIONS, files // 2)  # the index needs files too
+        # Asyncio accepts this many in each turn, and it takes several turns to close as many others.
+        self.backlog = max(files // 16, 1)
         self._open: set[Connection] = set()
         self._waited_for: dict[Connection, None] = {}  # the longest silent first
 
@@ -117,11 +122,18 @@ class Connection(asyncio.Protocol):
         self._deadline = asyncio.get_running_loop().call_later(HEADER_SECONDS, self.transport.close)
 
 
-def _open_files() -> int:
-    """How many files and sockets this process may have open."""
+def _allow_open_files(wanted: int) -> int:
+    """Raise the process's limit on open files as far towards `wanted` as it may go, and return how far."""
     if sys.platform == "win32":
-        return sys.maxsize
+        return wanted
     import resource
 
-    most, _ = resource.getrlimit(resource.RLIMIT_NOFILE)
-    return sys.maxsize if most == resource.RLIM_INFINITY else most
+    def limits() -> list[int]:
+        both = resource.getrlimit(resource.RLIMIT_NOFILE)
+        return [wanted if limit == resource.RLIM_INFINITY else min(limit, wanted) for limit in both]
+
+    now, most = limits()
+    if now < most:
+        with suppress(OSError, ValueError):
+            resource.setrlimit(resource.RLIMIT_NOFILE, (most, resource.getrlimit(resource.RLIMIT_NOFILE)[1]))
+    return limits()[0]

@@ -54,6 +54,7 @@ def server_for(app: FastAPI) -> uvicorn.Server:
         connections.serve,
         interface="asgi3",
         http=cast(type[asyncio.Protocol], connections.protocol),
+        backlog=connections.backlog,
         ws="none",
         log_level="warning",
         access_log=False,

@@ -83,6 +83,7 @@ def test_the_whole_review_by_keyboard(review, untidy, boc, tmp_path):
 @on_both
 def test_all_spare_files_are_set_aside_after_a_question_and_brought_back(review, tmp_path):
     button(review, "Set all spare files aside").click()
+    button(review, "Yes").dispatch_event("click", {"detail": 2})  # the second half of a double click
     expect(review.locator(".asking")).to_contain_text("Move 3 files")
     assert len(files(tmp_path / "untidy")) == 5
     (tmp_path / "untidy" / "40.png").write_bytes(b"changed since the groups were shown")

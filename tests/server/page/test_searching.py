@@ -71,6 +71,20 @@ def test_a_small_match_at_a_panoramas_end_is_in_sight_and_shown_from_the_file(pa
     assert outline.bounding_box()["width"] < 0.25 * stage.bounding_box()["width"]
 
 
+def test_a_photo_that_is_small_in_the_query_is_enlarged_there(page):
+    sheet = Image.new("RGB", (1000, 700), "white")
+    sheet.paste(scene(2, SIZE), (480, 300))
+    page.goto("/")
+    upload(page, png(sheet))
+    opener(page, "2.png, confirmed").click()
+    stage = page.locator("dialog .stage").first
+    expect(stage.locator(".sharp")).to_be_visible()
+    outline = stage.locator("> .picture polygon").last
+    corners = [float(number) for number in re.split("[ ,]", outline.get_attribute("points"))]
+    assert corners == pytest.approx([480, 300, 960, 300, 960, 660, 480, 660], abs=8)
+    assert outline.bounding_box()["width"] > 0.7 * stage.bounding_box()["width"]
+
+
 def test_drop_and_paste(page):
     page.goto("/")
     for kind, seed in (("drop", 1), ("paste", 2)):

@@ -1,6 +1,6 @@
 // What the review can change. One change runs at a time, says what it did, and can be undone.
 
-import { el, icon } from "./dom.js";
+import { deliberate, el, icon } from "./dom.js";
 import { handleOf } from "./route.js";
 import { change, hasToken, server } from "./session.js";
 import { dismissToast, toast } from "./toast.js";
@@ -36,7 +36,7 @@ function careful(label, question, act, properties) {
   }
   const button = el("button", { onclick, ...properties }, label);
   const cancel = el("button", { onclick: restore }, "Cancel");
-  const yes = el("button", { class: "primary", onclick: () => (restore(), act()) }, "Yes");
+  const yes = el("button", { class: "primary", onclick: deliberate(() => (restore(), act())) }, "Yes");
   const onkeydown = ({ key }) => key === "Escape" && restore();
   const asking = el("span", { class: "asking", role: "group", "aria-label": question, onkeydown }, question, yes, cancel);
   return button;
@@ -55,6 +55,7 @@ export function choices(similar, node, reload) {
     let [said, undo] = [""];
     try {
       [said, undo] = await work();
+      dispatchEvent(new Event("changed"));
       await reload(toOpen);
     } catch (error) {
       if (error.status === 401) return dismissToast();

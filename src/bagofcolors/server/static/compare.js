@@ -2,7 +2,7 @@
 
 import { ask, pause } from "./api.js";
 import { showDialog } from "./dialog.js";
-import { el, icon, iconButton } from "./dom.js";
+import { deliberate, el, icon, iconButton } from "./dom.js";
 import { roleBadge, standing } from "./groups.js";
 import { viewer } from "./viewer.js";
 import { bytes, count, facts, moment, nameOf, pixels, printable } from "./words.js";
@@ -100,9 +100,9 @@ export function showPair({ group, member }, actions, steps, position) {
     el(
       "div",
       { class: "row decisions" },
-      keys.n && keyed("N", group.kind === "similar" ? "Not similar" : "Not a copy", keys.n),
-      keys.k && keyed("K", ["Keep ", el("span", { class: "name" }, nameOf(member))], keys.k),
-      keys.s && keyed("S", [icon("folder"), "Set aside"], keys.s, { class: "primary" }),
+      keys.n && keyed("N", group.kind === "similar" ? "Not similar" : "Not a copy", deliberate(keys.n)),
+      keys.k && keyed("K", ["Keep ", el("span", { class: "name" }, nameOf(member))], deliberate(keys.k)),
+      keys.s && keyed("S", [icon("folder"), "Set aside"], deliberate(keys.s), { class: "primary" }),
     ),
   );
   draw();

@@ -68,6 +68,9 @@ export function focusKeeper() {
   };
 }
 
+/** For a button that appears where another was just pressed, and that the rest of a double click must not press. */
+export const deliberate = (act) => (event) => event.detail > 1 || act();
+
 /** Whether the key is the browser's, or is being typed into a field. */
 export const isSpokenFor = ({ altKey, ctrlKey, metaKey, target }) => altKey || ctrlKey || metaKey || target.matches("input, select");
 

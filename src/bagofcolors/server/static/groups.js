@@ -1,6 +1,6 @@
 // One group of copies or similar shots, and the words for what its members are.
 
-import { el, icon } from "./dom.js";
+import { deliberate, el, icon } from "./dom.js";
 import { grid, tile } from "./grid.js";
 import { handleOf, openDetail } from "./route.js";
 import { bytes, count, facts, moment, nameOf, pixels, printable } from "./words.js";
@@ -45,7 +45,7 @@ export function card(group, actions) {
       "div",
       { class: "row" },
       el("button", { "data-role": role("compare"), onclick: () => openDetail(members[1]) }, icon("flip"), "Compare"),
-      actions.canMove() && spare.length > 0 && el("button", { "data-role": role("move"), onclick: () => actions.move(spare) }, icon("folder"), `Set ${count(spare.length, "file")} aside`),
+      actions.canMove() && spare.length > 0 && el("button", { "data-role": role("move"), onclick: deliberate(() => actions.move(spare)) }, icon("folder"), `Set ${count(spare.length, "file")} aside`),
     ),
   );
 }

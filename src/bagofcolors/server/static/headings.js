@@ -52,7 +52,7 @@ export function headingOf(list, terms, route) {
   const order = used.length > 1 ? `Ranked by your ${listed(used)} together.` : null;
   const gaps = server.without_words > 0 && `Left out, since boc index has not described them: ${count(server.without_words, "picture")}.`;
   if (!picture) return say(`Closest to “${printable(text)}”`, order ?? "The best come first, whether or not any fits.", gaps);
-  if (method === "similar") return say("Of the same kind", order, gaps);
+  if (method === "similar") return say("Closest in kind", order, gaps);
   if (server.features === "color") return say("Look-alikes", "This index has no local features, so it cannot confirm a match.", order);
   return verdict(list, order);
 }

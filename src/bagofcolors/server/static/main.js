@@ -87,6 +87,7 @@ history.scrollRestoration = "manual";
 addEventListener("popstate", render);
 addEventListener("routed", render);
 addEventListener("locked", () => setLocked(true));
+addEventListener("changed", () => views.forEach((view, entry) => view === shown || views.delete(entry)));
 addEventListener("described", () => {
   exit.hidden = !server.token;
   showTerms(shown?.terms);

@@ -8,7 +8,7 @@ import { regionPicker } from "./region.js";
 import { handleOf, keyOf, refine } from "./route.js";
 import { server } from "./session.js";
 import { Unusable, uploaded } from "./uploads.js";
-import { nameOf, pixels } from "./words.js";
+import { facts, nameOf, pixels } from "./words.js";
 
 /** The images that have this handle's content, and the place among them of the one that it names. */
 export async function lookUp(handle) {
@@ -44,12 +44,14 @@ export function queryPanel({ picture: { image, name, sources, crop }, region, me
     moveBox(box);
   }
   const picker = crop && regionPicker(stage, image, region, { drawn: (box) => refine({ region: box.join(",") }), moved });
+  const drags = matchMedia("(pointer: fine)").matches; // a finger scrolls, until there is a box
+  const hint = crop ? drags && "Drag a box to search for a part." : "To search for a part, upload the picture itself.";
   const methods = { auto: "Same thing", similar: "Same kind" };
   return el(
     "section",
     { class: "of-picture" },
     stage,
-    el("div", {}, el("h2", { class: "name", title: name }, name), el("p", {}, `${pixels(image)} · `, crop ? "Drag a box to search for a part." : "To search for a part, drop the picture itself here.")),
+    el("div", {}, el("h2", { class: "name", title: name }, name), el("p", {}, facts(pixels(image), hint))),
     el("a", { href: mixLink(image.colors), "aria-label": "Search by these colours", title: "Search by these colours" }, strip(image.colors)),
     picker && el("div", { class: "row" }, el("button", { onclick: picker.begin }, icon("crop"), "Select a part"), whole),
     server.words && segments(methods, method ?? "auto", (chosen) => refine({ method: chosen === "auto" ? null : chosen })),
