@@ -66,6 +66,7 @@ def filters(work: Path) -> None:
         wheres = {"no filter": None, "keeps 1%": {"shelf": "7"}, "keeps 90%": {"stock": "yes"}}
         times = {(name, first): [] for name in wheres for first in (True, False)}
         for query in [QUERIES[0], *QUERIES]:
+            index.search(query)  # so that no row pays for reading its lists from disk
             for name, where in wheres.items():
                 with index._folder.reading() as (_, snapshot):
                     snapshot._selected.clear()
