@@ -19,7 +19,7 @@ from bagofcolors.arrays import Floats, Integers
 from bagofcolors.features.description import Description, Features
 from bagofcolors.options import Voting
 from bagofcolors.ranking.measurements import Measurements, Side
-from bagofcolors.ranking.verdicts import RULES
+from bagofcolors.ranking.verdicts import RULES, decide
 from bagofcolors.ranking.verifier import Verifier, cues
 from bagofcolors.scoring.inverted import invert
 from bagofcolors.scoring.votes import vote
@@ -27,8 +27,8 @@ from benchmarks.timing import DATA
 from benchmarks.verifier_pairs import COPY, MAKERS, OTHER, VIEW, asked, group_of, model, stored
 
 RIVALS = 16  # of each query: the pictures with the most votes, which a search would try to verify
-UNITS, STEPS, DECAY = 16, 1500, 1.5e-3
-FALSE_COST = 4.0  # how much worse it is to confirm another subject than to miss a view
+UNITS, STEPS, DECAY = 16, 1500, 1.2e-3
+COSTS = np.array([4.0, 1.0, 3.0])  # of confirming another subject, of missing a view, and of missing a copy
 # Most other subjects here differ in colour, but in a shop's photos they do not. So each is shown again with
 # the colours of a true view, at this weight, and colour alone confirms nothing.
 LOOKALIKE_WEIGHT = 0.2
@@ -143,7 +143,7 @@ def fit(rows: list[Row], seed: int = 0) -> Verifier:
     mean, deviation = values.mean(axis=0), values.std(axis=0)
     inputs = np.column_stack([(values - mean) / deviation, np.ones(len(values))])
     targets = np.column_stack([labels != OTHER, labels == COPY])
-    costs = np.column_stack([np.where(labels == OTHER, FALSE_COST, 1) * weights, weights])
+    costs = np.column_stack([COSTS[labels] * weights, weights])
     layers = [random.normal(0, 0.1, shape) for shape in ((inputs.shape[1], UNITS), (UNITS + 1, 2))]
     means, squares = ([np.zeros_like(layer) for layer in layers] for _ in range(2))
     for step in range(STEPS):
@@ -164,7 +164,7 @@ def report(rows: list[Row], verifier: Verifier) -> None:
     print("| Pairs | Of the same subject, verified | Queries that verify another subject |\n|---|---|---|")
     for kind in dict.fromkeys(row.kind for row in rows):
         own = [row for row in rows if row.kind == kind]
-        passed = [row for row in own if row.measured and verifier.odds(row.measured)[0] >= RULES.least_odds]
+        passed = [row for row in own if row.measured and decide(row.measured, verifier=verifier).verified]
         same, kept = (sum(row.label != OTHER for row in some) for some in (own, passed))
         asked, misled = (len({row.query for row in some if row.label == OTHER}) for some in (own, passed))
         cells = (f"{a / b:.1%} of {b}" if b else "" for a, b in ((kept, same), (misled, asked)))

@@ -98,6 +98,22 @@ def with_subject(backdrop: Image.Image, subject: Image.Image, random: Random, sh
     )
 
 
+def with_plain_subject(backdrop: Image.Image, random: Random) -> Image.Image:
+    """With a shaded shape of one colour in the middle, which has few keypoints of its own."""
+    size, turns = np.array(backdrop.size), np.sort(random.uniform(0, 2 * np.pi, 12))
+    points = size * (
+        0.5 + np.column_stack([np.cos(turns), np.sin(turns)]) * random.uniform(0.2, 0.42, (12, 1))
+    )
+    mask = Image.new("L", backdrop.size)
+    ImageDraw.Draw(mask).polygon(points.ravel().tolist(), 255)
+    folds = (
+        np.array(color(random, 10, random.choice([70, 230]))) * random.uniform(0.8, 1.1, (9, 9, 1))
+    ).astype("u1")
+    return Image.composite(
+        Image.fromarray(folds).resize(backdrop.size, Image.Resampling.BICUBIC), backdrop, mask
+    )
+
+
 def page(
     photos: Sequence[Image.Image], random: Random, side: int = 300
 ) -> tuple[Image.Image, list[np.ndarray]]:

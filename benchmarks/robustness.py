@@ -20,6 +20,7 @@ from bagofcolors import Index
 from bagofcolors.evaluation.protocols import PhotoSet, read_photo_set
 from bagofcolors.threads import in_order
 from benchmarks import edits, lookalikes
+from benchmarks.copies import copies
 from benchmarks.timing import DATA
 
 
@@ -163,7 +164,7 @@ def templates(scratch: Path, count: int, seed: int) -> None:
     print(f"Of {len(found)} documents, {first} are first and verified; {misled} verify another")
 
 
-PARTS = {part.__name__: part for part in (scenes, edited, absent, garments, templates)}
+PARTS = {part.__name__: part for part in (scenes, edited, absent, garments, templates, copies)}
 
 
 def main() -> None:

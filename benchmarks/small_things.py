@@ -88,7 +88,7 @@ class Bench:
                 _print(f"A crop of {share:.0%}", fine, outcomes)
 
     def page_to_photo(self, fine: bool) -> None:
-        """A photo counts if it is verified, and only the page's other photos come before it."""
+        """A photo counts if it is verified, and among the first three."""
         with self.index("photos", fine, self.shown) as index:
             outcomes = []
             for page, photos, _ in self.pages():

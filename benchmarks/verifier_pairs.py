@@ -104,6 +104,38 @@ def laid_out(random: np.random.Generator) -> Iterator[Pair]:
     yield Pair("backdrop", OTHER, asked(shots[0]), stored(shots[1]))
 
 
+def plainly_laid_out(random: np.random.Generator) -> Iterator[Pair]:
+    floor = any_photo(random).resize((640, 480))
+    shots = [lookalikes.with_plain_subject(floor, random) for _ in range(2)]
+    if random.random() < 0.7:
+        shots = [_from_an_angle(shot, random) for shot in shots]
+    yield Pair("backdrop", OTHER, asked(shots[0]), stored(shots[1]))
+
+
+def moved(random: np.random.Generator) -> Iterator[Pair]:
+    """One subject before two backdrops; or one photo, with and without a watermark."""
+    subject, share = any_photo(random), random.uniform(0.55, 0.85)
+    if random.random() < 0.45:
+        yield Pair(
+            "edit", COPY, asked(lookalikes.stamped(subject, int(random.integers(9999)))), stored(subject)
+        )
+        return
+    one, other = (
+        lookalikes.with_subject(any_photo(random).resize(subject.size), subject, random, share)
+        for _ in range(2)
+    )
+    yield Pair(
+        "moved", VIEW, asked(_from_an_angle(one, random) if random.random() < 0.4 else one), stored(other)
+    )
+
+
+def refilled(random: np.random.Generator) -> Iterator[Pair]:
+    """A smaller, rougher copy of another document of the template."""
+    template = int(random.integers(10**6))
+    query = edits.jpeg(edits.scaled(lookalikes.form(template, 1), random.uniform(0.5, 1)), 70)
+    yield Pair("template", OTHER, asked(query), stored(lookalikes.form(template, 0)))
+
+
 def _from_an_angle(image: Image.Image, random: np.random.Generator) -> Image.Image:
     corners = np.array([[0, 0], [0, 1], [1, 1], [1, 0]])
     quad = np.abs(corners - random.uniform(0, 0.2, (4, 2))) * image.size
@@ -152,4 +184,7 @@ MAKERS: dict[Callable[[np.random.Generator], Iterator[Pair]], int] = {
     watermarked: 150,
     templated: 220,
     paged: 70,
+    plainly_laid_out: 130,
+    moved: 170,
+    refilled: 120,
 }

@@ -16,7 +16,7 @@ from bagofcolors.store.snapshot import Snapshot
 from bagofcolors.threads import Progress
 
 # As multiples of the model's own. The pyramid's time grows with the area, and the index with the keypoints.
-AREA, KEYPOINTS = 10 / 3, 6
+AREA, KEYPOINTS = 10 / 3, 4.5
 LEAST_GAIN = 1.5  # a picture with fewer times the working area has no finer detail to speak of
 
 
@@ -29,7 +29,9 @@ class FineChannel(Channel):
     def prepare(cls, model: Model, choice: str | None, progress: Progress) -> dict[str, Any]:
         if not model.settings.words:
             raise UsageError("That model has no vocabulary, so it cannot describe fine features.")
-        budget = Budget.for_area(round(AREA * model.settings.area), KEYPOINTS * model.settings.keypoints)
+        budget = Budget.for_area(
+            round(AREA * model.settings.area), round(KEYPOINTS * model.settings.keypoints)
+        )
         return super().prepare(model, choice, progress) | budget._asdict()
 
     @property

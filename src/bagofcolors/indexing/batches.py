@@ -23,7 +23,9 @@ class Batcher:
         self._seen += 1
         left = self._seen if self._total is None else self._total - self._seen + len(self._batch)
         most = min(BATCH_ITEMS, min(self._seen - 1, left) // (2 * self._workers))
-        return len(self._batch) >= most or self._size >= (FILE_BYTES if isinstance(item, File) else GIVEN_BYTES)
+        return len(self._batch) >= most or self._size >= (
+            FILE_BYTES if isinstance(item, File) else GIVEN_BYTES
+        )
 
     def take(self) -> list[Item]:
         batch, self._batch, self._size = self._batch, [], 0

@@ -6,6 +6,7 @@ theirs. So the coarse ones vote alone, once for each scale that the query may ha
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import chain, islice, zip_longest
 from typing import NamedTuple
 
 import numpy as np
@@ -36,10 +37,19 @@ class DetailRules:
     failures: int = 3  # each vote's leads are judged in order until so many have failed
     largest_zoom: float = 0.5  # a larger part is the ordinary comparison's to judge
     sure_odds: float = 3.0  # a verdict with less is checked against the file
-    standing_out: float = 1.3  # times the vote's typical lead; with less, a lead needs inliers to be read
-    looks: int = 3  # files that may be read in vain
+    # A lead's file is read if it has so many inliers, or so many times the votes of a typical lead.
+    promising_inliers: int = 4
+    standing_out: float = 1.5
+    looks: int = 2  # files that may be read in vain
     margin: float = 0.2  # of its size, around the place where the query should lie
     look: Budget = Budget(area=320 * 320, keypoints=600)  # noqa: RUF009
+
+    # A query with fewer coarse keypoints than this may have none in its source, so its pixels are sought.
+    few_keypoints: int = 100
+    scans: int = 3  # files
+    scanned_area: int = 1_000_000
+    # Only where this share of the query's colours each fill some of the picture.
+    contained: float = 0.9
 
 
 RULES = DetailRules()
@@ -65,14 +75,15 @@ def seek_as_detail(inquiry: Inquiry) -> Finds:
             if verdict and verdict.verified and verdict.odds >= RULES.sure_odds:
                 finds[lead.ref] = Find(verdict, lead.votes)
                 continue
-            if verdict and (verdict.inliers or lead.prominence >= RULES.standing_out):
+            if verdict and _is_promising(lead, verdict):
                 known = doubtful.setdefault(lead.ref, (lead, verdict))
                 doubtful[lead.ref] = max(known, (lead, verdict), key=_promise)
             if not (patience := patience - 1):
                 break
     explained = any(map(_is_source, [*inquiry.judged.values(), *(find.verdict for find in finds.values())]))
     looks = RULES.looks
-    for lead, verdict in sorted(doubtful.values(), key=_promise, reverse=True):
+    promising = sorted(doubtful.values(), key=_promise, reverse=True)
+    for lead, verdict in promising:
         if lead.ref in finds or (explained and not verdict.verified):
             continue
         closer = look_closer(inquiry, lead.ref, verdict.transform) if looks else None
@@ -81,7 +92,34 @@ def seek_as_detail(inquiry: Inquiry) -> Finds:
             explained |= closer.verified
         if verdict.verified or (closer and closer.verified):
             finds[lead.ref] = Find(closer or verdict, lead.votes)
-    return finds
+    return finds if explained else finds | _scan(inquiry, [lead.ref for lead, _ in promising])
+
+
+def _scan(inquiry: Inquiry, leads: list[RowRef]) -> Finds:
+    """Slide the query's pixels over the likeliest files, taking ordinary hits and leads in turn."""
+    image, coarse = inquiry.image, _coarse(inquiry.image, RULES.local_octaves[0], 0)
+    if not inquiry.query.pictures or len(np.unique(coarse.features.places)) >= RULES.few_keypoints:
+        return {}
+    in_turn = filter(None, chain.from_iterable(zip_longest(inquiry.judged, leads)))
+    for ref in islice(
+        (ref for ref in dict.fromkeys(in_turn) if _may_hold(inquiry.stored(ref), image)), RULES.scans
+    ):
+        if picture := inquiry.read(ref, RULES.scanned_area):
+            from bagofcolors.ranking.correlation import find_crop  # OpenCV is slow to import
+
+            unscaled = (image.width * image.height / (picture.width * picture.height)) ** 0.5
+            matrix = find_crop(inquiry.query.pictures.at().picture.pixels, picture.pixels, unscaled)
+            if matrix is not None:
+                to_shares = np.linalg.inv(geometry.from_shares((image.width, image.height)))
+                transform = geometry.from_shares(picture.box[2:]) @ matrix @ to_shares
+                return {ref: Find(Verdict(True, True, 0, RULES.sure_odds, transform), 0.0)}
+    return {}
+
+
+def _may_hold(picture: Description, crop: Description) -> bool:
+    if picture.width * picture.height < RULES.larger * crop.width * crop.height:
+        return False
+    return bool(crop.true_counts[picture.true_counts > 0].sum() >= RULES.contained * crop.true_counts.sum())
 
 
 def look_closer(inquiry: Inquiry, ref: RowRef, transform: Floats) -> Verdict | None:
@@ -145,6 +183,10 @@ def _coarse(image: Description, octaves: float, shift: int) -> Description:
     features = image.features
     features = features.take(np.flatnonzero(scales_of(features.places) >= octaves * SCALE_STEPS))
     return replace(image, features=features._replace(places=shift_scales(features.places, shift)))
+
+
+def _is_promising(lead: Lead, verdict: Verdict) -> bool:
+    return verdict.inliers >= RULES.promising_inliers or lead.prominence >= RULES.standing_out
 
 
 def _promise(judged: tuple[Lead, Verdict]) -> tuple[bool, float]:

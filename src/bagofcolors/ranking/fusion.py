@@ -4,17 +4,18 @@ Evidence adds up, in nats. Local votes count by their logarithm above the level 
 decide when they stand out and vanish when they do not; colour then orders what is left.
 """
 
+import math
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from bagofcolors.arrays import Floats
+from bagofcolors.arrays import Flags, Floats
 from bagofcolors.channels import keypoints
-from bagofcolors.channels.color import PICTURE_WEIGHT
 from bagofcolors.channels.local import CHANCE, LocalChannel
 from bagofcolors.features.description import Description, Features
 from bagofcolors.ranking.candidates import Candidates, Inquiry, Stage, seeking
 from bagofcolors.ranking.details import seek_as_detail
+from bagofcolors.ranking.documents import tell_documents_apart
 from bagofcolors.ranking.measurements import Side
 from bagofcolors.ranking.pages import seek_photos_on_page
 from bagofcolors.ranking.verdicts import RULES, Verdict, has_keypoints, judge, judge_whole
@@ -27,27 +28,36 @@ from bagofcolors.store.snapshot import RowRef
 class Tuning:
     """The weights and limits of re-ranking. Weights and bonuses are in nats."""
 
+    color_weight: float = 3.4  # between a picture of the same colours and one that shares none
     doubted_color: float = 0.25  # the share of their weight that misleading colours keep
     grey_chroma: float = 3.0  # in Lab; a query with less is grey or sepia, so its colours mislead
 
     # Verification follows the fused, the local and the mirrored order, each until so many have failed.
-    failures: tuple[int, int, int] = (10, 8, 3)
+    failures: tuple[int, int, int] = (8, 6, 2)
+    mirrored_lead: float = 1.2  # a row is also judged as mirrored if that gives so many times the votes
     doubtful: int = 4  # rows that are each held against
     witnesses: int = 3  # so many of the surest other views
     inlier_weight: float = 0.5  # for each e-fold of inliers
+    odds_bonus: float = 1.0  # the most that is added as the odds grow from `hopeless_odds` to verified
+    hopeless_odds: float = -6.0
     verified_bonus: float = 1.0
-    sure_bonus: float = 2.0  # the most that is added as the verdict's odds grow
-    sure_odds: float = 8.0
+    firm_inliers: int = 6  # with fewer, a verdict that is no copy earns no such bonus and draws no others up
     copy_bonus: float = 20.0  # more than all other evidence can add up to: a copy comes before another shot
 
+    wholes: tuple[int, int] = (
+        24,
+        6,
+    )  # rows, by colour, that a query without keypoints, or with, is laid over
     smooth: float = 1.0  # grey levels of curvature, on average; a photo has several
     twin_color: float = 0.9  # a smooth picture's twin has its colours
     twin_grey: float = 2.0  # and its grey levels, to within so many on average
 
-    neighbourhood: int = 20  # of the best rows, which are compared with each other
+    neighbourhood: int = 24  # of the best rows, which are compared with each other
     neighbours: int = 4
     neighbour_pull: float = 0.6  # the share of the way to its best path that a row is lifted
-    stored_gain: float = 1.5  # stored features visit one word, not three, and so vote less
+    hub_penalty: float = 0.4  # a row that resembles all the others, as foliage does, resembles any query
+    expansion: float = 0.2  # the share that a row gains of its evidence for a confirmed match
+    stored_gain: float = 2.2  # stored features visit one word, not three, and so vote less
 
 
 TUNING = Tuning()
@@ -55,14 +65,20 @@ TUNING = Tuning()
 
 def vote_in_full(inquiry: Inquiry, candidates: Candidates) -> Candidates:
     """The short list was picked by a rougher vote."""
-    votes, mirrored = _votes(inquiry, [side.features for side in inquiry.sides], candidates.refs)
+    rows = [
+        keypoints.stored_features(inquiry.corpus.snapshot, LocalChannel.name, ref) for ref in candidates.refs
+    ]
+    votes, mirrored = _votes(inquiry, [side.features for side in inquiry.sides], rows)
     return replace(candidates, votes=votes, mirrored=mirrored)
 
 
 def verify(inquiry: Inquiry, candidates: Candidates) -> Candidates:
     """Go down each order until enough have failed, so that any number of true matches is confirmed."""
     fused = _evidence(candidates.votes, candidates.color, _color_weight(inquiry)) + candidates.extra
-    flipped, verdicts = candidates.mirrored > candidates.votes, dict(candidates.verdicts)
+    flipped, verdicts = (
+        candidates.mirrored > TUNING.mirrored_lead * candidates.votes,
+        dict(candidates.verdicts),
+    )
     if inquiry.query.own in candidates.refs:  # the same bytes, so every keypoint agrees
         own = inquiry.query.own
         itself = Verdict(True, True, len(inquiry.stored(own).features.words), np.inf)
@@ -97,7 +113,7 @@ def match_wholes(inquiry: Inquiry, candidates: Candidates) -> Candidates:
     image, verdicts, extra = inquiry.image, dict(candidates.verdicts), candidates.extra.copy()
     grey = image.grey.astype(np.int16)
     smooth = max(np.abs(np.diff(grey, 2, axis)).mean() for axis in (0, 1)) <= TUNING.smooth
-    by_color = candidates.order(candidates.color)[: TUNING.neighbourhood].tolist()
+    by_color = candidates.order(candidates.color)[: TUNING.wholes[has_keypoints(image)]].tolist()
     twins = np.flatnonzero(candidates.color >= TUNING.twin_color).tolist() if smooth else []
     for n in {*verdicts, *by_color, *twins}:
         other = inquiry.stored(candidates.refs[n])
@@ -114,6 +130,7 @@ STAGES: tuple[Stage, ...] = (
     vote_in_full,
     verify,
     vouch,
+    tell_documents_apart,
     seeking(seek_as_detail),
     seeking(seek_photos_on_page),
     match_wholes,
@@ -138,25 +155,38 @@ def _judge(inquiry: Inquiry, ref: RowRef, flipped: bool) -> Verdict:
 def _scores(inquiry: Inquiry, candidates: Candidates) -> Floats:
     votes, color = candidates.votes.copy(), candidates.color
     geometry, copies = np.zeros((2, len(votes)))
+    firm = np.zeros(len(votes), np.bool_)
     for n, verdict in candidates.verdicts.items():
-        geometry[n] = TUNING.inlier_weight * np.log(max(verdict.inliers / RULES.fewest_inliers, 1))
-        if verdict.verified:
-            sureness = min((verdict.odds - RULES.least_odds) / TUNING.sure_odds, 1)
-            geometry[n] += TUNING.verified_bonus + TUNING.sure_bonus * sureness
-            copies[n] = TUNING.copy_bonus * verdict.copy
-            # Mirrored votes would double the chance matches, so they count only once verified.
-            if np.linalg.det(verdict.transform) < 0:
-                votes[n] = max(candidates.mirrored[n], votes[n])
+        firm[n] = verdict.copy or (verdict.verified and verdict.inliers >= TUNING.firm_inliers)
+        hope = (verdict.odds - TUNING.hopeless_odds) / (RULES.least_odds - TUNING.hopeless_odds)
+        geometry[n] = TUNING.inlier_weight * math.log(max(verdict.inliers / RULES.fewest_inliers, 1))
+        geometry[n] += TUNING.odds_bonus * min(max(hope, 0), 1) + TUNING.verified_bonus * firm[n]
+        copies[n] = TUNING.copy_bonus * verdict.copy
+        # Mirrored votes would double the chance matches, so they count only once verified.
+        if verdict.verified and np.linalg.det(verdict.transform) < 0:
+            votes[n] = max(candidates.mirrored[n], votes[n])
     weight = _color_weight(inquiry)
     # If even the confirmed matches are not near in colour, this query's colours mislead.
-    confirmed = [color[n] for n, verdict in candidates.verdicts.items() if verdict.verified]
-    if confirmed and (color > max(confirmed)).sum() >= TUNING.neighbourhood:
-        weight = PICTURE_WEIGHT * TUNING.doubted_color
+    if firm.any() and (color > color[firm].max()).sum() >= TUNING.neighbourhood:
+        weight = TUNING.color_weight * TUNING.doubted_color
     evidence = _evidence(votes, color, weight)
     top = candidates.order(evidence + geometry + candidates.extra)[: TUNING.neighbourhood]
-    between = _evidence_between(inquiry, [candidates.refs[n] for n in top.tolist()], weight)
-    evidence[top] = pull_neighbours(evidence[top], between)
+    refs = [candidates.refs[n] for n in top.tolist()]
+    between = _evidence_between(inquiry, refs, weight)
+    others = np.array([ref != inquiry.query.own for ref in refs])
+    evidence[top] = pull_neighbours(evidence[top], between) + _standing(between, firm[top] & others)
     return np.asarray(evidence + geometry + copies + candidates.extra)
+
+
+def _standing(between: Floats, confirmed: Flags) -> Floats:
+    """What each row gains by resembling a confirmed match, less what it loses by resembling everything."""
+    between = np.where(np.eye(len(between), dtype=np.bool_), -np.inf, between)
+    ascending = np.sort(between, axis=1)
+    if not (strangers := ascending[:, 1 : -TUNING.neighbours]).size:
+        return np.zeros(len(between))
+    above_usual = between[confirmed] - ascending[confirmed, len(between) // 2, None]
+    hubness = strangers.mean(axis=1) - strangers.mean()
+    return np.asarray(TUNING.expansion * above_usual.max(axis=0, initial=0) - TUNING.hub_penalty * hubness)
 
 
 def pull_neighbours(evidence: Floats, between: Floats) -> Floats:
@@ -176,16 +206,17 @@ def _evidence(votes: Floats, color: Floats, weight: float) -> Floats:
 
 def _evidence_between(inquiry: Inquiry, refs: list[RowRef], weight: float) -> Floats:
     images = list(map(inquiry.stored, refs))
-    votes = _votes(inquiry, [image.features for image in images], refs)
-    counts = np.array([image.counts for image in images])
-    colors = np.array([inquiry.similarity(image)(counts) for image in images])
+    features = [image.features for image in images]
+    votes = _votes(inquiry, features, features)
+    signatures = inquiry.corpus.model.weigh(np.array([image.counts for image in images]))
+    shares = signatures / np.maximum(signatures.sum(axis=1, keepdims=True), 1e-9)
+    colors = np.minimum(shares[:, None], shares).sum(axis=2)
     return _evidence(TUNING.stored_gain * (votes + votes.T) / 2, colors, weight)
 
 
-def _votes(inquiry: Inquiry, queries: list[Features], refs: list[RowRef]) -> Floats:
+def _votes(inquiry: Inquiry, queries: list[Features], rows: list[Features]) -> Floats:
     """Each query's local score for each row, through an inverted file of these rows alone."""
     corpus = inquiry.corpus
-    rows = [keypoints.stored_features(corpus.snapshot, LocalChannel.name, ref) for ref in refs]
     counts = np.array([len(row.words) for row in rows], np.uint32)
     features = Features(*map(np.concatenate, zip(*rows, strict=True)))
     inverted = invert(features, np.concatenate([[0], np.cumsum(counts, dtype=np.int64)]), len(corpus.idf))
@@ -195,7 +226,7 @@ def _votes(inquiry: Inquiry, queries: list[Features], refs: list[RowRef]) -> Flo
 
 def _color_weight(inquiry: Inquiry) -> float:
     grey = _chroma(inquiry.image, inquiry.corpus.model.palette.lab) < TUNING.grey_chroma
-    return PICTURE_WEIGHT * (TUNING.doubted_color if grey else 1)
+    return TUNING.color_weight * (TUNING.doubted_color if grey else 1)
 
 
 def _chroma(image: Description, palette: Floats) -> float:

@@ -124,6 +124,12 @@ def from_part(box: tuple[int, int, int, int], size: tuple[int, int]) -> Floats:
     return np.array([[zoom, 0, shift[0]], [0, zoom, shift[1]], [0, 0, 1]])
 
 
+def from_shares(size: tuple[int, int]) -> Floats:
+    """The transform from shares of a picture's sides, counted from its top left, to its units."""
+    x, y = half_sides(*size)
+    return np.array([[2 * x, 0, -x], [0, 2 * y, -y], [0, 0, 1]])
+
+
 def zoom_of(transform: Floats) -> float:
     """By what factor the transform enlarges a picture's middle, in units."""
     (a, b, x), (c, d, y), (u, v, w) = transform.tolist()

@@ -10,6 +10,7 @@ from bagofcolors.jit import kernel, read_only
 from bagofcolors.ranking.geometry import half_sides
 
 NOISE = 3.0  # grey levels between neighbouring cells that say nothing
+MOST_GAIN = 1.3  # of contrast, that another exposure accounts for
 WINDOW = 10  # cells
 SOFT_SIDE = 80  # pixels; in a smaller picture single cells show its compression more than its subject
 _SOFTEN = np.exp(-0.5 * np.subtract.outer(np.arange(GREY_SIDE), np.arange(GREY_SIDE)) ** 2)
@@ -25,16 +26,19 @@ class Overlay(NamedTuple):
     detail: float  # agreement of light and dark spots, which a shared gradient does not have
     spots: float  # how many cells had one
     worst: float  # the edges' agreement in the worst busy square of WINDOW cells a side
+    middle_misfit: float  # grey levels between the two in the middle, once their tones are made alike
+    rim_misfit: float  # the same around it
 
 
 def overlay(first: Description, second: Description, transform: Floats) -> Overlay:
     """`transform` takes the first picture's units to the second's."""
-    to_second = _to_cells(second) @ transform @ np.linalg.inv(_to_cells(first))
+    to_second: Floats = _to_cells(second) @ transform @ _from_cells(first)
     ours, theirs = first.grey, second.grey
     for side in (SOFT_SIDE, SOFT_SIDE / 3):
         if min(first.width * first.height, second.width * second.height) < side**2:
             ours, theirs = _soften(ours), _soften(theirs)
-    if abs(np.linalg.det(transform[:2, :2])) < 1:  # compare on the coarser of the two grids
+    (a, b, _), (c, d, _), _ = transform.tolist()
+    if abs(a * d - b * c) < 1:  # compare on the coarser of the two grids
         ours, theirs, to_second = theirs, ours, np.linalg.inv(to_second)
     return Overlay(*_compare(read_only(ours), read_only(theirs), to_second))
 
@@ -47,6 +51,12 @@ def _to_cells(image: Description) -> Floats:
     x, y = half_sides(image.width, image.height)
     middle = (GREY_SIDE - 1) / 2
     return np.array([[GREY_SIDE / 2 / x, 0, middle], [0, GREY_SIDE / 2 / y, middle], [0, 0, 1]])
+
+
+def _from_cells(image: Description) -> Floats:
+    x, y = half_sides(image.width, image.height)
+    middle = (GREY_SIDE - 1) / GREY_SIDE
+    return np.array([[2 * x / GREY_SIDE, 0, -middle * x], [0, 2 * y / GREY_SIDE, -middle * y], [0, 0, 1]])
 
 
 @kernel
@@ -102,7 +112,42 @@ def _compare(coarse: Bytes, fine: Bytes, h: Floats) -> tuple[float, ...]:
     middle = (middle_agreed + 4 * agreement) / (middle_edges + 4)
     cover, tone = min(1.0, inside / side**2 * max(zoom, 1.0)), abs(lighter) / max(inside, 1)
     detail, spots = _compare_spots(coarse, laid)
-    return agreement, middle, edges, cover, tone, detail, spots, _worst_window(tallies)
+    misfits = _misfits(coarse, laid, centre_x / max(inside, 1), centre_y / max(inside, 1), inside / 12)
+    return (
+        agreement,
+        middle,
+        edges,
+        cover,
+        tone,
+        detail,
+        spots,
+        _worst_window(tallies),
+        misfits[0],
+        misfits[1],
+    )
+
+
+@kernel
+def _misfits(coarse: Bytes, laid: Floats, x0: float, y0: float, squared_radius: float) -> tuple[float, float]:
+    sums = np.zeros(5)
+    for y in range(GREY_SIDE):
+        for x in range(GREY_SIDE):
+            if laid[y, x] >= 0:
+                ours, theirs = laid[y, x], float(coarse[y, x])
+                for i, value in enumerate((1.0, ours, theirs, ours * ours, theirs * theirs)):
+                    sums[i] += value
+    count = max(sums[0], 1.0)
+    our_mean, their_mean = sums[1] / count, sums[2] / count
+    gain = np.sqrt((sums[4] / count - their_mean**2 + NOISE**2) / (sums[3] / count - our_mean**2 + NOISE**2))
+    gain = min(max(gain, 1 / MOST_GAIN), MOST_GAIN)
+    totals, cells = np.zeros(2), np.full(2, 1e-9)
+    for y in range(GREY_SIDE):
+        for x in range(GREY_SIDE):
+            if laid[y, x] >= 0:
+                rim = int((x - x0) ** 2 + (y - y0) ** 2 >= squared_radius)
+                totals[rim] += abs((laid[y, x] - our_mean) * gain - coarse[y, x] + their_mean)
+                cells[rim] += 1
+    return totals[0] / cells[0], totals[1] / cells[1]
 
 
 @kernel

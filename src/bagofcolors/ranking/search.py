@@ -81,7 +81,7 @@ class Search:
                 if ranked.ref not in given:
                     given.add(ranked.ref)
                     ceiling = min(ceiling, ranked.score)
-                    yield ranked._replace(score=ceiling)
+                    yield ranked if ranked.score == ceiling else ranked._replace(score=ceiling)
             if len(shortlist.rows) < question.wanted:
                 return
             question = question._replace(wanted=DEEPENING * question.wanted)

@@ -9,7 +9,7 @@ from bagofcolors.arrays import Floats
 from bagofcolors.features.description import Description
 from bagofcolors.ranking.measurements import Measurements, Side, align_whole, shared_color
 from bagofcolors.ranking.overlay import overlay
-from bagofcolors.ranking.verifier import default_verifier
+from bagofcolors.ranking.verifier import Verifier, default_verifier
 
 
 @dataclass(frozen=True)
@@ -17,11 +17,19 @@ class Rules:
     """Every threshold of a search's verdicts. Odds are the verifier's, as natural logarithms."""
 
     fewest_inliers: int = 4  # any three matches fit some transform, so with fewer a pair is not measured
-    least_odds: float = 1.0  # of the same subject, for `verified`
+    least_odds: float = 0.85  # of the same subject, for `verified`
     # A view from too far round is verified if it is possible, and a sure match of the query is sure of it.
     possible_odds: float = -3.0
     vouching_odds: float = 1.0
     copy_odds: float = 0.0  # of the same picture, which puts a hit before other shots of its scene
+
+    # Fine print repeats itself, so the verifier doubts each of its matches. But where nearly every keypoint
+    # matches, evenly, and no block of the grey pictures differs, the picture is the same.
+    complete_share: float = 0.65
+    complete_keypoints: int = 100
+    complete_unevenness: float = 0.015
+    complete_block: float = 0.8
+    complete_odds: float = 3.0
 
     # A picture with few keypoints is compared as a whole, by the 32×32 grey pictures.
     tiny_side: int = 170  # pixels; in a smaller picture keypoints are too few and too rough to judge by
@@ -52,11 +60,22 @@ class Verdict(NamedTuple):
         return self.copy, self.verified, self.inliers
 
 
-def decide(pair: Measurements, rules: Rules = RULES) -> Verdict:
-    subject, picture = default_verifier().odds(pair)
+def decide(pair: Measurements, rules: Rules = RULES, verifier: Verifier | None = None) -> Verdict:
+    subject, picture = (verifier or default_verifier()).odds(pair)
+    if _is_complete(pair, rules):
+        subject, picture = max(subject, rules.complete_odds), rules.complete_odds
     verified = subject >= rules.least_odds
     copy = verified and picture >= rules.copy_odds
     return Verdict(verified, copy, pair.alignment.inliers, subject, pair.alignment.transform)
+
+
+def _is_complete(pair: Measurements, rules: Rules) -> bool:
+    covered = pair.coverage
+    return (
+        covered.matched >= max(rules.complete_keypoints, rules.complete_share * covered.expected)
+        and covered.uneven <= rules.complete_unevenness
+        and min(pair.overlay.worst, pair.overlay.agreement) >= rules.complete_block
+    )
 
 
 def judge(side: Side, other: Description, rules: Rules = RULES) -> Verdict:

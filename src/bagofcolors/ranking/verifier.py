@@ -54,6 +54,8 @@ def cues(pair: Measurements) -> dict[str, float]:
         "middle_agreement": laid.middle * edged,
         "detail": laid.detail * spotted,
         "worst_block": min(laid.worst, laid.agreement) * edged,
+        "middle_misfit": math.log1p(laid.middle_misfit / 3),
+        "rim_misfit": math.log1p(laid.rim_misfit / 3),
         "cover": laid.cover,
         "color": pair.color,
         "subject_color": pair.subject_color,
