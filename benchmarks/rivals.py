@@ -1,6 +1,6 @@
-"""Other engines on Holidays and UKB, for accuracy and time: python -m benchmarks.rivals colmap|dinov2
+"""Other engines on Holidays and UKB, for accuracy and time: python -m benchmarks.rivals RIVAL...
 
-COLMAP must be on the PATH; DINOv2 needs torch and transformers, and downloads facebook/dinov2-small.
+COLMAP must be on the PATH; DINOv2 and SigLIP need torch and transformers, and download their weights.
 Each time covers indexing a set and answering its queries, and ours is taken in the same run.
 """
 
@@ -9,6 +9,7 @@ import re
 import subprocess
 import tempfile
 import time
+from collections.abc import Callable
 from pathlib import Path
 from statistics import fmean
 
@@ -89,11 +90,25 @@ def dinov2(_scratch: Path):
             ((pixels - (0.485, 0.456, 0.406)) / (0.229, 0.224, 0.225)).transpose(2, 0, 1).astype(np.float32)
         )
 
-    def rank(_folder: Path, photos: PhotoSet) -> Rankings:
-        paths = list(photos.groups)
+    def embed(paths: list[str]) -> np.ndarray:
         with torch.inference_mode():
             batches = (np.array([*map(prepare, paths[n : n + 16])]) for n in range(0, len(paths), 16))
-            vectors = torch.cat([network(torch.from_numpy(batch)).pooler_output for batch in batches]).numpy()
+            return torch.cat([network(torch.from_numpy(batch)).pooler_output for batch in batches]).numpy()
+
+    return by_cosine(embed)
+
+
+def siglip(_scratch: Path):
+    """The model behind search by words, alone and as transformers runs it, with no re-ranking."""
+    from benchmarks.semantic import Transformers
+
+    return by_cosine(Transformers().pictures)
+
+
+def by_cosine(embed: Callable[[list[str]], np.ndarray]):
+    def rank(_folder: Path, photos: PhotoSet) -> Rankings:
+        paths = list(photos.groups)
+        vectors = embed(paths)
         vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
         return {
             query: [paths[n] for n in np.argsort(-vectors @ vectors[paths.index(query)])]
@@ -103,15 +118,18 @@ def dinov2(_scratch: Path):
     return rank
 
 
+RIVALS = {"colmap": colmap, "dinov2": dinov2, "siglip": siglip}
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("rivals", nargs="+", choices=["colmap", "dinov2"])
+    parser.add_argument("rivals", nargs="+", choices=RIVALS)
     parser.add_argument("--keep", type=Path, help="a folder in which COLMAP's tree stays for the next run")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as temporary:
         scratch = arguments.keep or Path(temporary)
         scratch.mkdir(parents=True, exist_ok=True)
-        engines = {name: {"colmap": colmap, "dinov2": dinov2}[name](scratch) for name in arguments.rivals}
+        engines = {name: RIVALS[name](scratch) for name in arguments.rivals}
         print("| Set | Engine | Score | Time | Times ours |\n|---|---|---|---|---|")
         for protocol in ("holidays", "ukb"):
             folder = (DATA / protocol).resolve()
