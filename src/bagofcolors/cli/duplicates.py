@@ -31,7 +31,9 @@ def duplicates(
         Option(metavar="FOLDER", help="Of files that hold the same, put this folder's first. Repeatable."),
     ] = None,
 ) -> None:
-    """List identical files and copies, the original first, and say which are removable. Nothing is deleted.
+    """List identical files and copies, the original first.
+
+    Each is compared with the first, and called removable if it holds nothing more. Nothing is deleted.
 
     Example: boc duplicates --html copies.html
 

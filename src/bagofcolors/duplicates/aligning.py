@@ -86,6 +86,14 @@ def refine(first: Picture, laid: Laid, transform: Floats) -> Floats:
     return np.asarray(transform @ np.linalg.inv(pixels) @ np.vstack([correction, [0, 0, 1]]) @ pixels)
 
 
+def correlation(laid: Laid) -> float:
+    """Of the two pictures' fine structure, in which each place counts alike, however strong its edges."""
+    ours, theirs = (_relief(pixels).astype(np.float32) - 128 for pixels in laid[:2])
+    if laid.shared is not None:
+        ours, theirs = ours[laid.shared], theirs[laid.shared]
+    return float(np.vdot(ours, theirs) / (np.sqrt(np.vdot(ours, ours) * np.vdot(theirs, theirs)) + 1))
+
+
 def luma(pixels: Bytes) -> Bytes:
     return np.asarray(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), np.uint8)
 

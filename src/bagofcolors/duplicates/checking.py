@@ -61,7 +61,7 @@ def check(
             link = waiting.popleft()
             ends = link[:2]
             if not all(map(collection.file, ends)) or (link.sure and families.together(*ends)):
-                standing.extend([link._replace(distance=UNCHECKED + link.distance)] * link.sure)
+                standing.extend([_corrected(link, None)] * link.sure)
             elif any(failures[end] < (1 if end in confirmed else PATIENCE) for end in ends):
                 (batch if taken.isdisjoint(ends) else later).append(link)
                 taken.update(ends)
@@ -71,9 +71,7 @@ def check(
     while batch := next_batch(BATCH if progress else 1):
         for link, verdict in zip(batch, (in_order if progress else map)(judge, batch), strict=True):
             if stands(link, verdict):
-                standing.append(
-                    link._replace(distance=verdict.distance if verdict else UNCHECKED + link.distance)
-                )
+                standing.append(_corrected(link, verdict))
                 if verdict:
                     families.join(*link[:2])
                     confirmed.update(link[:2])
@@ -83,6 +81,17 @@ def check(
         if progress:
             progress("Telling look-alikes apart", len(links) - len(waiting), len(links))
     return standing, refuted
+
+
+def _corrected(link: Link, verdict: Verdict | None) -> Link:
+    """With what the files show, so that a group does not grow from a collage or a stamped copy."""
+    if verdict is None:
+        return link._replace(distance=UNCHECKED + link.distance)
+    plain = verdict.leads.get(
+        "unframed", verdict.leads.get("unstamped") if link.framing is Framing.SAME else None
+    )
+    role = link.framing if plain is None else Framing.PADDED if plain else Framing.UNPADDED
+    return link._replace(framing=role, distance=verdict.distance)
 
 
 def _connected(links: Sequence[Link], joining: Sequence[Link]) -> list[list[Link]]:

@@ -38,9 +38,11 @@ def better(rivals: tuple[Rival, Rival], verdict: Verdict, role: Framing | None) 
         def has(lead: Lead) -> bool:
             return verdict.leads.get(lead) == side
 
+        # A camera's own file with a thing that its twin lacks was not stamped: the twin was retouched.
+        retouched = file.size == rivals[1 - side].file.size and other.camera and not contents.camera
         return [
             (not is_tiny(image), "It is the largest copy."),
-            (has("unstamped"), "It has nothing stamped on it."),
+            (has("unstamped") and not retouched, "It has nothing stamped on it."),
             (has("unframed"), "It is the picture itself, with nothing added around it."),
             (has("whole"), "It shows the whole picture."),
             (not edited or own_role is not Framing.CROP, "It shows the whole picture."),

@@ -23,6 +23,7 @@ ROUGH = 0.015  # units by which the index's transform may be off
 FRAME_SLACK = 1.5  # pixels that rounding a size may trim
 LEAST_TURN = 0.002  # radians
 LEAST_SHARED = 0.5  # of one of the pictures
+LEAST_CORRELATION = 0.5
 RESIZING_BLUR = 0.9  # σ; one way of resizing may be so much softer than another
 RECOLORING = 2  # times the tolerance, since a turn of hues is undone less exactly
 FEW_MARKS, PLAIN_MARK = 0.05, 1.3  # of a page's written cells, and times the tolerance
@@ -75,6 +76,8 @@ def study(coarse: Source, fine: Source, transform: Floats, area: float = EDIT_AR
     as_is = residuals.measure(laid)
     tolerance = residuals.EDITING_A_PAGE if page else residuals.EDITING
     changed = residuals.excess(left, tolerance) > (1 if page or marks.keeps_hues(as_is) else RECOLORING)
+    if page:
+        changed |= marks.redrawn(as_is, marks.is_grey(laid.first) != marks.is_grey(laid.second))
     return Study(pictures, transform, laid, toned, blur, as_is, left, page, changed)
 
 
@@ -162,12 +165,14 @@ def _edited(coarse: Source, fine: Source, studied: Study) -> Verdict:
     shared = 1.0 if laid.shared is None else float(laid.shared.mean())
     if max(shared, shared * _zoom(transform)) < LEAST_SHARED or marks.is_blank(left):
         return Verdict()
+    # Matching tones can flatten an unrelated picture until nothing but a shared logo stands out.
+    if aligning.correlation(toned) < LEAST_CORRELATION:
+        return Verdict()
     verdict = Verdict("edited", distance=float(left.fine[left.shared].mean()), marked=bool(changed.any()))
     greys = [marks.is_grey(pixels) for pixels in laid[:2]]
-    if page and not (verdict.marked and marks.is_band(changed)):
-        if verdict.marked or (greys[0] == greys[1] and marks.is_redrawn(as_is)):
+    if verdict.marked:
+        if page and not marks.is_band(changed):
             return Verdict()
-    elif verdict.marked:
         if (stamped := marks.stamped_side(laid, toned, changed)) is None:
             return Verdict()
         verdict.leads["unstamped"] = 1 - stamped

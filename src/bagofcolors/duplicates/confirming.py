@@ -13,7 +13,7 @@ from bagofcolors.duplicates.checking import check
 from bagofcolors.duplicates.choosing import Rival
 from bagofcolors.duplicates.collection import Collection
 from bagofcolors.duplicates.framing import framing
-from bagofcolors.duplicates.groups import group
+from bagofcolors.duplicates.groups import group, never_copies
 from bagofcolors.duplicates.links import Link
 from bagofcolors.duplicates.proposals import is_tiny
 from bagofcolors.duplicates.referee import Referee, Run
@@ -48,16 +48,21 @@ class Confirmer:
             self._links[link.first][link.second], self._links[link.second][link.first] = link, link.reversed()
         apart = {frozenset(link[:2]) for link in refuted}
         waiting = group(self._collection, standing, apart)
+        # The index may have taken the wrong file for the first, and left out copies of the right one.
+        free = set(self._links).difference(*waiting)
         while waiting:
             members = waiting.pop()
-            family = self._settle(members)
+            family = self._settle(members, free)
             if family.copies:
                 yield family
-            rest = set(members) - {family.first, *(copy.number for copy in family.copies)}
-            waiting += group(self._collection, [link for link in standing if rest >= {*link[:2]}], apart)
+            settled = {family.first, *(copy.number for copy in family.copies)}
+            rest = set(members) - settled
+            regrouped = group(self._collection, [link for link in standing if rest >= {*link[:2]}], apart)
+            free = (free - settled) | rest.difference(*regrouped)
+            waiting += regrouped
 
-    def _settle(self, members: list[int]) -> Family:
-        """The best of these, and those that are its copies."""
+    def _settle(self, members: list[int], free: set[int]) -> Family:
+        """The best of these, and those of them, or of the `free` images, that are its copies."""
         anchors = self._to_anchor(members)
 
         def transform(one: int, other: int) -> Floats:
@@ -108,6 +113,18 @@ class Confirmer:
                 copies.append(Copy(number, verdict, choosing.loss(pair, verdict, 1)))
             else:
                 copies.append(Copy(number, None, None))
+        for number in sorted(free & self._links[first].keys()):
+            verdict, pair = judge(first, number), self._rivals(first, number)
+            images = {n: self._image(n) for n in (number, *(copy.number for copy in copies))}
+            if any(never_copies(self._collection, number, copy.number, images) for copy in copies):
+                continue
+            if (
+                verdict
+                and pair
+                and verdict.kinship in ("resaved", "cropped")
+                and not contest(first, number)[0]
+            ):
+                copies.append(Copy(number, verdict, choosing.loss(pair, verdict, 1)))
         checked = [copy.number for copy in copies if copy.verdict]
         reasons = (why for side, why in (contest(first, number) for number in checked) if side == 0)
         return Family(first, choosing.CHOSEN if chosen else next(reasons, choosing.UNCHECKED), copies)

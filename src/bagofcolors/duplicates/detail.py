@@ -17,6 +17,7 @@ FEWEST_PATCHES, PATCHES = 6, 48
 BLURS = (0, 0.6, 0.9, 1.3, 1.8, 2.5, 3.5)  # σ, in pixels
 # Rings of a patch's spectrum. The smaller picture's ends at PATCH.
 LOW, TOP, BEYOND = (3, 10), (16, 28), (35, 48)
+BARE_POWER = 0.15 / PATCH**2  # of a ring that holds little more than the rounding of its pixels
 
 BLOCK = 8  # JPEG's
 BLOCKS = 36  # along a side, at most
@@ -58,7 +59,7 @@ class Blocks(NamedTuple):
 
 
 def spectra(small: Bytes, large: Bytes) -> Spectra | None:
-    """None for a picture that is too small to tell."""
+    """None for a picture that is too small or too smooth to tell."""
     zoom = np.divide(large.shape[:2], small.shape[:2])
     sides = np.rint(PATCH * zoom).astype(int)
     places = _grid(small, PATCH, 14)
@@ -71,6 +72,8 @@ def spectra(small: Bytes, large: Bytes) -> Spectra | None:
     (low, top, _), (their_low, their_top, beyond) = (
         [_ring(power, *ring) for ring in (LOW, TOP, BEYOND)] for power in powers
     )
+    if max(top, their_top) < BARE_POWER:
+        return None
     return Spectra(float(np.sqrt(their_top / their_low * low / top)), beyond / their_top)
 
 
@@ -122,6 +125,10 @@ def steps_of(contents: Contents) -> Floats:
     return np.array(contents.steps or [0 if contents.lossless else UNKNOWN_STEP] * BLOCK**2, np.float32)
 
 
+def coarse_step(contents: Contents) -> float:
+    return float(steps_of(contents)[_COARSE].mean())
+
+
 def remoteness(own: Bytes, other: Bytes, contents: Contents) -> float | None:
     """How far the other picture's coefficients lie from this JPEG's, in its steps; None if too few tell.
 
@@ -169,6 +176,8 @@ def is_interpolated(small: Bytes, large: Bytes) -> bool:
         return False
     patches = _cut_colors(large, places, (PATCH, PATCH)).astype(np.int16)
     busiest = np.argsort(np.abs(np.diff(patches, axis=2)).sum(axis=(1, 2, 3)))[-3:]
+    if np.abs(np.diff(patches[busiest], 2, axis=2)).mean() < ROUNDING / 2:  # any filter makes a gradient
+        return False
     image = Image.fromarray(small)
 
     def error(number: int, method: Image.Resampling) -> float:

@@ -52,15 +52,16 @@ def is_blank(left: Residuals) -> bool:
     return not len(levels) or bool(np.ptp(levels, axis=0).max() <= PAPER_TOLERANCE)
 
 
-def is_redrawn(left: Residuals) -> bool:
-    """For two pages, as they are: whether one has a mark where the other has nothing, or a part has another
-    colour on the same ground, as one product in two colours has. Matching their tones would hide both."""
-    ours, theirs = (contrast.max(axis=2)[left.shared] for contrast in left.contrasts)
-    most, means = np.maximum(ours, theirs), np.abs(left.mean[left.shared])
-    if ((most > INK) & (np.minimum(ours, theirs) < BLANK * most)).any():
-        return True
-    same_ground = (means.max(axis=1) <= SAME_GROUND).mean() > PAGE_SHARE / 2
-    return bool(same_ground and (means[:, 1:] > OTHER_COLOR).any())
+def redrawn(left: Residuals, one_grey: bool) -> Flags:
+    """For two pages as they are: the cells where one has a mark and the other nothing, or another colour on
+    the same ground, as one product in two colours has. Matching their tones would hide both."""
+    ours, theirs = (_largest_channel(contrast) for contrast in left.contrasts)
+    most, means = np.maximum(ours, theirs), np.abs(left.mean)
+    cells = (most > INK) & (np.minimum(ours, theirs) < BLANK * most)
+    if ((_largest_channel(means) <= SAME_GROUND) & left.shared).sum() > left.shared.sum() * PAGE_SHARE / 2:
+        # Turning a page grey leaves its brightness alone.
+        cells |= (means[..., 0] if one_grey else np.maximum(means[..., 1], means[..., 2])) > OTHER_COLOR
+    return np.asarray(cells & left.shared)
 
 
 def keeps_hues(left: Residuals) -> bool:
@@ -95,7 +96,9 @@ def stamped_side(laid: Laid, toned: Laid, changed: Flags) -> int | None:
         return None
     flat = [_flat_share(_samples(pixels, mark), STAMP_COLORS) for pixels in laid[:2]]
     if max(flat) >= STAMP_SHARE and min(flat) < HIDDEN_SHARE * max(flat):
-        return int(flat[1] > flat[0])
+        side = int(flat[1] > flat[0])
+        if not _is_ground(laid.second if side else laid.first, mark, (region > 0) & ~mark):
+            return side
     square = np.ones((3, 3), np.uint8)
     solid = cv2.morphologyEx(mark.view(np.uint8), cv2.MORPH_CLOSE, np.ones((CELL + 1,) * 2, np.uint8))
     cv2.drawContours(
@@ -140,6 +143,14 @@ def is_filled_around(outer: Picture, outline: Floats) -> bool:
         inside, np.rint(np.c_[outline, np.ones(4)] @ to_pixels(outer)[:2].T).astype(np.int32), (1,)
     )
     return not inside.all() and _flat_share(_samples(outer.pixels, inside == 0), 1) >= FILL_SHARE
+
+
+def _is_ground(pixels: Bytes, mark: Flags, around: Flags) -> bool:
+    """Whether a flat part is only more of what lies around it, like the sky under the other's lettering."""
+    if around.sum() < mark.sum():
+        return False
+    color = np.median(_samples(pixels, mark), axis=0)
+    return bool((np.abs(_samples(pixels, around) - color).max(axis=1) <= STRONG).mean() >= STAMP_SHARE)
 
 
 def _samples(pixels: Array, chosen: Flags | None = None) -> Floats:

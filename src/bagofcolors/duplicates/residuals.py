@@ -48,7 +48,7 @@ RESAVING = Tolerance(
     fine=Limit(3, 2.5, 22, 0.04), chroma=Limit(4, 2.5, 22, 0.25), mean=Limit(2, 2.5, 8, 0.02)
 )
 # Between a page and a copy that is to be removable: a comma for a full stop is about one pixel.
-SPARING_A_PAGE = replace(RESAVING, fine=Limit(2.5, 2, 16, 0.02))
+SPARING_A_PAGE = replace(RESAVING, fine=Limit(2.5, 2, 16, 0.027))
 # Once an edit's turn and tones are undone, which is never exact. On a page every mark matters.
 EDITING_A_PAGE = Tolerance(
     fine=Limit(8, 2.5, 22, 0.08), chroma=Limit(12, 2.5, 30, 0.3), mean=Limit(20, 0, 20, 0.1)

@@ -17,12 +17,16 @@ class WeighingRules:
     """Bounds on the measures of `detail`. Where none is met nothing leads, and nothing is spare."""
 
     plain_gain: float = 1.045  # the sharpest usual filter leaves a reduction this much softer than its source
-    likely_gain: float = 1.025
+    reduced_gain: float = 0.98  # the least, unless the reduction was sharpened
     enlarged_gain: float = 1.0
-    sharpened_gain: float = 0.92  # below it, a reduction with real detail beyond it was sharpened
+    blown_up_gain: float = 0.65  # less than sharpening gives: the larger was made from a still smaller one
     real_beyond: float = 0.1  # an enlargement has a fifth of this, unless its picture is very smooth
+    hollow_beyond: float = 0.035
     softer_gain: float = 0.93  # between files of one size
     inherited: float = 0.2  # the `remoteness` below which a picture was made from the JPEG
+    reduced: float = 0.235  # and above which it was not, if the JPEG's steps are large enough to tell
+    least_step: float = 2.0
+    step_margin: float = 1.1  # by which they must exceed the larger file's, reduced to the same size
     explained: float = 1.6  # the most that is `unexplained` in a file with nothing of its own
     same_brightness: float = 1.5  # levels by which two decoders of one file differ
     same_color: float = 3.0
@@ -33,22 +37,28 @@ RULES = WeighingRules()
 
 def weigh_sizes(verdict: Verdict, contents: tuple[Contents, Contents], large: Bytes, laid: Laid) -> None:
     """Fill in the verdict on a smaller file, side 0, and the `large` picture that is laid on it."""
-    gain, beyond = detail.spectra(laid.first, large) or (RULES.likely_gain, 0)
-    own = detail.blocks(laid.first, laid.second, contents[0])
-    explained, real = own is None or own.unexplained <= RULES.explained, beyond >= RULES.real_beyond
-    if _is_inherited(laid.first, laid.second, contents[0]) or (
-        contents[1].lossless and detail.is_interpolated(laid.first, large)
-    ):
+    spectra, own = detail.spectra(laid.first, large), detail.blocks(laid.first, laid.second, contents[0])
+    gain, beyond = spectra or (1, 0)
+    remoteness = detail.remoteness(laid.first, laid.second, contents[0]) if contents[0].steps else None
+    inherited = remoteness is not None and remoteness < RULES.inherited
+    if inherited or (contents[1].lossless and detail.is_interpolated(laid.first, large)):
         verdict.leads["source"] = 0
         return
-    if gain >= RULES.plain_gain and (explained or real):
-        verdict.leads["detail"] = 1
-    elif (gain >= RULES.likely_gain and explained) or (gain <= RULES.sharpened_gain and real):
-        verdict.leads["source"] = 1
-    elif gain < RULES.enlarged_gain and not real:
+    explained = own is None or own.unexplained <= RULES.explained
+    real, hollow = beyond >= RULES.real_beyond, 0 < beyond < RULES.hollow_beyond
+    # Had the larger been made from this JPEG, and not been saved too roughly, it would have shown as that.
+    ours, theirs = (detail.coarse_step(side) for side in contents)
+    visible = ours >= max(RULES.least_step, theirs * len(laid.first) / len(large) * RULES.step_margin)
+    reduced = visible and (remoteness or 0) >= RULES.reduced and explained
+    reduced = reduced and (real or gain >= RULES.reduced_gain)
+    plain = gain >= RULES.plain_gain and (explained or real) and (reduced or not hollow)
+    if gain < RULES.blown_up_gain:
+        verdict.leads["detail"] = 0
+    elif plain or reduced or spectra is None:
+        verdict.leads["detail" if plain else "source"] = 1
+        verdict.spare = [0] * explained
+    elif hollow or (gain < RULES.enlarged_gain and not real):
         verdict.leads["source"] = 0
-    if explained and 1 in verdict.leads.values():
-        verdict.spare = [0]
 
 
 def weigh_equals(verdict: Verdict, contents: tuple[Contents, Contents], left: Residuals, laid: Laid) -> None:

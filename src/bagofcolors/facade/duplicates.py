@@ -38,6 +38,7 @@ class DuplicateMethods(IndexBase):
         """The images of this index that `other`, an open index or the path of one, repeats.
 
         Each pair's files are compared as in `duplicates`, where both can be read.
+        `progress` is told each stage's name, the work done and its total.
         """
         from bagofcolors.duplicates.collection import Collection
         from bagofcolors.duplicates.referee import running
