@@ -41,9 +41,11 @@ $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
 
 $(VENV)/.demo: pyproject.toml constraints.txt | $(BIN)/python
+	@echo "Installing the dependencies into $(VENV). This takes a minute or two, and is done once."
 	$(INSTALL) --editable . scikit-image
 	touch $@
 
 $(VENV)/.dev: pyproject.toml constraints.txt | $(BIN)/python
+	@echo "Installing the dependencies into $(VENV). This takes a minute or two, and is done once."
 	$(INSTALL) --editable ".[dev]"
 	touch $@
