@@ -54,6 +54,15 @@ def test_the_files_tell_apart_forms_that_differ_in_a_few_words(tmp_path):
     assert [hit.path for hit in hits if hit.verified] == [str(tmp_path / "1.png")]
 
 
+def test_a_stamp_on_a_document_does_not_make_it_another(tmp_path):
+    lookalikes.form(3, 0).save(tmp_path / "form.png")
+    stamped = lookalikes.form(3, 0)
+    ImageDraw.Draw(stamped).text((120, 280), "PAID", "red", lookalikes.font(70))
+    with Index.open(tmp_path / "index", create=True) as index:
+        index.add(tmp_path)
+        assert index.search(stamped)[0].verified
+
+
 def test_the_files_tell_apart_letters_that_differ_in_one_line(tmp_path):
     def letter(line):
         random, image = np.random.default_rng(0), Image.new("RGB", (800, 1000), "white")

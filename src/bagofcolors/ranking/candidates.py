@@ -68,9 +68,12 @@ class Inquiry:
 
     def own_pixels(self, area: int) -> Picture | None:
         """The query's, with at least that area if it has so many."""
-        if self.query.pictures:
+        if not self.query.pictures:
+            return self.read(self.query.own, area) if self.query.own else None
+        try:
             return self.query.pictures.at(area).picture
-        return self.read(self.query.own, area) if self.query.own else None
+        except BocError:  # it has gone since it was first read
+            return None
 
 
 @dataclass(frozen=True, eq=False)

@@ -82,7 +82,8 @@ def differing_ink(first: Bytes, second: Bytes, matrix: Floats) -> float:
     # Paper bends and alignments are rough, so each window may shift by a little.
     shifts = ((y, x) for y in (-2, 0, 2) for x in (-2, 0, 2))
     products = np.fmax.reduce([means(ours * np.roll(laid, shift, (0, 1))) for shift in shifts])
-    return float(np.mean(products[inked] < RULES.word_agreement * np.sqrt(energies[0] * energies[1])[inked]))
+    # Against the lesser ink, so that a stamp or a note added to one of them is no difference.
+    return float(np.mean(products[inked] < RULES.word_agreement * np.minimum(*energies)[inked]))
 
 
 def _grey(pixels: Bytes) -> Array:

@@ -14,8 +14,8 @@ from bagofcolors.store.snapshot import RowRef
 @dataclass(frozen=True)
 class DocumentRules:
     ground_share: float = 0.5  # of both pictures is one colour
-    exact_zooms: tuple[float, float] = (0.5, 2.0)  # outside these, one is a detail of the other
-    most_tilt: float = 0.02  # a photo of a page, or of a thing on a plain ground, is never aligned exactly
+    zooms: tuple[float, float] = (0.5, 2.0)  # outside these, one is a detail of the other
+    exact_share: float = 0.6  # of the inliers; another view of a thing on a plain ground is less exact
     area: int = 1_000_000  # pixels that they are compared at
     differing: float = 0.02  # the share of their words that may differ
     files: int = 12  # that are read for one query, the surest matches first
@@ -39,10 +39,10 @@ def tell_documents_apart(inquiry: Inquiry, candidates: Candidates) -> Candidates
 def _is_flat_match(inquiry: Inquiry, ref: RowRef, verdict: Verdict) -> bool:
     if not verdict.verified or not verdict.inliers or ref == inquiry.query.own:
         return False
-    least, most = RULES.exact_zooms
+    least, most = RULES.zooms
     return (
         least <= geometry.zoom_of(verdict.transform) <= most
-        and np.abs(verdict.transform[2, :2]).max() <= RULES.most_tilt
+        and verdict.exact >= RULES.exact_share * verdict.inliers
         and ground_share(inquiry.stored(ref)) >= RULES.ground_share
     )
 

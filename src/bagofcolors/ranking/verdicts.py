@@ -53,6 +53,7 @@ class Verdict(NamedTuple):
     inliers: int = 0
     odds: float = -np.inf  # of the same subject
     transform: Floats = np.eye(3)  # from the first picture's units to the second's
+    exact: int = 0  # of the inliers, how many are as precise as an edit's
 
     @property
     def strength(self) -> tuple[bool, bool, int]:
@@ -66,7 +67,9 @@ def decide(pair: Measurements, rules: Rules = RULES, verifier: Verifier | None =
         subject, picture = max(subject, rules.complete_odds), rules.complete_odds
     verified = subject >= rules.least_odds
     copy = verified and picture >= rules.copy_odds
-    return Verdict(verified, copy, pair.alignment.inliers, subject, pair.alignment.transform)
+    return Verdict(
+        verified, copy, pair.alignment.inliers, subject, pair.alignment.transform, pair.alignment.exact
+    )
 
 
 def _is_complete(pair: Measurements, rules: Rules) -> bool:
