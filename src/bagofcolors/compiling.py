@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-NOTICE = "Compiling for this processor, which can take half a minute. Later runs start at once."
+NOTICE = "Compiling for this processor, which can take up to a minute. Later runs start at once."
 
 _listeners: list[Callable[[str], object]] = []
 
