@@ -49,7 +49,7 @@ class Item:
 @dataclass(frozen=True)
 class Hit(Item):
     score: float  # higher is better; compares only within one query
-    verified: bool = False  # geometry confirms the same picture, object or scene
+    verified: bool = False  # geometry confirms the same subject, and not just its backdrop
     corners: Corners | None = None  # where the query's corners land, clockwise from its top left
     inliers: int = 0  # how many keypoints agree with one transform; 0 if none was fitted
 

@@ -37,7 +37,8 @@ class NeighborMethods(SearchingMethods, BrowsingMethods):
         True
         """
         from bagofcolors.neighbors import neighbor_pairs
-        from bagofcolors.queries import BATCH, selected_parts
+        from bagofcolors.queries import selected_parts
+        from bagofcolors.scoring.threaded import BATCH
 
         def batches() -> Iterator[list[Item]]:
             last = None
