@@ -8,15 +8,10 @@ import pytest
 
 # Wine 8 cannot load pydantic-core, which the command and the server import. The rest are not installed.
 UNAVAILABLE = {
-    "typer",
-    "fastapi",
-    "uvicorn",
-    "httpx",
-    "playwright",
-    "dask",
-    "distributed",
-    "onnx",
-    "onnxruntime",
+    *("typer", "fastapi", "uvicorn", "httpx", "playwright"),
+    *("dask", "distributed"),
+    *("huggingface_hub", "ml_dtypes", "onnx", "onnxruntime", "safetensors", "sentencepiece"),
+    *("faiss", "matplotlib"),
 }
 
 
