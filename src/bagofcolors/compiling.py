@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-NOTICE = "Compiling for this processor, which can take up to a minute. Later runs start at once."
+NOTICE = "Compiling this command's kernels for your processor, which is done once and can take a minute."
 
 _listeners: list[Callable[[str], object]] = []
 
