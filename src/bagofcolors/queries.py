@@ -18,15 +18,13 @@ from bagofcolors.indexing.tasks import content_digest
 from bagofcolors.ranking.search import AUTO_EFFORT, Ranked, Search
 from bagofcolors.results import Hit, Item
 from bagofcolors.scoring.shortlist import Scorer
-from bagofcolors.scoring.threaded import BATCH, batch_size
+from bagofcolors.scoring.threaded import batch_size
 from bagofcolors.store.catalog import Catalog, Entry
 from bagofcolors.store.entries import as_item, distinct, locate_key
 from bagofcolors.store.filters import EVERYTHING, Filter, Selection
 from bagofcolors.store.folder import IndexFolder
 from bagofcolors.store.snapshot import Part, RowRef, Snapshot
 from bagofcolors.threads import in_order
-
-__all__ = ["BATCH", "Example", "Searcher", "selected_parts"]
 
 Example = ImageSource | Item | None
 WORDS_METHOD = "similar"  # of the channel that understands words
