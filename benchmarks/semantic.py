@@ -185,11 +185,11 @@ def garments(scratch: Path, _count: int) -> None:
 
 
 def edited(scratch: Path, count: int) -> None:
-    """The same queries with and without the channel."""
-    sources, others = sample(photos("holidays", "ukb"), count), sample(photos("train"), count)
+    """The same queries among Holidays' photos, with and without the channel."""
+    sources, others = sample(photos("holidays"), count), sample(photos("train"), count)
     with (
-        indexed(scratch, "holidays", "ukb", semantic=False) as plain,
-        indexed(scratch, "holidays", "ukb") as full,
+        indexed(scratch, "holidays", semantic=False) as plain,
+        indexed(scratch, "holidays") as full,
     ):
         keys = {Path(item.path): item.key for item in plain.items()}
 

@@ -32,7 +32,7 @@ def save_shapes(folder):
 def test_it_agrees_with_transformers_and_finds_shapes_by_name(tmp_path, models):
     present = try_to_load_from_cache(DEFAULT.name, "model.safetensors", revision=DEFAULT.revision)
     if not isinstance(present, str) and not os.environ.get("BOC_DOWNLOAD_MODEL"):
-        pytest.skip(f"{DEFAULT.name} is not in the cache; set BOC_DOWNLOAD_MODEL=1 to fetch its 813 MB")
+        pytest.skip(f"{DEFAULT.name} is not in the cache; set BOC_DOWNLOAD_MODEL=1 to fetch its 814 MB")
     paths = save_shapes(tmp_path)
     with Index.open(tmp_path / "db", create=True) as index:
         index.add_channel("semantic")
