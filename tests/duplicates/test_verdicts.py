@@ -97,6 +97,16 @@ def test_one_changed_digit_colour_or_word_makes_another_page(photos, found, one,
     assert found() == []
 
 
+def test_where_all_else_is_the_very_same_one_pixel_is_an_edit(photos, found):
+    sprite = (np.random.default_rng(3).integers(0, 4, (64, 64, 3)) * 85).astype(np.uint8)
+    sprite[5, 5] = 85
+    Image.fromarray(sprite).save(photos / "one.png")
+    sprite[5, 5] = 130
+    Image.fromarray(sprite).save(photos / "other.png")
+    ((_, (_, relation)),) = found()
+    assert relation == "edited"
+
+
 def test_pages_that_show_one_picture_are_not_copies_of_each_other(photos, found):
     scene(1, (400, 300)).save(photos / "picture.png")
     for number in range(2):

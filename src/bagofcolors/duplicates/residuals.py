@@ -79,6 +79,8 @@ def excess(left: Residuals, tolerance: Tolerance) -> Floats:
     busy = left.shared & (bright >= BUSY)
     if busy.sum() < FEWEST_BUSY:
         busy = left.shared
+    if np.count_nonzero(left.fine[busy]) < (1 - NOISE_QUANTILE) * busy.sum():
+        bright = colored = np.zeros_like(bright)  # most detail is the very same, so nothing was resampled
 
     def ratio(difference: Floats, limit: Limit, around: Floats) -> Floats:
         noise = np.quantile(difference[busy], NOISE_QUANTILE) if busy.any() else 0
