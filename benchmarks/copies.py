@@ -1,14 +1,14 @@
 """Finding copies, beside pHash: python -m benchmarks.copies [PART...]
 
-`originals` uses the photos in the folder that BOC_LARGE_PHOTOS names, or else mosaics of small ones.
+`originals` needs the large photographs of `benchmarks.small_things`, in the folder that `--large` names.
 """
 
 import argparse
 import itertools
-import os
 import shutil
 import tempfile
 from collections import defaultdict
+from functools import partial
 from pathlib import Path
 from statistics import fmean
 
@@ -20,8 +20,10 @@ from PIL.ExifTags import IFD, Base
 from bagofcolors import Index
 from bagofcolors.threads import in_order
 from benchmarks import edits, pages
+from benchmarks.small_things import large_photos, rgb
 from benchmarks.timing import DATA
 
+MESSENGER_SIDE = 1600
 PHASH_BITS = 10  # the usual threshold for calling two hashes the same picture
 # The kinds of copy that hold nothing of their own, and so may be removable.
 RESAVED = {"resized", "recompressed", "64 pixels", "128 pixels, quality 50", "32 pixels"}
@@ -115,20 +117,17 @@ def documents(scratch: Path, count: int, seed: int) -> None:
         print(f"| {layout} | {made} | {len(right)} | {spare} | {len(own) - len(right)} |")
 
 
-def originals(scratch: Path, count: int, seed: int) -> None:
+def originals(scratch: Path, _count: int, seed: int, large: Path | None = None) -> None:
     """Camera files, each with a twin, a messenger's copy and one edit that is as large or larger."""
+    if not large:
+        raise SystemExit("`originals` needs --large.")
     folder, random = (scratch / f"originals {seed}").resolve(), np.random.default_rng(seed)
     if not folder.exists():
         folder.mkdir()
-        tiles = sorted((DATA / "train").glob("*.jpg"))
-        given = (
-            sorted(Path(os.environ["BOC_LARGE_PHOTOS"]).iterdir()) if "BOC_LARGE_PHOTOS" in os.environ else []
-        )
-        for number in range(len(given) or count // 25):
-            chosen = [] if given else random.choice(tiles, 64, replace=False)
-            pieces = [Image.open(path).convert("RGB") for path in chosen]
-            photo = Image.open(given[number]).convert("RGB") if given else edits.mosaic(pieces, 8, (500, 375))
-            write_family(folder, number, photo, Image.open(random.choice(tiles)).convert("RGB"))
+        others = sorted((DATA / "train").glob("*.jpg"))
+        photos = (photo for photo in map(rgb, large_photos(large)) if max(photo.size) > MESSENGER_SIDE)
+        for number, photo in enumerate(photos):
+            write_family(folder, number, photo, rgb(random.choice(others)))
     with Index.open(scratch / f"originals {seed}.boc", create=True) as index:
         index.add(folder)
         groups = index.duplicates()
@@ -150,7 +149,7 @@ def write_family(folder: Path, number: int, photo: Image.Image, other: Image.Ima
     photo.save(path, quality=93, exif=exif)
     shutil.copy(path, folder / f"{number} original (1).jpg")
     photo = Image.open(path)
-    edits.scaled(photo, 1600 / max(photo.size)).save(folder / f"{number} messenger.jpg", quality=75)
+    edits.scaled(photo, MESSENGER_SIDE / max(photo.size)).save(folder / f"{number} messenger.jpg", quality=75)
     turn, which = divmod(number, len(edits.LARGE_EDITS))
     kind, edit = list(edits.LARGE_EDITS.items())[which]
     edit(photo, other).save(folder / f"{number} {kind}.jpg", quality=95, exif=exif if turn % 2 else b"")
@@ -165,10 +164,14 @@ def main() -> None:
     parser.add_argument("--count", type=int, default=400, help="source pictures")
     parser.add_argument("--seed", type=int, default=2011, help="of the sources and their edits")
     parser.add_argument("--keep", type=Path, help="a folder in which the files and indexes stay")
+    parser.add_argument("--large", type=Path)
     arguments = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch:
+    parts = PARTS | {"originals": partial(originals, large=arguments.large)}
+    with tempfile.TemporaryDirectory() as temporary:
+        scratch = arguments.keep or Path(temporary)
+        scratch.mkdir(parents=True, exist_ok=True)
         for name in arguments.parts or PARTS:
-            PARTS[name](arguments.keep or Path(scratch), arguments.count, arguments.seed)
+            parts[name](scratch, arguments.count, arguments.seed)
             print(flush=True)
 
 

@@ -224,13 +224,12 @@ class Rows:
                 synthetic.draw_photos(folder, count, sorted((DATA / "train").glob("*.jpg")))
         yield
         for count, folder in folders.items():
-            times = medians(
-                1,
-                False,
-                index=partial(self.fresh_index, OURS, folder),
-                duplicates=lambda: boc(OURS, "duplicates", "--db", self.scratch / "fresh"),
-            )
-            report(f"`boc duplicates` among {count:,}", times["duplicates"], "indexing them", times["index"])
+            listing = partial(boc, OURS, "duplicates", "--db", self.scratch / "fresh")
+            indexing = partial(self.fresh_index, OURS, folder)
+            times = medians(1, False, index=indexing, first=listing, second=listing)
+            for turn in ("first", "second"):
+                work = f"`boc duplicates` among {count:,}, the {turn} time"
+                report(work, times[turn], "indexing them", times["index"])
 
 
 ROWS = ["index", "color_index", "color_scan", "vote", "query", "short_list", "start_up", "duplicates"]
