@@ -79,10 +79,11 @@ def verify(inquiry: Inquiry, candidates: Candidates) -> Candidates:
         candidates.mirrored > TUNING.mirrored_lead * candidates.votes,
         dict(candidates.verdicts),
     )
-    if inquiry.query.own in candidates.refs:  # the same bytes, so every keypoint agrees
-        own = inquiry.query.own
-        itself = Verdict(True, True, len(inquiry.stored(own).features.words), np.inf)
-        inquiry.judged[own] = verdicts[candidates.refs.index(own)] = itself
+    if (own := inquiry.query.own) in candidates.refs:
+        # The same bytes are surely a copy. Their inliers are counted as any twin's are, so that twins tie.
+        if own not in inquiry.judged:
+            inquiry.judged[own] = Verdict(True, True, _judge(inquiry, own, False).inliers, np.inf)
+        verdicts[candidates.refs.index(own)] = inquiry.judged[own]
     for scores, patience in zip((fused, candidates.votes, candidates.mirrored), TUNING.failures, strict=True):
         for n in candidates.order(scores).tolist():
             if (ref := candidates.refs[n]) not in inquiry.judged:
