@@ -83,8 +83,8 @@ def test_a_dropped_folder_is_called_a_folder(page, photos):
     page.goto("/")
     session = page.context.new_cdp_session(page)
     data = {"items": [], "files": [str(photos)], "dragOperationsMask": 1}
-    for kind in ("dragEnter", "dragOver", "drop"):
-        session.send("Input.dispatchDragEvent", {"type": kind, "x": 300, "y": 300, "data": data})
+    for kind, y in (("dragEnter", 10), ("dragOver", 10), ("drop", 300)):  # it lands on another element
+        session.send("Input.dispatchDragEvent", {"type": kind, "x": 300, "y": y, "data": data})
     expect(page.get_by_role("alert")).to_contain_text(f"{photos.name}It is a folder")
 
 

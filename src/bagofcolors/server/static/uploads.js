@@ -56,11 +56,14 @@ export function acceptUploads() {
     picker.value = ""; // or picking the same file again would go unnoticed
   });
   addEventListener("paste", (event) => searchFor(event.clipboardData.files[0]));
-  addEventListener("dragover", (event) => {
-    if (!event.dataTransfer.types.includes("Files")) return;
-    event.preventDefault();
-    veil.hidden = false;
-  });
+  // Both, or a drop just as the pointer reaches another element would be refused.
+  for (const type of ["dragenter", "dragover"]) {
+    addEventListener(type, (event) => {
+      if (!event.dataTransfer.types.includes("Files")) return;
+      event.preventDefault();
+      veil.hidden = false;
+    });
+  }
   addEventListener("dragleave", (event) => {
     if (!event.relatedTarget) veil.hidden = true;
   });
