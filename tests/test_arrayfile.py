@@ -1,3 +1,5 @@
+import os
+
 import numpy as np
 import pytest
 
@@ -64,6 +66,7 @@ def test_a_flipped_bit_in_any_byte_is_found(path):
             ArrayFile(path).verify()
 
 
+@pytest.mark.skipif(os.name == "nt", reason="Windows deletes no file that is mapped")
 def test_a_deleted_file_can_still_be_verified(path):
     file = ArrayFile(path)
     path.unlink()

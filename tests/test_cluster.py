@@ -46,6 +46,14 @@ def cluster(running):
     return running
 
 
+@pytest.fixture
+def doomed_cluster():
+    """For a test that ends its scheduler."""
+    with Loopback() as cluster:
+        cluster.scale(2)
+        yield cluster
+
+
 @pytest.fixture(scope="module")
 def local(tmp_path_factory):
     """Photos, and one machine's index of them, left in many segments so that every worker gets some."""
@@ -240,8 +248,8 @@ def test_a_worker_s_full_disk_is_not_blamed_on_the_scheduler(cluster, local, tmp
         index.add(local.photos)
 
 
-def test_losing_every_worker_and_then_the_scheduler(cluster, local, tmp_path, monkeypatch):
-    """The last test that needs the cluster, since it ends it."""
+def test_losing_every_worker_and_then_the_scheduler(doomed_cluster, local, tmp_path, monkeypatch):
+    cluster = doomed_cluster
     monkeypatch.setattr(connection, "PATIENCE", 1)
     monkeypatch.setattr(pool, "IDLE_PATIENCE", 0)
     with new_index(tmp_path / "db", cluster=cluster.address) as index:

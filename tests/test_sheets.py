@@ -1,3 +1,4 @@
+import os
 import re
 from dataclasses import replace
 from html.parser import HTMLParser
@@ -9,7 +10,7 @@ from bagofcolors import Index
 from bagofcolors.sheets import write_groups_sheet, write_hits_sheet
 from tests.drawn import save_scenes, scene
 
-MARKUP = '<img src=x onerror="alert(1)">.png'
+MARKUP = "&lt;b&gt; it's.png" if os.name == "nt" else '<img src=x onerror="alert(1)">.png'
 
 
 class Sheet(HTMLParser):

@@ -1,5 +1,6 @@
 """A channel from outside the package, through all that an index does."""
 
+import os
 import re
 from pathlib import Path
 
@@ -83,9 +84,10 @@ def test_an_interrupted_addition_is_resumed(whole, index, photos, work):
     work["decoded"].clear()
     index.add()
     assert len(work["decoded"]) == 30 - covered
-    assert toy_answers(index) == toy_answers(whole) and segment_files(index.path) == cataloged_files(
-        index.path
-    )
+    assert toy_answers(index) == toy_answers(whole)
+    if os.name == "nt":  # where files that the earlier searches had mapped go only at the next write
+        index.add()
+    assert segment_files(index.path) == cataloged_files(index.path)
 
 
 def test_ids_keep_their_gap_through_merges_until_they_are_given_again(index, photos, toy_channel):
@@ -112,6 +114,7 @@ def test_a_merge_brings_the_channel_and_fills_gaps_without_reading(whole, index,
 def test_a_damaged_layer_costs_only_its_channel(whole):
     whole.add_images({"mine": picture(33)})
     expected = toy_answers(whole)
+    whole.close()  # Windows deletes no file that is mapped
     for path in whole.path.glob("segments/*.quarters.layer"):
         path.unlink()
     with Index.open(whole.path) as index:
