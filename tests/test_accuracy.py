@@ -96,3 +96,13 @@ def test_garments_on_one_backdrop_are_not_duplicates(data, tmp_path):
     with Index.open(tmp_path, create=True) as index:
         index.add(data / "clothes")
         assert index.duplicates() == []
+
+
+def test_a_crop_s_source_leads_the_next_shot_from_the_same_place(data, tmp_path):
+    shots = [*sorted(data.glob("ukb/ukbench0002[4-7].jpg")), *sorted(data.glob("holidays/11320?.jpg"))]
+    random, crop = np.random.default_rng(0), edits.search_edits(None)["crop 25%"]
+    with Index.open(tmp_path, create=True) as index:
+        index.add(shots)
+        for shot in shots * 6:
+            hit = index.search(crop(Image.open(shot), random).data, 1)[0]
+            assert not hit.verified or hit.path == str(shot.resolve())

@@ -43,6 +43,7 @@ class Tuning:
     verified_bonus: float = 1.0
     firm_inliers: int = 6  # with fewer, a verdict that is no copy earns no such bonus and draws no others up
     copy_bonus: float = 20.0  # more than all other evidence can add up to: a copy comes before another shot
+    inexact_penalty: float = 2.0  # of a copy with no exact inlier: the next shot of a burst fits less well
 
     wholes: tuple[int, int] = (
         24,
@@ -82,7 +83,8 @@ def verify(inquiry: Inquiry, candidates: Candidates) -> Candidates:
     if (own := inquiry.query.own) in candidates.refs:
         # The same bytes are surely a copy. Their inliers are counted as any twin's are, so that twins tie.
         if own not in inquiry.judged:
-            inquiry.judged[own] = Verdict(True, True, _judge(inquiry, own, False).inliers, np.inf)
+            inliers = _judge(inquiry, own, False).inliers
+            inquiry.judged[own] = Verdict(True, True, inliers, np.inf, exact=inliers)
         verdicts[candidates.refs.index(own)] = inquiry.judged[own]
     for scores, patience in zip((fused, candidates.votes, candidates.mirrored), TUNING.failures, strict=True):
         for n in candidates.order(scores).tolist():
@@ -122,7 +124,7 @@ def match_wholes(inquiry: Inquiry, candidates: Candidates) -> Candidates:
         earlier = verdicts.get(n, Verdict())
         needed = twin or not (earlier.copy or (has_keypoints(image) and has_keypoints(other)))
         if needed and (whole := judge_whole(image, other)).copy:
-            verdicts[n] = whole._replace(inliers=earlier.inliers)
+            verdicts[n] = whole._replace(inliers=earlier.inliers, exact=earlier.inliers)
             extra[n] += TUNING.copy_bonus * twin
     return replace(candidates, verdicts=verdicts, extra=extra)
 
@@ -162,7 +164,8 @@ def _scores(inquiry: Inquiry, candidates: Candidates) -> Floats:
         hope = (verdict.odds - TUNING.hopeless_odds) / (RULES.least_odds - TUNING.hopeless_odds)
         geometry[n] = TUNING.inlier_weight * math.log(max(verdict.inliers / RULES.fewest_inliers, 1))
         geometry[n] += TUNING.odds_bonus * min(max(hope, 0), 1) + TUNING.verified_bonus * firm[n]
-        copies[n] = TUNING.copy_bonus * verdict.copy
+        inexact = (verdict.inliers - verdict.exact) / max(verdict.inliers, 1)
+        copies[n] = (TUNING.copy_bonus - TUNING.inexact_penalty * inexact) * verdict.copy
         # Mirrored votes would double the chance matches, so they count only once verified.
         if verdict.verified and np.linalg.det(verdict.transform) < 0:
             votes[n] = max(candidates.mirrored[n], votes[n])
