@@ -111,6 +111,16 @@ def vouch(inquiry: Inquiry, candidates: Candidates) -> Candidates:
     return replace(candidates, verdicts=verdicts)
 
 
+def level_copies(inquiry: Inquiry, candidates: Candidates) -> Candidates:
+    """Only keypoints can tell which of several copies is the source, so other channels favour none."""
+    copies = [n for n, verdict in candidates.verdicts.items() if verdict.copy]
+    if not copies or inquiry.query.text is not None or inquiry.query.colors is not None:
+        return candidates
+    extra = candidates.extra.copy()
+    extra[copies] = extra[copies].max()
+    return replace(candidates, extra=extra)
+
+
 def match_wholes(inquiry: Inquiry, candidates: Candidates) -> Candidates:
     """Thumbnails have too few keypoints. A gradient's are its noise, and would bury the same pixels."""
     image, verdicts, extra = inquiry.image, dict(candidates.verdicts), candidates.extra.copy()
@@ -136,6 +146,7 @@ STAGES: tuple[Stage, ...] = (
     tell_documents_apart,
     seeking(seek_as_detail),
     seeking(seek_photos_on_page),
+    level_copies,
     match_wholes,
 )
 
