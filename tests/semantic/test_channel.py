@@ -199,3 +199,16 @@ def test_typed_colours_are_put_in_everyday_words():
     assert color_words("#f00,#0f0,#00f", palette) == "red and green and blue"
     assert color_words("white:30,#c0392b:65,black:5", palette) == "red and white"
     assert color_words({"crimson": 1, "red": 1}, palette) == "red"
+
+
+def test_meaning_does_not_choose_among_copies(tmp_path, tiny, monkeypatch):
+    picture = scene(1, (640, 480))
+    with Index.open(tmp_path / "copies", create=True) as index:
+        index.add_channel("semantic", model=tiny)
+        index.add_images({"colour": picture, "grey": picture.convert("L")})
+        leads = []
+        for weight in (0, 100):
+            monkeypatch.setattr(semantic, "PICTURE_WEIGHT", weight)
+            found = scores(index.search(picture.crop((40, 40, 500, 400))))
+            leads.append(found["colour"] - found["grey"])
+    assert leads[1] == pytest.approx(leads[0], abs=0.01)
