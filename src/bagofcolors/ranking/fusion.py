@@ -161,6 +161,10 @@ def rerank(inquiry: Inquiry, candidates: Candidates) -> tuple[Candidates, Floats
 def _judge(inquiry: Inquiry, ref: RowRef, flipped: bool) -> Verdict:
     other = inquiry.stored(ref)
     verdict = judge(inquiry.sides[0], other)
+    # Between two stored pictures neither is the query by right, so a doubt is also put the other way round.
+    doubtful = not verdict.verified and verdict.odds >= RULES.possible_odds
+    if doubtful and not inquiry.query.pictures and (back := judge(Side(other), inquiry.image)).verified:
+        verdict = back._replace(transform=np.linalg.inv(back.transform))
     if flipped and (turned := judge(inquiry.sides[1], other)).verified:
         return max(verdict, turned, key=lambda one: one.strength)
     return verdict
