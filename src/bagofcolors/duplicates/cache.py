@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 FILE = "duplicates.sqlite"
-RULES_VERSION = 4  # raise it with any change that may alter a proposal, a fact or a verdict
+RULES_VERSION = 5  # raise it with any change that may alter a proposal, a fact or a verdict
 PATIENCE = 2.0  # seconds to wait for another run's write
 BATCH = 200  # values to a transaction, so that an interrupted run keeps most of its work
 

@@ -44,6 +44,7 @@ def weigh_sizes(verdict: Verdict, contents: tuple[Contents, Contents], large: By
     if inherited or (contents[1].lossless and detail.is_interpolated(laid.first, large)):
         verdict.leads["source"] = 0
         return
+    perhaps_inherited = remoteness is not None and remoteness < RULES.reduced
     explained = own is None or own.unexplained <= RULES.explained
     real, hollow = beyond >= RULES.real_beyond, 0 < beyond < RULES.hollow_beyond
     # Had the larger been made from this JPEG, and not been saved too roughly, it would have shown as that.
@@ -57,7 +58,7 @@ def weigh_sizes(verdict: Verdict, contents: tuple[Contents, Contents], large: By
     elif plain or reduced or spectra is None:
         verdict.leads["detail" if plain else "source"] = 1
         verdict.spare = [0] * explained
-    elif hollow or (gain < RULES.enlarged_gain and not real):
+    elif hollow or (not real and (gain < RULES.enlarged_gain or perhaps_inherited)):
         verdict.leads["source"] = 0
 
 
