@@ -95,7 +95,7 @@ class Proposer:
         """By keypoints, taking this picture as `mirrored` or not; as a whole where keypoints cannot tell."""
         image, alignment = self.image, self.align(other, mirrored)
         proposal = Proposal(inliers=alignment.inliers)
-        if alignment.inliers >= RULES.fewest_inliers:
+        if _moves_as_an_edit(alignment):
             laid = overlay(image, other, alignment.transform)
             one_shot = _is_one_shot(image, other, alignment, laid)
             copy = one_shot and _is_copy(alignment, laid)
@@ -166,17 +166,23 @@ def _agrees(laid: Overlay, level: float) -> bool:
 
 def _look_the_same(first: Description, second: Description) -> bool:
     difference = np.abs(first.grey - second.grey.astype(np.int16)).mean()
-    return bool(difference < min(RULES.same_grey, RULES.same_grey_share * first.grey.std()))
+    return bool(difference < RULES.same_grey and difference < RULES.same_grey_share * first.grey.std())
+
+
+def _moves_as_an_edit(alignment: Alignment) -> bool:
+    """Most pairs fail here, before their grey pictures are laid over each other."""
+    if alignment.inliers < RULES.fewest_inliers or alignment.freedom > AFFINE:
+        return False
+    (a, b), (c, d) = alignment.transform[:2, :2].tolist()
+    sheared = alignment.freedom == AFFINE and abs(a * b + c * d) > RULES.most_shear * abs(a * d - b * c)
+    return not sheared and alignment.exact >= RULES.least_exact_share * alignment.inliers
 
 
 def _is_one_shot(first: Description, second: Description, alignment: Alignment, laid: Overlay) -> bool:
-    (a, b), (c, d) = alignment.transform[:2, :2]
-    sheared = abs(a * b + c * d) > RULES.most_shear * abs(a * d - b * c)
-    if alignment.freedom > AFFINE or (alignment.freedom == AFFINE and sheared):
-        return False
-    if laid.cover < RULES.least_cover or alignment.exact < RULES.least_exact_share * alignment.inliers:
-        return False
-    return _signs_of_a_new_shot(first, second, alignment, laid) <= RULES.most_signs_of_a_new_shot
+    return (
+        laid.cover >= RULES.least_cover
+        and _signs_of_a_new_shot(first, second, alignment, laid) <= RULES.most_signs_of_a_new_shot
+    )
 
 
 def _may_be_copy(alignment: Alignment, laid: Overlay) -> bool:
