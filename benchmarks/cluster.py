@@ -40,7 +40,7 @@ def main():
         for name, time in seconds.items():
             print(f"Indexing on {WORKERS} {name}: {arguments.photos / time:.1f} photos a second")
         share = seconds["threads"] / seconds["workers"]
-        print(f"The workers' rate is {share:.0%} of the threads' (at least 80%)")
+        print(f"The workers' rate is {share:.0%} of the threads'")
 
         queries = sorted(photos.rglob("*.jpg"))[:QUERIES]
         with Index.open(db) as here, Index.open(db, cluster=cluster.address) as there:

@@ -57,7 +57,7 @@ def measure_memory(work, photos):
         peaks.append(peak_memory("index", work / name, "--db", work / f"{name}.boc"))
     _, few, many = peaks
     print(f"Peak memory: {few:.0f} MiB for {photos:,} photos, {many:.0f} MiB for {10 * photos:,}: ", end="")
-    print(f"{many / few:.2f}× (at most 1.5×)", flush=True)
+    print(f"{many / few:.2f}×", flush=True)
 
 
 def walk_and_stat(root):
@@ -90,7 +90,7 @@ def measure_refresh(work, files):
         seconds = medians(5, refresh=ours, walk=plain)
         print(
             f"{files:,} unchanged files, {how}: refresh {seconds['refresh']:.2f} s, walk and stat "
-            f"{seconds['walk']:.2f} s: {seconds['refresh'] / seconds['walk']:.2f}× (at most 3×)"
+            f"{seconds['walk']:.2f} s: {seconds['refresh'] / seconds['walk']:.2f}×"
         )
 
 
