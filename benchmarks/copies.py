@@ -18,7 +18,7 @@ from PIL import Image
 from PIL.ExifTags import IFD, Base
 
 from bagofcolors import Index
-from bagofcolors.threads import in_order
+from bagofcolors.core.threads import in_order
 from benchmarks import edits, pages
 from benchmarks.small_things import large_photos, rgb
 from benchmarks.timing import DATA

@@ -15,10 +15,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bagofcolors.arrays import Floats, Integers
+from bagofcolors.core.arrays import Floats, Integers
+from bagofcolors.core.options import Voting
 from bagofcolors.features.description import Description, Features
-from bagofcolors.options import Voting
-from bagofcolors.ranking.measurements import Measurements, Side
+from bagofcolors.matching.measurements import Measurements, Side
 from bagofcolors.ranking.verdicts import RULES, decide
 from bagofcolors.ranking.verifier import Verifier, cues
 from bagofcolors.scoring.inverted import invert

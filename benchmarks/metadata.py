@@ -8,8 +8,8 @@ from pathlib import Path
 from statistics import median
 
 from bagofcolors import Index
+from bagofcolors.core.threads import in_order
 from bagofcolors.evaluation.protocols import read_photo_set
-from bagofcolors.threads import in_order
 from benchmarks import synthetic
 from benchmarks.timing import DATA
 

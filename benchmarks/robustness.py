@@ -17,8 +17,8 @@ import numpy as np
 from PIL import Image
 
 from bagofcolors import Index
+from bagofcolors.core.threads import in_order
 from bagofcolors.evaluation.protocols import PhotoSet, read_photo_set
-from bagofcolors.threads import in_order
 from benchmarks import edits, lookalikes
 from benchmarks.copies import copies
 from benchmarks.timing import DATA

@@ -9,13 +9,13 @@ from bagofcolors import Index
 from bagofcolors.channels.keypoints import inverted_file
 from bagofcolors.channels.local import LocalChannel
 from bagofcolors.channels.protocol import Query
+from bagofcolors.core.options import Voting
+from bagofcolors.core.threads import in_order
 from bagofcolors.features import extraction
 from bagofcolors.jit import kernel
-from bagofcolors.options import Voting
 from bagofcolors.ranking.search import AUTO_EFFORT, SHORT_LIST, Search
 from bagofcolors.scoring.shortlist import Question
 from bagofcolors.scoring.threaded import batch_size, score_on_threads
-from bagofcolors.threads import in_order
 from benchmarks.timing import medians, report
 
 TOP = 100

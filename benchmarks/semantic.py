@@ -20,17 +20,17 @@ from PIL import Image, ImageOps
 
 from bagofcolors import Index
 from bagofcolors.channels.semantic import CosineProbe
+from bagofcolors.core.options import Settings
+from bagofcolors.core.threads import cores, in_order
 from bagofcolors.evaluation.protocols import read_photo_set
 from bagofcolors.evaluation.run import score_queries
 from bagofcolors.images.decode import decode
-from bagofcolors.options import Settings
 from bagofcolors.scoring.probe import Table
 from bagofcolors.semantic.cache import choose
 from bagofcolors.semantic.codes import encode, rotated
 from bagofcolors.semantic.encoder import picture_tower, text_tower
 from bagofcolors.semantic.source import DEFAULT
 from bagofcolors.store.layer import Layer, Packed
-from bagofcolors.threads import cores, in_order
 from benchmarks import edits
 from benchmarks.timing import DATA, medians
 

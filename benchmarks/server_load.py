@@ -30,7 +30,7 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # as `boc` does, and before 
 import psutil
 
 from bagofcolors import Index
-from bagofcolors.threads import cores
+from bagofcolors.core.threads import cores
 from benchmarks.timing import DATA
 
 CLIENTS = 16

@@ -16,7 +16,7 @@ import numpy as np
 from PIL import Image
 
 from bagofcolors import Index
-from bagofcolors.threads import in_order
+from bagofcolors.core.threads import in_order
 from benchmarks import edits, lookalikes
 from benchmarks.timing import DATA
 

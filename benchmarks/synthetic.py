@@ -9,11 +9,11 @@ from PIL import Image
 
 from bagofcolors import Index
 from bagofcolors.channels.registry import open_channels
+from bagofcolors.core.threads import in_order
 from bagofcolors.features.description import Description, Features
 from bagofcolors.ranking.corpus import Corpus, segment_of
 from bagofcolors.store import merging
 from bagofcolors.store.segment import DIGEST_BYTES, Segment
-from bagofcolors.threads import in_order
 from benchmarks import edits
 
 BATCH = 2000

@@ -12,9 +12,9 @@ import numpy as np
 from PIL import Image, ImageFilter
 
 from bagofcolors import Model
+from bagofcolors.core.options import Voting
 from bagofcolors.features import extraction
 from bagofcolors.features.description import Description
-from bagofcolors.options import Voting
 from bagofcolors.ranking.search import AUTO_EFFORT
 from benchmarks import edits, lookalikes
 from benchmarks.timing import DATA

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from bagofcolors import thumbnails
+from bagofcolors.images import thumbnails
 
 DATA = Path(os.environ.get("BOC_TEST_DATA", Path(__file__).parents[2] / "shared" / "data"))
 

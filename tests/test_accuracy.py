@@ -8,9 +8,9 @@ import pytest
 from PIL import Image
 
 from bagofcolors import Index, evaluate
+from bagofcolors.core.threads import in_order
 from bagofcolors.evaluation.protocols import read_photo_set
 from bagofcolors.evaluation.run import score_queries
-from bagofcolors.threads import in_order
 from benchmarks import edits
 
 

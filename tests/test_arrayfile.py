@@ -3,8 +3,9 @@ import os
 import numpy as np
 import pytest
 
-from bagofcolors import DamagedError, arrayfile
-from bagofcolors.arrayfile import ArrayFile
+from bagofcolors import DamagedError
+from bagofcolors.core import arrayfile
+from bagofcolors.core.arrayfile import ArrayFile
 
 ARRAYS = {
     "turned": np.arange(6, dtype=np.uint16).reshape(2, 3).T,

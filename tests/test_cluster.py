@@ -218,7 +218,7 @@ def blind_to(name):
 @pytest.mark.parametrize(
     ("target", "replace", "cause", "searching"),
     [
-        ("bagofcolors.version.__version__", lambda _: "0.0", "has bagofcolors 0.0", True),
+        ("bagofcolors.core.version.__version__", lambda _: "0.0", "has bagofcolors 0.0", True),
         ("os.access", blind_to("default.boc"), "cannot see the index", True),
         ("os.access", lambda _: lambda _path, mode: mode != os.W_OK, "cannot write", False),
         ("bagofcolors.cluster.worker.has_content", blind_to("photos"), "cannot see the photos", False),
@@ -241,7 +241,7 @@ def test_a_worker_s_full_disk_is_not_blamed_on_the_scheduler(cluster, local, tmp
         raise OSError(28, "No space left on device")
 
     with (
-        patched(cluster, list(cluster.workers), "bagofcolors.arrayfile.write", lambda _: full),
+        patched(cluster, list(cluster.workers), "bagofcolors.core.arrayfile.write", lambda _: full),
         new_index(tmp_path / "db", cluster=cluster.client) as index,
         pytest.raises(BocError, match="No space left"),
     ):

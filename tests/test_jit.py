@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import bagofcolors
-from bagofcolors import compiling
+from bagofcolors.core import compiling
 from bagofcolors.features import vocabulary
 from bagofcolors.jit import vectors
 from bagofcolors.jit.fingerprint import fingerprint

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from bagofcolors import Index
-from bagofcolors.sheets import write_groups_sheet, write_hits_sheet
+from bagofcolors.cli.contact_sheet import write_groups_sheet, write_hits_sheet
 from tests.drawn import save_scenes, scene
 
 MARKUP = "&lt;b&gt; it's.png" if os.name == "nt" else '<img src=x onerror="alert(1)">.png'

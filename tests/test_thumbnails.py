@@ -6,9 +6,10 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from bagofcolors import Item, thumbnails
-from bagofcolors.indexing.tasks import content_digest
-from bagofcolors.thumbnails import thumbnail
+from bagofcolors import Item
+from bagofcolors.files.identity import content_digest
+from bagofcolors.images import thumbnails
+from bagofcolors.images.thumbnails import thumbnail
 
 
 @pytest.fixture

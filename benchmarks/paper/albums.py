@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
 
-from bagofcolors.errors import ImageError, MissingExtraError
+from bagofcolors.core.errors import ImageError, MissingExtraError
+from bagofcolors.core.threads import in_order
 from bagofcolors.features import histogram
+from bagofcolors.files.identity import content_digest
 from bagofcolors.images.decode import Picture, decode
-from bagofcolors.indexing.tasks import content_digest
-from bagofcolors.threads import in_order
 
 
 class Album:

@@ -13,8 +13,8 @@ import numpy as np
 from bagofcolors import Model, Voting
 from bagofcolors.channels.protocol import Query
 from bagofcolors.evaluation.protocols import read_photo_set
+from bagofcolors.facade.photos import picture_files
 from bagofcolors.features import extraction, training
-from bagofcolors.photos import picture_files
 from bagofcolors.ranking.search import Search
 from bagofcolors.scoring.shortlist import score_batch
 from bagofcolors.store.segment import Segment

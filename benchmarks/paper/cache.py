@@ -8,8 +8,9 @@ from pathlib import Path
 import numpy as np
 
 import bagofcolors
-from bagofcolors import Model, __version__, arrayfile
-from bagofcolors.arrays import Array
+from bagofcolors import Model, __version__
+from bagofcolors.core import arrayfile
+from bagofcolors.core.arrays import Array
 from bagofcolors.features.description import Description
 from bagofcolors.ranking.corpus import Corpus, segment_of
 from bagofcolors.store.layer import record_of

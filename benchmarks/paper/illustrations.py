@@ -12,7 +12,7 @@ from PIL import Image, ImageOps
 from skimage import data
 
 from bagofcolors import Index, Model, color_histogram, local_signature
-from bagofcolors.arrays import Array
+from bagofcolors.core.arrays import Array
 from bagofcolors.features import histogram
 from bagofcolors.features.hamming import BITS, DISC_RADIUS
 from bagofcolors.features.palette import BLOCKS_ACROSS, block_colors

@@ -6,11 +6,11 @@ from functools import cached_property
 import numpy as np
 
 from bagofcolors import Model, Settings
-from bagofcolors.arrays import Integers
+from bagofcolors.core.arrays import Integers
+from bagofcolors.core.options import Descriptor
 from bagofcolors.features import training
 from bagofcolors.features.extraction import Patches
 from bagofcolors.features.vocabulary import Vocabulary, learn_vocabulary
-from bagofcolors.options import Descriptor
 
 from .albums import Album
 from .cache import Cache

@@ -6,13 +6,14 @@ from itertools import pairwise
 
 import numpy as np
 
-from bagofcolors import Model, arrayfile
+from bagofcolors import Model
+from bagofcolors.core import arrayfile
+from bagofcolors.core.threads import in_order
 from bagofcolors.features import extraction
 from bagofcolors.features.description import Features
 from bagofcolors.features.extraction import Patches
 from bagofcolors.ranking.corpus import segment_of
 from bagofcolors.store.segment import Segment
-from bagofcolors.threads import in_order
 
 from .albums import Album
 from .cache import Cache, descriptions, reopen, save

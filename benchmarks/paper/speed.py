@@ -7,7 +7,7 @@ import faiss
 import numpy as np
 
 from bagofcolors import Model, color_distance
-from bagofcolors.arrays import Floats, Integers
+from bagofcolors.core.arrays import Floats, Integers
 from bagofcolors.features.codes import color_codes
 from bagofcolors.scoring.color_scan import scan_batch
 from benchmarks.timing import medians

@@ -7,9 +7,16 @@ use, so that `boc --help` loads neither NumPy nor Numba.
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from bagofcolors.errors import BocError, BusyError, DamagedError, ImageError, MissingExtraError, UsageError
-from bagofcolors.options import Settings, Voting, Weighting
-from bagofcolors.results import (
+from bagofcolors.core.errors import (
+    BocError,
+    BusyError,
+    DamagedError,
+    ImageError,
+    MissingExtraError,
+    UsageError,
+)
+from bagofcolors.core.options import Settings, Voting, Weighting
+from bagofcolors.core.results import (
     Annotation,
     Cleanup,
     Evaluation,
@@ -26,21 +33,21 @@ from bagofcolors.results import (
     Report,
     Swatch,
 )
-from bagofcolors.version import __version__
+from bagofcolors.core.version import __version__
 
 if TYPE_CHECKING:
     from bagofcolors.evaluation.run import evaluate
+    from bagofcolors.facade.index import Index
+    from bagofcolors.facade.photos import palette, train
     from bagofcolors.features.distances import color_distance
     from bagofcolors.features.extraction import local_signature
     from bagofcolors.features.histogram import color_histogram
     from bagofcolors.features.model import Model
     from bagofcolors.features.palette import Palette, learn_palette
     from bagofcolors.features.weighting import color_idf, color_signature
-    from bagofcolors.index import Index
-    from bagofcolors.photos import palette, train
 
 _HOMES = {
-    "Index": "index",
+    "Index": "facade.index",
     "Model": "features.model",
     "Palette": "features.palette",
     "color_distance": "features.distances",
@@ -50,8 +57,8 @@ _HOMES = {
     "evaluate": "evaluation.run",
     "learn_palette": "features.palette",
     "local_signature": "features.extraction",
-    "palette": "photos",
-    "train": "photos",
+    "palette": "facade.photos",
+    "train": "facade.photos",
 }
 
 __all__ = [

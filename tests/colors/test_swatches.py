@@ -3,8 +3,8 @@ import pytest
 from PIL import ImageColor
 
 from bagofcolors.colors.swatches import main_colors, picture_colors
+from bagofcolors.core.results import Swatch
 from bagofcolors.features import extraction
-from bagofcolors.results import Swatch
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ from PIL import ImageColor
 from bagofcolors.colors.names import EXAMPLES, FAMILIES, SYNONYMS
 from bagofcolors.colors.targets import Shade
 from bagofcolors.colors.typed import MOST_COLORS, ColorTerm, parse_colors
-from bagofcolors.errors import UsageError
+from bagofcolors.core.errors import UsageError
 
 
 @pytest.mark.parametrize(

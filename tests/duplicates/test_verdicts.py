@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from PIL import Image, ImageDraw, ImageEnhance, ImageFilter, ImageOps
 
-from bagofcolors.duplicates import detail, viewing
+from bagofcolors.duplicates import viewing
+from bagofcolors.matching import spectra
 from benchmarks import edits, pages
 from tests.drawn import scene
 from tests.duplicates.making import exif, grainy, photo, through_jpeg
@@ -66,8 +67,8 @@ def test_more_pixels_or_bytes_do_not_lead_even_without_metadata(photos, found, n
 @pytest.mark.parametrize(("remoteness", "leader"), [(0.218, "z.jpg"), (0.26, "large.jpg")])
 def test_two_weak_signs_of_enlarging_outweigh_pixels(photos, found, monkeypatch, remoteness, leader):
     """The measures are those of a smooth, finely saved photo of 4 megapixels and its enlargement."""
-    monkeypatch.setattr(detail, "spectra", lambda *_: detail.Spectra(1.0002, 0.052))
-    monkeypatch.setattr(detail, "remoteness", lambda *_: remoteness)
+    monkeypatch.setattr(spectra, "spectra", lambda *_: spectra.Spectra(1.0002, 0.052))
+    monkeypatch.setattr(spectra, "remoteness", lambda *_: remoteness)
     photo().save(photos / "z.jpg", quality=93)
     edits.scaled(Image.open(photos / "z.jpg"), 1.5).save(photos / "large.jpg", quality=95)
     ((first, _),) = found()

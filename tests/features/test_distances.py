@@ -7,8 +7,8 @@ from scipy.spatial.distance import cdist
 from scipy.stats import wasserstein_distance
 
 from bagofcolors import Palette, UsageError, color_distance
+from bagofcolors.core.options import Metric
 from bagofcolors.features.transport import least_cost
-from bagofcolors.options import Metric
 
 RANDOM = np.random.default_rng(0)
 _COUNTS = RANDOM.random((7, 32)) * (RANDOM.random((7, 32)) < 0.6)  # with empty bins, as real ones have

@@ -3,10 +3,10 @@ import pytest
 from PIL import ImageOps
 
 from bagofcolors import Model, color_histogram, local_signature
+from bagofcolors.core.options import Settings
 from bagofcolors.features import extraction, histogram
 from bagofcolors.features.model import DEFAULT_MODEL
 from bagofcolors.features.places import pack_places, unpack_places
-from bagofcolors.options import Settings
 from tests.drawn import scene
 
 

@@ -7,7 +7,7 @@ from typing import get_args
 import pytest
 
 from bagofcolors import Index, Model, Settings, Voting, Weighting, evaluate, local_signature, train
-from bagofcolors.options import Metric
+from bagofcolors.core.options import Metric
 from benchmarks.paper import results
 from benchmarks.paper.__main__ import main, parse
 from tests.drawn import save_scenes, scene

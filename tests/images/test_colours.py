@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from bagofcolors.errors import ImageError, UsageError
+from bagofcolors.core.errors import ImageError, UsageError
 from bagofcolors.images.decode import decode
 from tests.images import drawing
 from tests.images.drawing import ALL, camera_exif, difference, encode, scene, tiff

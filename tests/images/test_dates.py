@@ -9,7 +9,7 @@ import imagecodecs
 import pytest
 from PIL import Image
 
-from bagofcolors.images.dates import captured_in, read_captured
+from bagofcolors.containers.dates import captured_in, read_captured
 from bagofcolors.images.decode import decode
 from tests.images.drawing import ALL, dng, encode, exif, grainy, png_chunk, scene, tiff
 

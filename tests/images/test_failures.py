@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from bagofcolors.errors import ImageError
+from bagofcolors.core.errors import ImageError
 from bagofcolors.images import decode as decoding
 from bagofcolors.images import frame
 from bagofcolors.images.decode import decode
@@ -23,7 +23,7 @@ from tests.images.drawing import ALL, encode, grainy, scene, tiff
 
 CAPPED = """
 import resource, sys
-from bagofcolors.errors import ImageError
+from bagofcolors.core.errors import ImageError
 from bagofcolors.images.decode import decode
 
 decode(sys.argv[1], 100)

@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from bagofcolors.errors import ImageError, MissingExtraError, NotAnImageError
+from bagofcolors.core.errors import ImageError, MissingExtraError, NotAnImageError
 from bagofcolors.images.decode import decode
 from tests.images import drawing
 from tests.images.drawing import ALL, difference, dng, encode, exif, grainy, png_chunk, scene, tiff

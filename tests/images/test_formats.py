@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from bagofcolors.images.formats import HEAD_BYTES, looks_like_image, named_like_image
+from bagofcolors.containers.formats import HEAD_BYTES, looks_like_image, named_like_image
 from tests.images.drawing import encode, scene
 
 
@@ -58,7 +58,7 @@ def modules_after(code):
 
 
 def test_recognising_files_imports_nothing_heavy():
-    assert not modules_after("import bagofcolors.images.formats") & {"PIL", "numpy"}
+    assert not modules_after("import bagofcolors.containers.formats") & {"PIL", "numpy"}
 
 
 def test_common_formats_import_no_rare_decoder(tmp_path):

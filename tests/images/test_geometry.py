@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from PIL import Image, ImageOps
 
-from bagofcolors.errors import UsageError
+from bagofcolors.core.errors import UsageError
 from bagofcolors.images.decode import decode
 from tests.images.drawing import ALL, as_stored, difference, encode, exif, grainy, scene, tiff
 

@@ -7,7 +7,7 @@ import numpy as np
 import pillow_heif
 import pytest
 
-from bagofcolors.errors import ImageError
+from bagofcolors.core.errors import ImageError
 from bagofcolors.images.decode import decode
 from bagofcolors.images.readers import heif_tiles
 from tests.images import drawing

@@ -4,7 +4,7 @@ import imagecodecs
 import numpy as np
 import pytest
 
-from bagofcolors.errors import ImageError
+from bagofcolors.core.errors import ImageError
 from bagofcolors.images.decode import decode
 from bagofcolors.images.readers import jxl
 from tests.images import drawing

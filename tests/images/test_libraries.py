@@ -2,8 +2,8 @@
 
 import pytest
 
-from bagofcolors.images import walk
-from bagofcolors.images.libraries import in_library
+from bagofcolors.files import walk
+from bagofcolors.files.libraries import in_library
 from tests.images.test_walk import make, walked
 
 ORIGINALS = [

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from PIL import Image, ImageFile
 
-from bagofcolors.errors import ImageError, UsageError
+from bagofcolors.core.errors import ImageError, UsageError
 from bagofcolors.images import decode as decoding
 from bagofcolors.images import frame
 from bagofcolors.images.budget import Budget

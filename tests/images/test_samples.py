@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from bagofcolors.errors import ImageError
+from bagofcolors.containers.formats import HEAD_BYTES, looks_like_image, named_like_image
+from bagofcolors.core.errors import ImageError
 from bagofcolors.images.decode import decode
-from bagofcolors.images.formats import HEAD_BYTES, looks_like_image, named_like_image
 from tests.images.drawing import ALL, difference
 
 AREA = 16384

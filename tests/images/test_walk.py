@@ -7,7 +7,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from bagofcolors.images import walk
+from bagofcolors.files import walk
 
 
 def make(root, *names):

@@ -13,7 +13,7 @@ from types import SimpleNamespace
 import pytest
 
 from bagofcolors import Index
-from bagofcolors.errors import NoIndexError
+from bagofcolors.core.errors import NoIndexError
 from tests.indexing.helpers import (
     REPOSITORY,
     TINY_MODEL,

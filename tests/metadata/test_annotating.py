@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from bagofcolors import BocError, UsageError, conditions
+from bagofcolors import BocError, UsageError
+from bagofcolors.store import conditions
 from tests.indexing.helpers import new_index, picture, put
 
 CLEAN = 'path,sku,Note\nphotos/0.png,007,"red, large"\nphotos/1.png,8,Größe 2\n'

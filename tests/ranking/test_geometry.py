@@ -5,7 +5,7 @@ import pytest
 
 from bagofcolors.features.description import Features
 from bagofcolors.features.places import pack_places, unpack_places
-from bagofcolors.ranking import geometry
+from bagofcolors.matching import geometry
 from bagofcolors.ranking.fusion import pull_neighbours
 
 SIZE = 640, 480

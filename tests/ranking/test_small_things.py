@@ -11,8 +11,9 @@ from bagofcolors.channels.fine import FineChannel
 from bagofcolors.features import extraction
 from bagofcolors.features.places import scales_of
 from bagofcolors.images.decode import decode
-from bagofcolors.ranking import candidates, layout
-from bagofcolors.ranking.correlation import find_crop
+from bagofcolors.matching import layout
+from bagofcolors.matching.correlation import find_crop
+from bagofcolors.ranking import candidates
 from benchmarks import edits, lookalikes
 from tests.drawn import save_scenes, scene
 

@@ -8,9 +8,9 @@ from urllib.parse import quote
 
 import pytest
 
-from bagofcolors.indexing.tasks import content_digest
+from bagofcolors.core.threads import cores
+from bagofcolors.files.identity import content_digest
 from bagofcolors.server import connections, limits
-from bagofcolors.threads import cores
 from tests.drawn import save_scenes, scene
 from tests.server.collection import png
 

@@ -12,7 +12,7 @@ from contextlib import closing
 import pytest
 
 from bagofcolors import DamagedError, Index
-from bagofcolors.arrayfile import ArrayFile
+from bagofcolors.core.arrayfile import ArrayFile
 from tests.indexing.helpers import (
     REPOSITORY,
     TINY_MODEL,

@@ -14,7 +14,7 @@ import pytest
 from PIL import Image
 
 from bagofcolors import BocError, Index
-from bagofcolors.images import dates
+from bagofcolors.containers import dates
 from bagofcolors.store import schema
 from tests.drawn import scene
 from tests.indexing.helpers import BOC, FIXTURE, answers, bound_by_permissions, new_index, picture

@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
-from bagofcolors import conditions
-from bagofcolors.errors import UsageError
-from bagofcolors.images import walk
-from bagofcolors.results import Annotation, Notice
+from bagofcolors.core.errors import UsageError
+from bagofcolors.core.results import Annotation, Notice
+from bagofcolors.files import walk
+from bagofcolors.store import conditions
 from bagofcolors.store.catalog import Catalog, ImageId
 from bagofcolors.store.tables.metadata import Owner
 

@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
-from bagofcolors import conditions
 from bagofcolors.annotating.applying import Row
-from bagofcolors.errors import BocError, UsageError
+from bagofcolors.core.errors import BocError, UsageError
+from bagofcolors.store import conditions
 
 MOST_BYTES = 256 << 20
 SEPARATORS = ",;\t|"

@@ -7,15 +7,15 @@ from typing import Self
 
 import numpy as np
 
-from bagofcolors.arrays import Array, Floats, Integers
 from bagofcolors.channels.protocol import Channel, Query
+from bagofcolors.core.arrays import Array, Floats, Integers
+from bagofcolors.core.options import Metric, Weighting
 from bagofcolors.features import extraction, histogram
 from bagofcolors.features.codes import color_codes
 from bagofcolors.features.description import ColorCounts
 from bagofcolors.features.distances import color_distance
 from bagofcolors.features.model import Model
 from bagofcolors.features.weighting import color_signature
-from bagofcolors.options import Metric, Weighting
 from bagofcolors.scoring.probe import Probe, Scored, Table
 from bagofcolors.store.layer import LayerWriter, Packed, Sources, copy_rows, rowwise_layout
 from bagofcolors.store.snapshot import RowRef, Snapshot

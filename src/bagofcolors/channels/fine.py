@@ -5,7 +5,8 @@ from typing import Any
 
 from bagofcolors.channels import keypoints
 from bagofcolors.channels.protocol import Channel, Query
-from bagofcolors.errors import UsageError
+from bagofcolors.core.errors import UsageError
+from bagofcolors.core.threads import Progress
 from bagofcolors.features import extraction
 from bagofcolors.features.description import Features
 from bagofcolors.features.extraction import Budget
@@ -13,7 +14,6 @@ from bagofcolors.features.model import Model
 from bagofcolors.scoring.probe import Probe
 from bagofcolors.store.layer import LayerWriter, Packed, Sources
 from bagofcolors.store.snapshot import Snapshot
-from bagofcolors.threads import Progress
 
 # As multiples of the model's own. The pyramid's time grows with the area, and the index with the keypoints.
 AREA, KEYPOINTS = 10 / 3, 4.5

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from bagofcolors.arrays import Floats, Integers
+from bagofcolors.core.arrays import Floats, Integers
 from bagofcolors.features.description import Features
 from bagofcolors.scoring.inverted import TAIL, InvertedFile, invert, list_starts, scatter
 from bagofcolors.store.layer import Append, Layer, LayerWriter, Packed, Sources, chunks, rowwise_layout

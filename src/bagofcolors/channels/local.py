@@ -6,19 +6,19 @@ from typing import Any, Self
 
 import numpy as np
 
-from bagofcolors.arrays import Floats
 from bagofcolors.channels import keypoints
 from bagofcolors.channels.protocol import Channel, Query
-from bagofcolors.errors import UsageError
+from bagofcolors.core.arrays import Floats
+from bagofcolors.core.errors import UsageError
+from bagofcolors.core.options import Voting
+from bagofcolors.core.threads import Progress
 from bagofcolors.features import extraction
 from bagofcolors.features.description import Features
 from bagofcolors.features.model import Model
-from bagofcolors.options import Voting
 from bagofcolors.scoring.probe import Probe, Table
 from bagofcolors.scoring.votes import in_reading_order, vote
 from bagofcolors.store.layer import LayerWriter, Packed, Sources
 from bagofcolors.store.snapshot import Snapshot
-from bagofcolors.threads import Progress
 
 CHANCE = 0.003  # about half the local score of an unrelated photo
 MIRRORED_ROWS = 800  # of the query's best features; a mirrored picture is a copy, and needs few

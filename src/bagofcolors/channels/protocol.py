@@ -5,17 +5,17 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
-from bagofcolors.errors import UsageError
+from bagofcolors.core.errors import UsageError
+from bagofcolors.core.options import Metric, Voting, Weighting
+from bagofcolors.core.threads import Progress
 from bagofcolors.features import extraction
 from bagofcolors.features.description import Description
 from bagofcolors.features.extraction import Prepared
 from bagofcolors.features.model import Model
 from bagofcolors.images.decode import ImageSource, Region, decode
-from bagofcolors.options import Metric, Voting, Weighting
 from bagofcolors.scoring.probe import Probe
 from bagofcolors.store.layer import LayerWriter, Packed, Sources, copy_rows, rowwise_layout
 from bagofcolors.store.snapshot import RowRef, Snapshot
-from bagofcolors.threads import Progress
 
 
 class Channel(ABC):

@@ -4,11 +4,11 @@ import pkgutil
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
-from bagofcolors.errors import BocError, UsageError
+from bagofcolors.core.errors import BocError, UsageError
+from bagofcolors.core.options import Channels
+from bagofcolors.core.threads import Progress, silent
 from bagofcolors.features.model import Model
-from bagofcolors.options import Channels
 from bagofcolors.store.tables.segments import ChannelRecord
-from bagofcolors.threads import Progress, silent
 
 if TYPE_CHECKING:
     from bagofcolors.channels.protocol import Channel

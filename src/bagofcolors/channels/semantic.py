@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from bagofcolors.arrays import Floats
 from bagofcolors.channels.protocol import Channel, Query
-from bagofcolors.errors import MissingExtraError, UsageError
+from bagofcolors.core.arrays import Floats
+from bagofcolors.core.errors import MissingExtraError, UsageError
+from bagofcolors.core.threads import Progress
 from bagofcolors.features.extraction import Prepared
 from bagofcolors.features.model import Model
 from bagofcolors.scoring.probe import Probe, Table
@@ -19,7 +20,6 @@ from bagofcolors.semantic.codes import Codes, cosines, decode, encode, rotated
 from bagofcolors.semantic.source import ModelError, Source
 from bagofcolors.store.layer import Packed
 from bagofcolors.store.snapshot import Snapshot
-from bagofcolors.threads import Progress
 
 # Nats for each unit of cosine. Chosen with benchmarks/semantic.py's even groups and tuning pairs.
 PICTURE_WEIGHT = 10.0  # beside keypoints, which know the same scene better

@@ -11,12 +11,12 @@ from bagofcolors.cleaning.checks import File, Inspector, Refusal, Spare, is_inde
 from bagofcolors.cleaning.journal import Journal, Record
 from bagofcolors.cleaning.moving import Attributes
 from bagofcolors.cleaning.stopping import stopping
-from bagofcolors.images import walk
-from bagofcolors.images.walk import Found
-from bagofcolors.results import Cleanup, Group, Move, Notice
+from bagofcolors.core.results import Cleanup, Group, Move, Notice
+from bagofcolors.core.threads import Progress
+from bagofcolors.files import walk
+from bagofcolors.files.walk import Found
 from bagofcolors.store.catalog import Catalog
 from bagofcolors.store.folder import IndexFolder
-from bagofcolors.threads import Progress
 
 
 def spares_of(groups: Iterable[Group]) -> list[Spare]:

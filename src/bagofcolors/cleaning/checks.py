@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from bagofcolors.cleaning.moving import status
-from bagofcolors.duplicates.companions import Companions
-from bagofcolors.images import walk
-from bagofcolors.images.walk import Found
-from bagofcolors.indexing.tasks import content_digest
+from bagofcolors.files import walk
+from bagofcolors.files.companions import Companions
+from bagofcolors.files.identity import is_one_file, status_if_holds
+from bagofcolors.files.walk import Found
 from bagofcolors.store.catalog import Catalog
 
 # Listing a folder of thousands for each of its files would take hours, so a listing is trusted for this
@@ -47,7 +47,7 @@ class Inspector:
         file, kept = spare.file, spare.kept
         its_keeper = f"The file to keep, {kept.path},"
         found, kept_found = _examine(catalog, file, "It"), _examine(catalog, kept, its_keeper)
-        if _is_one_file(file.path, found, kept.path, kept_found):
+        if is_one_file(os.fsencode(file.path), found, os.fsencode(kept.path), kept_found):
             raise Refusal(f"It and {kept.path} are one file under two names.")
         if file.path.stat().st_nlink > 1:
             raise Refusal("It has another name (a hard link), so moving it would free no space.")
@@ -64,12 +64,11 @@ class Inspector:
         return found, kept_found
 
     def _require_content(self, catalog: Catalog, file: File, found: Found, subject: str) -> None:
-        if self._trusts_times:
-            folder, name = os.path.split(os.fsencode(file.path))
-            if catalog.files_in(folder, name)[name][:3] == found[:3]:
-                return
+        path = os.fsencode(file.path)
+        folder, name = os.path.split(path)
+        known = catalog.files_in(folder, name)[name] if self._trusts_times else None
         try:
-            unchanged = content_digest(file.path).hex() == file.key and status(file.path) == found
+            unchanged = status_if_holds(path, bytes.fromhex(file.key), known) == found
         except OSError as error:
             raise Refusal(f"{subject} cannot be read ({error.strerror or error}).") from None
         if not unchanged:
@@ -108,12 +107,6 @@ def _link_to(catalog: Catalog, file: File, found: Found) -> Path | None:
     for entry in catalog.entries(bytes.fromhex(file.key)):
         if entry.link and entry.path and os.path.exists(entry.path):
             link = Path(os.fsdecode(entry.path))
-            if _is_one_file(file.path, found, link, status(link)):
+            if is_one_file(os.fsencode(file.path), found, entry.path, status(link)):
                 return link
     return None
-
-
-def _is_one_file(first: Path, first_found: Found, second: Path, second_found: Found) -> bool:
-    """Two mounts of one network drive may pass for two files; the check after the move catches those."""
-    same_inode = (first_found.device, first_found.inode) == (second_found.device, second_found.inode)
-    return (same_inode and first_found.inode != 0) or first.resolve() == second.resolve()

@@ -7,9 +7,9 @@ from itertools import count, takewhile
 from pathlib import Path, PurePath, PurePosixPath
 
 from bagofcolors.cleaning.moving import make_folders
-from bagofcolors.errors import BocError, UsageError
-from bagofcolors.images import libraries, walk
-from bagofcolors.images.formats import is_image_file
+from bagofcolors.containers.formats import is_image_file
+from bagofcolors.core.errors import BocError, UsageError
+from bagofcolors.files import libraries, walk
 from bagofcolors.store.catalog import Catalog
 
 PRIVATE = 0o700  # the folders that the files come from may have been closed to other users

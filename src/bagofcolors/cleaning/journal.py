@@ -8,10 +8,10 @@ from dataclasses import asdict, dataclass
 from pathlib import Path, PurePath
 from typing import Self
 
-from bagofcolors.arrayfile import sync_folder
 from bagofcolors.cleaning.moving import Attributes
-from bagofcolors.errors import BusyError
-from bagofcolors.images.walk import SET_ASIDE_MARK
+from bagofcolors.core.arrayfile import sync_folder
+from bagofcolors.core.errors import BusyError
+from bagofcolors.files.walk import SET_ASIDE_MARK
 
 JOURNAL = "boc-journal.jsonl"
 LOCK = ".boc-lock"

@@ -10,9 +10,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple, Self
 
-from bagofcolors.arrayfile import sync_folder
-from bagofcolors.images.walk import Found, examine
-from bagofcolors.indexing.tasks import content_digest
+from bagofcolors.core.arrayfile import sync_folder
+from bagofcolors.files.identity import content_digest
+from bagofcolors.files.walk import Found, examine
 
 DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _AT_FDCWD, _RENAME_NOREPLACE = -100, 1  # Linux

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from bagofcolors.errors import BocError
-from bagofcolors.results import Cleanup
+from bagofcolors.core.errors import BocError
+from bagofcolors.core.results import Cleanup
 
 
 class StoppedError(BocError):

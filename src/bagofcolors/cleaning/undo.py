@@ -11,13 +11,13 @@ from bagofcolors.cleaning.checks import Refusal
 from bagofcolors.cleaning.journal import LOCK, Journal, Record
 from bagofcolors.cleaning.moving import Attributes
 from bagofcolors.cleaning.stopping import stopping
-from bagofcolors.errors import BocError
-from bagofcolors.images import walk
+from bagofcolors.core.errors import BocError
+from bagofcolors.core.results import Cleanup, Move, Notice
+from bagofcolors.core.threads import Progress
+from bagofcolors.files import walk
+from bagofcolors.files.identity import content_digest
 from bagofcolors.indexing import tasks
 from bagofcolors.indexing.pipeline import Pipeline
-from bagofcolors.indexing.tasks import content_digest
-from bagofcolors.results import Cleanup, Move, Notice
-from bagofcolors.threads import Progress
 
 
 def bring_back(

@@ -22,9 +22,9 @@ from bagofcolors.cli import (
     wildcards,
 )
 from bagofcolors.cli.output import say, warn
-from bagofcolors.compiling import on_first_compile
-from bagofcolors.errors import BocError, UsageError
-from bagofcolors.version import __version__
+from bagofcolors.core.compiling import on_first_compile
+from bagofcolors.core.errors import BocError, UsageError
+from bagofcolors.core.version import __version__
 
 app = typer.Typer(
     add_completion=False,

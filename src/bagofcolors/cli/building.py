@@ -9,9 +9,9 @@ from typer import Argument, Exit, Option
 import bagofcolors
 from bagofcolors.cli.flags import ClusterAddress, Db, Json, ModelFile
 from bagofcolors.cli.output import count, emit, name_of, progress_bar, say, size, warn
-from bagofcolors.errors import BocError, DamagedError, NoIndexError
-from bagofcolors.options import Channels
-from bagofcolors.results import Info
+from bagofcolors.core.errors import BocError, DamagedError, NoIndexError
+from bagofcolors.core.options import Channels
+from bagofcolors.core.results import Info
 
 
 def index(

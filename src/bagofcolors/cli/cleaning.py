@@ -10,9 +10,9 @@ import bagofcolors
 from bagofcolors.cleaning.stopping import StoppedError
 from bagofcolors.cli import flags
 from bagofcolors.cli.output import count, emit, progress_bar, say, size, warn
-from bagofcolors.errors import BocError, UsageError
-from bagofcolors.results import Cleanup
-from bagofcolors.threads import Progress
+from bagofcolors.core.errors import BocError, UsageError
+from bagofcolors.core.results import Cleanup
+from bagofcolors.core.threads import Progress
 
 
 def clean(
@@ -56,7 +56,7 @@ def clean(
 def _undo(folder: str, db: Path | None, progress: Progress) -> Cleanup:
     """The files come back even if their index is lost or damaged."""
     from bagofcolors.cleaning.undo import bring_back
-    from bagofcolors.images.walk import absolute
+    from bagofcolors.files.walk import absolute
 
     try:
         index = bagofcolors.Index.open(db)

@@ -9,9 +9,9 @@ from typer import Option
 import bagofcolors
 from bagofcolors.cli import flags
 from bagofcolors.cli.output import count, emit, name_of, progress_bar, say, size
-from bagofcolors.errors import UsageError
-from bagofcolors.results import Group, Item, Match, Member
-from bagofcolors.text import printable
+from bagofcolors.cli.text import printable
+from bagofcolors.core.errors import UsageError
+from bagofcolors.core.results import Group, Item, Match, Member
 
 _KINDS = {"identical": "identical files", "edited": "copies", "similar": "similar shots"}
 
@@ -56,7 +56,7 @@ def duplicates(
                 sets = [(f"{len(group.members)} {_KINDS[group.kind]}", group.members) for group in groups]
                 reasons, summary = [group.why for group in groups], _summary(groups)
         if html:
-            from bagofcolors.sheets import write_groups_sheet
+            from bagofcolors.cli.contact_sheet import write_groups_sheet
 
             write_groups_sheet(html, index, sets, reasons)
     if as_json:

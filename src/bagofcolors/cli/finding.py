@@ -7,12 +7,12 @@ import typer
 from typer import Argument, Exit, Option
 
 import bagofcolors
-from bagofcolors import conditions
 from bagofcolors.cli import flags
 from bagofcolors.cli.output import emit, name_of, say, warn
-from bagofcolors.errors import ImageError, MissingExtraError, UsageError
-from bagofcolors.options import Voting, Weighting
-from bagofcolors.results import Hit
+from bagofcolors.core.errors import ImageError, MissingExtraError, UsageError
+from bagofcolors.core.options import Voting, Weighting
+from bagofcolors.core.results import Hit
+from bagofcolors.store import conditions
 
 
 def search(
@@ -85,7 +85,7 @@ def search(
             else:
                 _print_hits(query, hits, verifies and not offset, offset)
         if html:
-            from bagofcolors.sheets import write_hits_sheet
+            from bagofcolors.cli.contact_sheet import write_hits_sheet
 
             by_colors = not paths and text is None
             write_hits_sheet(

@@ -6,9 +6,9 @@ from typing import Annotated, Any, TypeVar
 
 from typer import Option
 
-from bagofcolors.errors import BocError, UsageError
-from bagofcolors.images.formats import is_image_file
-from bagofcolors.options import Method, Metric, Voting, Weighting
+from bagofcolors.containers.formats import is_image_file
+from bagofcolors.core.errors import BocError, UsageError
+from bagofcolors.core.options import Method, Metric, Voting, Weighting
 
 Db = Annotated[
     Path | None,

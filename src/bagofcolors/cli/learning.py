@@ -8,7 +8,7 @@ from typer import Argument, Option
 import bagofcolors
 from bagofcolors.cli import flags
 from bagofcolors.cli.output import emit, progress_bar, say
-from bagofcolors.options import Descriptor, PaletteKind, Protocol, Settings, Voting, Weighting
+from bagofcolors.core.options import Descriptor, PaletteKind, Protocol, Settings, Voting, Weighting
 
 DEFAULT = Settings()
 

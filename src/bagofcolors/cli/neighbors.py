@@ -10,12 +10,12 @@ from typing import Annotated, Literal
 from typer import Option
 
 import bagofcolors
-from bagofcolors import conditions
 from bagofcolors.cli import flags
 from bagofcolors.cli.output import count, emit, name_of, progress_bar, say, warn
-from bagofcolors.errors import UsageError
-from bagofcolors.results import Item, Pair
-from bagofcolors.text import printable
+from bagofcolors.cli.text import printable
+from bagofcolors.core.errors import UsageError
+from bagofcolors.core.results import Item, Pair
+from bagofcolors.store import conditions
 
 FORMULA_STARTS = "=", "+", "-", "@"
 

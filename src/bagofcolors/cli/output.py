@@ -9,9 +9,9 @@ from typing import Any
 
 import typer
 
-from bagofcolors.results import Item, Notice
-from bagofcolors.text import printable
-from bagofcolors.threads import Progress, silent
+from bagofcolors.cli.text import printable
+from bagofcolors.core.results import Item, Notice
+from bagofcolors.core.threads import Progress, silent
 
 
 def emit(record: Any) -> None:

@@ -10,7 +10,7 @@ from typer import Option
 import bagofcolors
 from bagofcolors.cli import flags
 from bagofcolors.cli.output import warn
-from bagofcolors.errors import MissingExtraError, UsageError
+from bagofcolors.core.errors import MissingExtraError, UsageError
 
 
 def serve(

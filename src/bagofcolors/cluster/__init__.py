@@ -8,11 +8,11 @@ from concurrent.futures import Executor
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
-from bagofcolors.arrayfile import PARTIAL_SUFFIX
 from bagofcolors.cluster.connection import Connection
 from bagofcolors.cluster.pool import Pool
 from bagofcolors.cluster.worker import Needs
-from bagofcolors.errors import MissingExtraError
+from bagofcolors.core.arrayfile import PARTIAL_SUFFIX
+from bagofcolors.core.errors import MissingExtraError
 from bagofcolors.indexing.tasks import reading_extras
 from bagofcolors.store.folder import IndexFolder
 

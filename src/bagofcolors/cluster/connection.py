@@ -9,13 +9,13 @@ from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from bagofcolors.cluster import worker
-from bagofcolors.errors import BocError, UsageError
-from bagofcolors.version import __version__
+from bagofcolors.core.errors import BocError, UsageError
+from bagofcolors.core.version import __version__
 
 PATIENCE = 5.0  # seconds, for the scheduler to answer and for a first worker to join
 REPLY_PATIENCE = 60.0  # a worker's first reply waits for its imports
 POLL = 0.25
-_VERSION = "bagofcolors.version:__version__"
+_VERSION = "bagofcolors.core.version:__version__"
 
 
 class Connection:

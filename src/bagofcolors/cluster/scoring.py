@@ -10,7 +10,7 @@ import numpy as np
 
 from bagofcolors.cluster import worker
 from bagofcolors.cluster.connection import POLL, Connection
-from bagofcolors.errors import BocError
+from bagofcolors.core.errors import BocError
 from bagofcolors.scoring.shortlist import Question, Shortlist, combine, score_batch
 from bagofcolors.store.folder import MODEL, IndexFolder
 from bagofcolors.store.snapshot import Part

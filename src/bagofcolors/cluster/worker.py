@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from bagofcolors import version
-from bagofcolors.arrays import Bytes
-from bagofcolors.errors import BocError
-from bagofcolors.images.walk import has_content
+from bagofcolors.core import version
+from bagofcolors.core.arrays import Bytes
+from bagofcolors.core.errors import BocError
+from bagofcolors.files.walk import has_content
 from bagofcolors.indexing.tasks import reading_extras
 from bagofcolors.store.segment import Segment
 from bagofcolors.store.snapshot import Part

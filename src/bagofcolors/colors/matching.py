@@ -7,8 +7,8 @@ an order that is the same for every picture.
 
 import numpy as np
 
-from bagofcolors.arrays import Array, Floats, Integers
 from bagofcolors.colors.typed import ColorTerm
+from bagofcolors.core.arrays import Array, Floats, Integers
 from bagofcolors.features.palette import Palette
 from bagofcolors.jit import kernel, read_only
 

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bagofcolors.arrays import Floats
+from bagofcolors.core.arrays import Floats
 from bagofcolors.features.lab import rgb_to_lab
 
 CHROMA_DAMPING = 0.045  # that of the CIE94 colour difference

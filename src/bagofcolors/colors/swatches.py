@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from bagofcolors.arrays import Array, Bytes, Flags, Floats
 from bagofcolors.colors.space import even
+from bagofcolors.core.arrays import Array, Bytes, Flags, Floats
+from bagofcolors.core.results import Swatch
 from bagofcolors.features import histogram
 from bagofcolors.features.lab import lab_to_rgb, rgb_to_lab
 from bagofcolors.features.palette import Palette
 from bagofcolors.features.subject import subject_counts
 from bagofcolors.images.decode import Picture
-from bagofcolors.results import Swatch
 
 NEAR = 12.0  # in even Lab: shades this close to a swatch's centre are that swatch
 REACH = 2 * NEAR  # what is left over joins the nearest swatch, unless it is further than this

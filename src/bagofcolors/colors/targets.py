@@ -6,8 +6,8 @@ from typing import Self
 
 import numpy as np
 
-from bagofcolors.arrays import Floats, Integers
 from bagofcolors.colors.space import even, hue_lightness_chroma
+from bagofcolors.core.arrays import Floats, Integers
 from bagofcolors.features.lab import rgb_to_lab
 from bagofcolors.features.palette import Palette
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from bagofcolors.colors.names import find_name, suggest_name
 from bagofcolors.colors.targets import Shade, Target
-from bagofcolors.errors import UsageError
+from bagofcolors.core.errors import UsageError
 
 ColorRequest = str | Mapping[str, float]
 

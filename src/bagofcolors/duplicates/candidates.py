@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from bagofcolors.arrays import Bytes, Integers
 from bagofcolors.channels.local import LocalProbe
+from bagofcolors.core.arrays import Bytes, Integers
+from bagofcolors.core.options import Voting
 from bagofcolors.features.description import Description
 from bagofcolors.features.places import scales_of
-from bagofcolors.options import Voting
 from bagofcolors.ranking.corpus import Corpus
 from bagofcolors.scoring.shortlist import Question, score_parts
 from bagofcolors.store.snapshot import Part, RowRef

@@ -3,13 +3,13 @@
 from collections import Counter, defaultdict, deque
 from collections.abc import Sequence
 
+from bagofcolors.core.threads import Progress, in_order
 from bagofcolors.duplicates.collection import Collection
 from bagofcolors.duplicates.framing import Framing
 from bagofcolors.duplicates.groups import Families, never_copies
 from bagofcolors.duplicates.links import Link
 from bagofcolors.duplicates.referee import Referee, Run
 from bagofcolors.duplicates.verdict import Verdict
-from bagofcolors.threads import Progress, in_order
 
 # An image's links are checked, the likeliest first, until so many have been refuted. Once a copy of it
 # has been confirmed, its other copies are no less likely than that one, and one refusal is enough.

@@ -1,16 +1,15 @@
 """An index's online images by content, and which of their files are still as they were indexed."""
 
-import os
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from bagofcolors.arrays import Bytes
+from bagofcolors.core.arrays import Bytes
 from bagofcolors.duplicates.names import signs_of_a_copy
 from bagofcolors.duplicates.review import Choices
 from bagofcolors.features.description import Description
-from bagofcolors.images import walk
-from bagofcolors.indexing.tasks import content_digest
+from bagofcolors.files import walk
+from bagofcolors.files.identity import status_if_holds
 from bagofcolors.ranking.corpus import Corpus
 from bagofcolors.store.catalog import Catalog, Entry
 from bagofcolors.store.entries import AnyItem, as_item, distinct
@@ -24,12 +23,6 @@ class File(NamedTuple):
     digest: bytes
     size: tuple[int, int]
     found: walk.Found
-
-    def is_unchanged(self) -> bool:
-        try:
-            return walk.examine(self.path) == self.found
-        except OSError:
-            return False
 
 
 class Collection:
@@ -46,7 +39,7 @@ class Collection:
         self.refs = [refs[digest] for digest in self.digests]
         self.entries: list[list[Entry]] = [distinct(by_digest[digest]) for digest in self.digests]
         self._names = Counter(e.identity for twins in by_digest.values() if len(twins) > 1 for e in twins)
-        self._indexed = {path: found[:3] for path, found, _, online in catalog.pictures() if online}
+        self._indexed = {path: found for path, found, _, online in catalog.pictures() if online}
         self._files: dict[bytes, File | None] = {}
 
     def __len__(self) -> int:
@@ -106,10 +99,6 @@ class Collection:
 
     def _examine(self, path: bytes, digest: bytes) -> walk.Found | None:
         try:
-            found = walk.examine(path)
-            if found[:3] == self._indexed.get(path):
-                return found if os.access(path, os.R_OK) else None
-            # A backup or a change of permissions moves a file's times too.
-            return found if content_digest(os.fsdecode(path)) == digest else None
+            return status_if_holds(path, digest, self._indexed.get(path))
         except OSError:
             return None

@@ -5,15 +5,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bagofcolors.arrays import Flags, Floats
-from bagofcolors.duplicates import aligning, detail, marks, residuals, weighing
-from bagofcolors.duplicates.aligning import Laid
+from bagofcolors.core.arrays import Flags, Floats
+from bagofcolors.duplicates import marks, weighing
 from bagofcolors.duplicates.sources import Source
 from bagofcolors.duplicates.verdict import Kinship, Verdict
 from bagofcolors.images.decode import Picture
 from bagofcolors.images.frames import all_frames
 from bagofcolors.images.inventory import Contents
-from bagofcolors.ranking.geometry import corners, half_sides
+from bagofcolors.matching import alignment, residuals, spectra
+from bagofcolors.matching.alignment import Laid
+from bagofcolors.matching.geometry import corners, half_sides
 
 GLANCE = 40_000  # pixels; enough to tell most pages of one layout apart, for a fraction of the work
 EDIT_AREA = 1_000_000  # an edit is never removable, so it is studied at no more than four times this size
@@ -60,18 +61,18 @@ def is_finer(first: Source, second: Source, transform: Floats) -> bool:
 
 def study(coarse: Source, fine: Source, transform: Floats, area: float = EDIT_AREA) -> Study:
     pictures = _read(coarse, fine, transform, area)
-    exact = aligning.whole_frame(transform, (coarse.size, fine.size), ROUGH)
+    exact = alignment.whole_frame(transform, (coarse.size, fine.size), ROUGH)
     start = transform if exact is None else exact
-    laid = aligning.lay(*pictures, start)
-    transform = aligning.refine(pictures[0], laid, start)
-    if _displacement(pictures[0], start, transform) > aligning.TRACKING_ERROR / 2:
-        laid = aligning.lay(*pictures, transform)
+    laid = alignment.lay(*pictures, start)
+    transform = alignment.refine(pictures[0], laid, start)
+    if _displacement(pictures[0], start, transform) > alignment.TRACKING_ERROR / 2:
+        laid = alignment.lay(*pictures, transform)
     else:
         transform = start
     if laid.shared is not None and not laid.shared.any():
         laid = laid._replace(shared=None)
-    blur = detail.blur_between(laid)
-    toned = marks.match_tones(detail.softened(laid, blur))
+    blur = spectra.blur_between(laid)
+    toned = marks.match_tones(spectra.softened(laid, blur))
     left, page = residuals.measure(toned), marks.is_page(laid.first) and marks.is_page(laid.second)
     as_is = residuals.measure(laid)
     tolerance = residuals.EDITING_A_PAGE if page else residuals.EDITING
@@ -88,8 +89,8 @@ def _compare(coarse: Source, fine: Source, transform: Floats) -> Verdict:
         if glance.page and glance.changed.any() and not marks.is_band(glance.changed):
             return Verdict()
     sizes = coarse.size, fine.size
-    exact = aligning.whole_frame(transform, sizes, ROUGH)
-    if exact is not None and not aligning.is_upright(exact, LEAST_TURN):
+    exact = alignment.whole_frame(transform, sizes, ROUGH)
+    if exact is not None and not alignment.is_upright(exact, LEAST_TURN):
         exact = None
     if exact is not None and (verdict := _resaved(coarse, fine, exact, 0)):
         return verdict
@@ -101,7 +102,7 @@ def _compare(coarse: Source, fine: Source, transform: Floats) -> Verdict:
         and not studied.changed.any()
         and (studied.blur or (studied.transform != exact).any())
     ):
-        whole = aligning.whole_frame(studied.transform, sizes, FRAME_SLACK / math.sqrt(coarse.area))
+        whole = alignment.whole_frame(studied.transform, sizes, FRAME_SLACK / math.sqrt(coarse.area))
         if whole is not None and (verdict := _resaved(coarse, fine, studied.transform, None)):
             return verdict
     return _edited(coarse, fine, studied)
@@ -112,12 +113,12 @@ def _resaved(small: Source, large: Source, transform: Floats, blur: float | None
     pictures = _read(small, large, transform, LARGEST if small.area <= LARGEST else LARGEST / 4)
     if (pictures[0].alpha is None) != (pictures[1].alpha is None):
         return None
-    laid = aligning.lay(*pictures, transform)
-    blur = detail.blur_between(laid) if blur is None else blur
-    left = residuals.measure(detail.softened(laid, blur))
+    laid = alignment.lay(*pictures, transform)
+    blur = spectra.blur_between(laid) if blur is None else blur
+    left = residuals.measure(spectra.softened(laid, blur))
     contents = small.contents, large.contents
     # JPEG moves a flat area by up to half the step of a block's mean, which counts eightfold.
-    rounding = max((own.steps[0] for own in contents if own.steps), default=detail.UNKNOWN_STEP) / 16
+    rounding = max((own.steps[0] for own in contents if own.steps), default=spectra.UNKNOWN_STEP) / 16
     if residuals.tone_shift(left) > residuals.TONE_SHIFT + rounding:
         return None
     if residuals.saturation_shift(left) > residuals.SATURATION_SHIFT * max(rounding, 1):
@@ -166,7 +167,7 @@ def _edited(coarse: Source, fine: Source, studied: Study) -> Verdict:
     if max(shared, shared * _zoom(transform)) < LEAST_SHARED or marks.is_blank(left):
         return Verdict()
     # Matching tones can flatten an unrelated picture until nothing but a shared logo stands out.
-    if aligning.correlation(toned) < LEAST_CORRELATION:
+    if alignment.correlation(toned) < LEAST_CORRELATION:
         return Verdict()
     verdict = Verdict("edited", distance=float(left.fine[left.shared].mean()), marked=bool(changed.any()))
     greys = [marks.is_grey(pixels) for pixels in laid[:2]]
@@ -186,11 +187,11 @@ def _edited(coarse: Source, fine: Source, studied: Study) -> Verdict:
         return Verdict()
 
     slack = FRAME_SLACK / math.sqrt(coarse.area)
-    upright = aligning.is_upright(transform, LEAST_TURN)
-    if aligning.whole_frame(transform, (coarse.size, fine.size), slack) is not None:
+    upright = alignment.is_upright(transform, LEAST_TURN)
+    if alignment.whole_frame(transform, (coarse.size, fine.size), slack) is not None:
         # Another exposure from a tripod, with no settings in its metadata to tell by.
         if upright and coarse.size == fine.size and not verdict.marked and marks.keeps_hues(as_is):
-            full = aligning.lay(*_read(coarse, fine, transform, LARGEST / 4), np.eye(3))
+            full = alignment.lay(*_read(coarse, fine, transform, LARGEST / 4), np.eye(3))
             return (
                 Verdict() if weighing.have_separate_grain((coarse.contents, fine.contents), full) else verdict
             )
@@ -214,7 +215,7 @@ def _later_frames(coarse: Source, fine: Source, transform: Floats) -> Kinship:
     kinship: Kinship = "resaved"
     frames = (all_frames(source.path, min(source.area, LARGEST)) for source in (coarse, fine))
     for (ours, time), (theirs, their_time) in zip(*frames, strict=True):
-        laid = aligning.lay(ours, theirs, transform)
+        laid = alignment.lay(ours, theirs, transform)
         left = residuals.measure(laid)
         if _has_changes(left) or _alphas_differ(ours, theirs, transform):
             toned = residuals.measure(marks.match_tones(laid))
@@ -243,7 +244,7 @@ def _is_other_page(laid: Laid, left: residuals.Residuals, excess: Floats) -> boo
 def _alphas_differ(coarse: Picture, fine: Picture, transform: Floats) -> bool:
     if coarse.alpha is None and fine.alpha is None:
         return False
-    left = residuals.measure(aligning.lay(coarse, fine, transform, alpha=True))
+    left = residuals.measure(alignment.lay(coarse, fine, transform, alpha=True))
     return _has_changes(left) or residuals.tone_shift(left) > residuals.TONE_SHIFT
 
 

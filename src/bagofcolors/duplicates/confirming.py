@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bagofcolors.arrays import Floats
+from bagofcolors.core.arrays import Floats
 from bagofcolors.duplicates import choosing
 from bagofcolors.duplicates.checking import check
 from bagofcolors.duplicates.choosing import Rival

@@ -4,9 +4,9 @@ from enum import Enum
 
 import numpy as np
 
-from bagofcolors.arrays import Bytes, Floats
+from bagofcolors.core.arrays import Bytes, Floats
 from bagofcolors.features.description import GREY_SIDE, Description
-from bagofcolors.ranking.geometry import corners, half_sides
+from bagofcolors.matching.geometry import corners, half_sides
 
 OVERHANG = 0.012  # units by which a picture may stick out of another and still be inside it
 FAINT_SEAM, PLAIN_SEAM = 1.2, 3.0  # a tenth of true crops reach the first, a hundredth the second

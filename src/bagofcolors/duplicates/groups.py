@@ -7,13 +7,13 @@ from functools import cache
 
 import numpy as np
 
-from bagofcolors.arrays import Floats
+from bagofcolors.core.arrays import Floats
 from bagofcolors.duplicates.collection import Collection
 from bagofcolors.duplicates.framing import OVERHANG, Framing, may_be_piece
 from bagofcolors.duplicates.links import Link
 from bagofcolors.duplicates.proposals import RULES, is_tiny, propose, shared_color
 from bagofcolors.features.description import Description
-from bagofcolors.ranking.geometry import corners
+from bagofcolors.matching.geometry import corners
 from bagofcolors.store.catalog import Entry
 
 KINDRED_COLOR = 0.5  # two parts of one photo mostly share more, and two photos less

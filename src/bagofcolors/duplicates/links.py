@@ -6,15 +6,15 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from bagofcolors.arrays import Floats, Integers
+from bagofcolors.core.arrays import Floats, Integers
+from bagofcolors.core.threads import Progress, in_order
 from bagofcolors.duplicates import candidates
 from bagofcolors.duplicates.cache import Cache
 from bagofcolors.duplicates.collection import Collection
 from bagofcolors.duplicates.framing import Framing, framing, is_pasted
 from bagofcolors.duplicates.proposals import Proposal, Proposer, propose, propose_whole
 from bagofcolors.features.description import GREY_SIDE, Description
-from bagofcolors.ranking.measurements import MARGIN
-from bagofcolors.threads import Progress, in_order
+from bagofcolors.matching.measurements import MARGIN
 
 FAILURES = 4  # candidates are judged in order until so many have failed
 IMAGES_A_TASK = 32

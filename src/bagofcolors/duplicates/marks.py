@@ -3,10 +3,10 @@
 import cv2
 import numpy as np
 
-from bagofcolors.arrays import Array, Bytes, Flags, Floats
-from bagofcolors.duplicates.aligning import Laid, to_pixels
-from bagofcolors.duplicates.residuals import CELL, Residuals
+from bagofcolors.core.arrays import Array, Bytes, Flags, Floats
 from bagofcolors.images.decode import Picture
+from bagofcolors.matching.alignment import Laid, to_pixels
+from bagofcolors.matching.residuals import CELL, Residuals
 
 SAMPLES = 1024  # pixels that stand for a picture's colours
 FIT_ERROR = 6.0  # levels; a colour that is predicted much worse belongs to a mark

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bagofcolors.arrays import Floats
+from bagofcolors.core.arrays import Floats
 from bagofcolors.features.description import Description, Features
-from bagofcolors.ranking import geometry, measurements
-from bagofcolors.ranking.geometry import AFFINE, Alignment, half_sides
-from bagofcolors.ranking.overlay import Overlay, overlay
+from bagofcolors.matching import geometry, measurements
+from bagofcolors.matching.geometry import AFFINE, Alignment
+from bagofcolors.matching.overlay import Overlay, overlay
 
 
 @dataclass(frozen=True)
@@ -137,13 +137,6 @@ def propose_whole(first: Description, second: Description) -> Proposal:
     if copy and laid.spots < RULES.fewest_edges:
         copy = laid.tone < RULES.smooth_tone and shared_color(first, second) > RULES.smooth_shared_color
     return Proposal(copy, copy or _look_the_same(first, second), 0, laid.agreement, transform)
-
-
-def whole_transform(orientation: Floats, first: tuple[int, int], second: tuple[int, int]) -> Floats:
-    """The map of one whole frame onto another, for pictures of these sizes."""
-    transform = np.eye(3)
-    transform[:2, :2] = orientation * np.array(half_sides(*second))[:, None] / half_sides(*first)
-    return transform
 
 
 def shared_color(first: Description, second: Description) -> float:

@@ -12,17 +12,18 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from bagofcolors.arrays import Floats
+from bagofcolors.core.arrays import Floats
+from bagofcolors.core.errors import ImageError, MissingExtraError
+from bagofcolors.core.threads import Progress, in_order
+from bagofcolors.core.version import __version__
 from bagofcolors.duplicates.cache import Cache
 from bagofcolors.duplicates.collection import File
 from bagofcolors.duplicates.sources import Decoder, Source
 from bagofcolors.duplicates.verdict import Verdict
-from bagofcolors.errors import ImageError, MissingExtraError
+from bagofcolors.files.identity import is_unchanged
 from bagofcolors.images.budget import Budget
 from bagofcolors.images.failures import decoder_versions
 from bagofcolors.images.inventory import Contents, read_contents
-from bagofcolors.threads import Progress, in_order
-from bagofcolors.version import __version__
 
 MEMORY = 1 << 30  # for the pixels of all comparisons that are under way
 BYTES_PER_PIXEL = 9  # a picture, and two copies while it is laid over another
@@ -118,7 +119,7 @@ class Referee:
             value = work()
         except (OSError, MemoryError, ImageError, MissingExtraError):
             return None
-        if not all(file.is_unchanged() for file in files):  # then other pixels may have been read
+        if not all(is_unchanged(file.path, file.found) for file in files):  # other pixels may be read
             return None
         self._run.cache.put(kind, key, value)
         return value

@@ -1,22 +1,22 @@
 """Groups within one index, and repeats between two, as callers see them."""
 
-import os
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
+from bagofcolors.core.results import Group, Item, Match, Member, Relation, Repeat
+from bagofcolors.core.threads import Progress
 from bagofcolors.duplicates import choosing
 from bagofcolors.duplicates.checking import PATIENCE, clusters, stands
 from bagofcolors.duplicates.collection import Collection, File
-from bagofcolors.duplicates.companions import Companions
 from bagofcolors.duplicates.confirming import Confirmer, Family
 from bagofcolors.duplicates.groups import are_two_moments, is_raw_pair
 from bagofcolors.duplicates.links import Link, find_links, kept_links
 from bagofcolors.duplicates.names import signs_of_a_copy
 from bagofcolors.duplicates.referee import Referee, Run
 from bagofcolors.duplicates.verdict import Verdict
-from bagofcolors.results import Group, Item, Match, Member, Relation, Repeat
+from bagofcolors.files.companions import Companions
+from bagofcolors.files.identity import is_one_file
 from bagofcolors.store.catalog import Entry
-from bagofcolors.threads import Progress
 
 
 def find_groups(ours: Collection, run: Run, progress: Progress) -> list[Group]:
@@ -140,11 +140,7 @@ def _tie(ours: Collection, entry: Entry, file: File, best: Entry, kept: File) ->
     """A sentence on what keeps a file whose content is spare."""
     if ours.choices.keeps(entry):
         return choosing.CHOSEN
-    same_inode = file.found.inode and (file.found.device, file.found.inode) == (
-        kept.found.device,
-        kept.found.inode,
-    )
-    if same_inode or os.path.realpath(file.path) == os.path.realpath(kept.path):
+    if is_one_file(file.path, file.found, kept.path, kept.found):
         return "It and the first are two names of one file."
     if ours.has_other_names(entry) or file.found.link:
         return "It is a link, or has links that lead to it."

@@ -4,8 +4,8 @@ import os
 from collections.abc import Sequence
 from typing import NamedTuple, Self
 
-from bagofcolors.errors import UsageError
-from bagofcolors.results import Item
+from bagofcolors.core.errors import UsageError
+from bagofcolors.core.results import Item
 from bagofcolors.store.catalog import Catalog, Entry
 
 KEEP = "keep"  # a content hash, and the name of the file with it that is to be kept

@@ -10,18 +10,19 @@ from typing import Literal
 import numpy as np
 from PIL import Image
 
+from bagofcolors.core.results import Group, Member
+from bagofcolors.core.threads import Progress
 from bagofcolors.duplicates import choosing
 from bagofcolors.duplicates.collection import Collection
 from bagofcolors.duplicates.groups import Families, is_raw_pair
 from bagofcolors.duplicates.links import by_fingerprints, by_keypoints, kept_rows
-from bagofcolors.duplicates.proposals import Proposer, has_keypoints, whole_transform
+from bagofcolors.duplicates.proposals import Proposer, has_keypoints
 from bagofcolors.duplicates.referee import Referee, Run
 from bagofcolors.duplicates.report import find_families, name_of
 from bagofcolors.duplicates.sources import Source
 from bagofcolors.features.description import Description
-from bagofcolors.ranking.overlay import overlay
-from bagofcolors.results import Group, Member
-from bagofcolors.threads import Progress
+from bagofcolors.matching.measurements import whole_transform
+from bagofcolors.matching.overlay import overlay
 
 
 @dataclass(frozen=True)
@@ -146,7 +147,7 @@ def _kind(ours: Collection, referee: Referee, number: int) -> _Kind:
 
 
 def _group(ours: Collection, referee: Referee, numbers: list[int]) -> Group:
-    from bagofcolors.duplicates import detail
+    from bagofcolors.matching import spectra
 
     sizes = {number: ours.corpus.snapshot.size(ours.refs[number]) for number in numbers}
     area = min(RULES.sharpness_area, *map(math.prod, sizes.values()))
@@ -154,7 +155,7 @@ def _group(ours: Collection, referee: Referee, numbers: list[int]) -> Group:
     def measure(source: Source) -> float:
         size = [max(round(side * math.sqrt(area / source.area)), 1) for side in source.size]
         grey = Image.fromarray(source.read(area).pixels).convert("L")
-        return detail.sharpness(np.asarray(grey.resize((size[0], size[1]), Image.Resampling.LANCZOS)))
+        return spectra.sharpness(np.asarray(grey.resize((size[0], size[1]), Image.Resampling.LANCZOS)))
 
     files = {number: ours.file(number) for number in numbers}
     sharpness = {

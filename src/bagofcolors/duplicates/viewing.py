@@ -6,18 +6,19 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from bagofcolors.arrays import Flags, Floats
-from bagofcolors.duplicates import aligning, comparing, residuals
+from bagofcolors.core.arrays import Flags, Floats
+from bagofcolors.core.errors import ImageError
+from bagofcolors.core.results import Corners
+from bagofcolors.duplicates import comparing
 from bagofcolors.duplicates.proposals import RULES, Proposer, propose_whole
 from bagofcolors.duplicates.sources import Decoder, Source
-from bagofcolors.errors import ImageError
 from bagofcolors.features import extraction
 from bagofcolors.features.description import Description
 from bagofcolors.features.model import Model
 from bagofcolors.images.decode import Picture
 from bagofcolors.images.inventory import read_contents
-from bagofcolors.ranking.geometry import corners
-from bagofcolors.results import Corners
+from bagofcolors.matching import alignment, residuals
+from bagofcolors.matching.geometry import corners
 
 MOST_BOXES = 200
 
@@ -51,12 +52,12 @@ def differences(first: str | os.PathLike[str], second: str | os.PathLike[str]) -
         else comparing.study(ours, theirs, transform)
     )
     # From units to the first's pixels, measured from their corner.
-    to_first = aligning.to_pixels(pictures[0], ours.size[::-1]) + np.array(
+    to_first = alignment.to_pixels(pictures[0], ours.size[::-1]) + np.array(
         [[0, 0, 0.5], [0, 0, 0.5], [0, 0, 0]]
     )
     from_coarse = to_first @ (studied.transform if swapped else np.eye(3))
     from_second = from_coarse if swapped else to_first @ np.linalg.inv(studied.transform)
-    boxes = _boxes(studied.changed, from_coarse @ np.linalg.inv(aligning.to_pixels(studied.pictures[0])))
+    boxes = _boxes(studied.changed, from_coarse @ np.linalg.inv(alignment.to_pixels(studied.pictures[0])))
     return Differences(tuple(map(tuple, corners(from_second, theirs.size).round(2).tolist())), boxes)
 
 

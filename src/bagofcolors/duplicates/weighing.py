@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bagofcolors.arrays import Bytes
-from bagofcolors.duplicates import detail
-from bagofcolors.duplicates.aligning import Laid
-from bagofcolors.duplicates.residuals import Residuals
+from bagofcolors.core.arrays import Bytes
 from bagofcolors.duplicates.verdict import Verdict
 from bagofcolors.images.inventory import Contents
+from bagofcolors.matching import spectra
+from bagofcolors.matching.alignment import Laid
+from bagofcolors.matching.residuals import Residuals
 
 
 @dataclass(frozen=True)
@@ -37,25 +37,25 @@ RULES = WeighingRules()
 
 def weigh_sizes(verdict: Verdict, contents: tuple[Contents, Contents], large: Bytes, laid: Laid) -> None:
     """Fill in the verdict on a smaller file, side 0, and the `large` picture that is laid on it."""
-    spectra, own = detail.spectra(laid.first, large), detail.blocks(laid.first, laid.second, contents[0])
-    gain, beyond = spectra or (1, 0)
-    remoteness = detail.remoteness(laid.first, laid.second, contents[0]) if contents[0].steps else None
+    measured, own = spectra.spectra(laid.first, large), spectra.blocks(laid.first, laid.second, contents[0])
+    gain, beyond = measured or (1, 0)
+    remoteness = spectra.remoteness(laid.first, laid.second, contents[0]) if contents[0].steps else None
     inherited = remoteness is not None and remoteness < RULES.inherited
-    if inherited or (contents[1].lossless and detail.is_interpolated(laid.first, large)):
+    if inherited or (contents[1].lossless and spectra.is_interpolated(laid.first, large)):
         verdict.leads["source"] = 0
         return
     perhaps_inherited = remoteness is not None and remoteness < RULES.reduced
     explained = own is None or own.unexplained <= RULES.explained
     real, hollow = beyond >= RULES.real_beyond, 0 < beyond < RULES.hollow_beyond
     # Had the larger been made from this JPEG, and not been saved too roughly, it would have shown as that.
-    ours, theirs = (detail.coarse_step(side) for side in contents)
+    ours, theirs = (spectra.coarse_step(side) for side in contents)
     visible = ours >= max(RULES.least_step, theirs * len(laid.first) / len(large) * RULES.step_margin)
     reduced = visible and (remoteness or 0) >= RULES.reduced and explained
     reduced = reduced and (real or gain >= RULES.reduced_gain)
     plain = gain >= RULES.plain_gain and (explained or real) and (reduced or not hollow)
     if gain < RULES.blown_up_gain:
         verdict.leads["detail"] = 0
-    elif plain or reduced or spectra is None:
+    elif plain or reduced or measured is None:
         verdict.leads["detail" if plain else "source"] = 1
         verdict.spare = [0] * explained
     elif hollow or (not real and (gain < RULES.enlarged_gain or perhaps_inherited)):
@@ -69,7 +69,10 @@ def weigh_equals(verdict: Verdict, contents: tuple[Contents, Contents], left: Re
         if contents[0].lossless != contents[1].lossless:  # no lossy encoder keeps every pixel
             verdict.leads["source"] = int(contents[0].lossless)
         return
-    ours, theirs = detail.blocks(*laid[:2], contents[0]), detail.blocks(laid.second, laid.first, contents[1])
+    ours, theirs = (
+        spectra.blocks(*laid[:2], contents[0]),
+        spectra.blocks(laid.second, laid.first, contents[1]),
+    )
     if ours is None or theirs is None:
         return
     pairs = ours, theirs
@@ -77,11 +80,11 @@ def weigh_equals(verdict: Verdict, contents: tuple[Contents, Contents], left: Re
         _is_inherited(laid.first, laid.second, contents[0]),
         _is_inherited(laid.second, laid.first, contents[1]),
     ]
-    saved = [bool(contents[n].steps) and not source[n] and detail.is_saved_from(pairs[n]) for n in (0, 1)]
-    gain, _ = detail.spectra(laid.first, laid.second) or (1, 0)
+    saved = [bool(contents[n].steps) and not source[n] and spectra.is_saved_from(pairs[n]) for n in (0, 1)]
+    gain, _ = spectra.spectra(laid.first, laid.second) or (1, 0)
     signs = (  # each is positive if the first is the source
         source[0] - source[1] + saved[1] - saved[0],
-        -detail.richer(theirs) if contents[1].steps else detail.richer(ours),
+        -spectra.richer(theirs) if contents[1].steps else spectra.richer(ours),
         (gain < RULES.softer_gain) - (1 / gain < RULES.softer_gain),
     )
     if sign := next(filter(None, signs), 0):
@@ -99,13 +102,13 @@ def weigh_equals(verdict: Verdict, contents: tuple[Contents, Contents], left: Re
 
 def have_separate_grain(contents: tuple[Contents, Contents], laid: Laid) -> bool:
     """Whether two pictures of one size are two exposures, whose sensor noise differs."""
-    ours = detail.blocks(laid.first, laid.second, contents[0])
-    if ours is None or detail.richer(ours):  # then the one's noise is its compression's
+    ours = spectra.blocks(laid.first, laid.second, contents[0])
+    if ours is None or spectra.richer(ours):  # then the one's noise is its compression's
         return False
-    return detail.separate_grain(ours, detail.steps_of(contents[1])) > 1
+    return spectra.separate_grain(ours, spectra.steps_of(contents[1])) > 1
 
 
 def _is_inherited(own: Bytes, other: Bytes, contents: Contents) -> bool:
     """Whether the other picture was made from this file, if it is a JPEG."""
-    remoteness = detail.remoteness(own, other, contents) if contents.steps else None
+    remoteness = spectra.remoteness(own, other, contents) if contents.steps else None
     return remoteness is not None and remoteness < RULES.inherited

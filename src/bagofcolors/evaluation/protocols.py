@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from bagofcolors.errors import BocError
-from bagofcolors.options import Protocol, require_choice
-from bagofcolors.photos import picture_files
+from bagofcolors.core.errors import BocError
+from bagofcolors.core.options import Protocol, require_choice
+from bagofcolors.facade.photos import picture_files
 
 UKB_GROUP = 4
 RANKS = 1000  # an answer further down adds less than a thousandth to a query's average precision

@@ -4,14 +4,14 @@ import tempfile
 from statistics import fmean
 from typing import Any
 
-from bagofcolors.errors import BocError
+from bagofcolors.core.errors import BocError
+from bagofcolors.core.options import Method, Metric, Protocol, Voting, Weighting, require_choice
+from bagofcolors.core.results import Evaluation
+from bagofcolors.core.threads import Progress, in_order, silent
 from bagofcolors.evaluation.protocols import PhotoSet, read_photo_set
 from bagofcolors.facade.base import AnyPath
+from bagofcolors.facade.index import Index
 from bagofcolors.features.model import Model
-from bagofcolors.index import Index
-from bagofcolors.options import Method, Metric, Protocol, Voting, Weighting, require_choice
-from bagofcolors.results import Evaluation
-from bagofcolors.threads import Progress, in_order, silent
 
 
 def evaluate(

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, closing, contextmanager
 from typing import TYPE_CHECKING
 
+from bagofcolors.core.threads import Progress, silent
 from bagofcolors.features.model import Model
 from bagofcolors.indexing import writer
 from bagofcolors.indexing.pipeline import Pipeline
 from bagofcolors.store.folder import IndexFolder
-from bagofcolors.threads import Progress, silent
 
 if TYPE_CHECKING:
     from bagofcolors.cluster import Cluster

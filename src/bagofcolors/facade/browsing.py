@@ -4,15 +4,14 @@ import os
 
 import numpy as np
 
-from bagofcolors import conditions
 from bagofcolors.channels import registry
-from bagofcolors.errors import UsageError
+from bagofcolors.core.errors import UsageError
+from bagofcolors.core.options import whole_number
+from bagofcolors.core.results import Info, Item, Swatch
 from bagofcolors.facade.base import AnyPath, IndexBase
 from bagofcolors.facade.filtering import make_filter
 from bagofcolors.indexing.given import image_id
-from bagofcolors.options import whole_number
-from bagofcolors.results import Info, Item, Swatch
-from bagofcolors.store import checking, paging
+from bagofcolors.store import checking, conditions, paging
 from bagofcolors.store.catalog import Catalog
 from bagofcolors.store.entries import as_item, distinct, locate_key
 from bagofcolors.store.filters import Selection

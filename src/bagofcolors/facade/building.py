@@ -5,18 +5,18 @@ from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING
 
 from bagofcolors.channels import registry
-from bagofcolors.errors import BocError
+from bagofcolors.core.errors import BocError
+from bagofcolors.core.results import Report
+from bagofcolors.core.threads import Progress, silent
 from bagofcolors.facade.base import AnyPath, IndexBase, flatten, folder_of
-from bagofcolors.images import walk
+from bagofcolors.files import walk
 from bagofcolors.indexing import given, removal, roots, writer
 from bagofcolors.indexing.pipeline import Pipeline
 from bagofcolors.indexing.refresh import Refresh
-from bagofcolors.results import Report
 from bagofcolors.store import absorbing
 from bagofcolors.store.catalog import ImageId
 from bagofcolors.store.folder import IndexFolder
 from bagofcolors.store.tables.segments import ChannelRecord
-from bagofcolors.threads import Progress, silent
 
 if TYPE_CHECKING:
     from bagofcolors.images.decode import ImageSource

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from bagofcolors.core.results import Cleanup, Notice
+from bagofcolors.core.threads import Progress, silent
 from bagofcolors.facade.base import AnyPath, flatten
 from bagofcolors.facade.duplicates import DuplicateMethods
-from bagofcolors.images import walk
-from bagofcolors.results import Cleanup, Notice
-from bagofcolors.threads import Progress, silent
+from bagofcolors.files import walk
 
 if TYPE_CHECKING:
     from bagofcolors.cleaning.checks import Spare

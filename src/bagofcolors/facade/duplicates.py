@@ -4,12 +4,12 @@ import os
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from bagofcolors.errors import UsageError
+from bagofcolors.core.errors import UsageError
+from bagofcolors.core.results import Group, Item, Repeat
+from bagofcolors.core.threads import Progress, silent
 from bagofcolors.facade.base import AnyPath, IndexBase, flatten, folder_of
-from bagofcolors.images import walk
-from bagofcolors.results import Group, Item, Repeat
+from bagofcolors.files import walk
 from bagofcolors.store import absorbing
-from bagofcolors.threads import Progress, silent
 
 if TYPE_CHECKING:
     from bagofcolors.duplicates.collection import Collection

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable
 
-from bagofcolors import conditions
 from bagofcolors.facade.base import AnyPath
-from bagofcolors.images import walk
+from bagofcolors.files import walk
 from bagofcolors.indexing.given import image_ids
+from bagofcolors.store import conditions
 from bagofcolors.store.catalog import ImageId
 from bagofcolors.store.filters import Filter
 

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable, Mapping
 
-from bagofcolors import conditions
 from bagofcolors.annotating import applying, sheet
-from bagofcolors.errors import UsageError
+from bagofcolors.core.errors import UsageError
+from bagofcolors.core.options import whole_number
+from bagofcolors.core.results import Annotation, Item
 from bagofcolors.facade.base import AnyPath, IndexBase
 from bagofcolors.indexing.given import image_id
-from bagofcolors.options import whole_number
-from bagofcolors.results import Annotation, Item
+from bagofcolors.store import conditions
 from bagofcolors.store.catalog import ImageId
 
 

@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator
 
-from bagofcolors import conditions
+from bagofcolors.core.options import whole_number
+from bagofcolors.core.results import Item, Pair
+from bagofcolors.core.threads import Progress, silent
 from bagofcolors.facade.base import AnyPath
 from bagofcolors.facade.browsing import BrowsingMethods
 from bagofcolors.facade.filtering import make_filter
 from bagofcolors.facade.searching import SearchingMethods
-from bagofcolors.options import whole_number
-from bagofcolors.results import Item, Pair
+from bagofcolors.store import conditions
 from bagofcolors.store.filters import EVERYTHING, Selection
-from bagofcolors.threads import Progress, silent
 
 
 class NeighborMethods(SearchingMethods, BrowsingMethods):
@@ -36,9 +36,9 @@ class NeighborMethods(SearchingMethods, BrowsingMethods):
         >>> len(pairs) >= len(index.items())
         True
         """
-        from bagofcolors.neighbors import neighbor_pairs
-        from bagofcolors.queries import selected_parts
         from bagofcolors.scoring.threaded import BATCH
+        from bagofcolors.search.neighbors import neighbor_pairs
+        from bagofcolors.search.queries import selected_parts
 
         def batches() -> Iterator[list[Item]]:
             last = None

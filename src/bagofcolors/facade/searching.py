@@ -3,19 +3,19 @@
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
-from bagofcolors import conditions
-from bagofcolors.errors import UsageError
+from bagofcolors.core.errors import UsageError
+from bagofcolors.core.options import Method, Metric, Voting, Weighting, require_choice, whole_number
+from bagofcolors.core.results import Hit, Item
 from bagofcolors.facade.base import AnyPath, IndexBase
 from bagofcolors.facade.filtering import make_filter
-from bagofcolors.options import Method, Metric, Voting, Weighting, require_choice, whole_number
-from bagofcolors.results import Hit, Item
+from bagofcolors.store import conditions
 from bagofcolors.store.catalog import ImageId
 from bagofcolors.store.filters import Filter
 
 if TYPE_CHECKING:
     from bagofcolors.images.decode import ImageSource, Region
-    from bagofcolors.queries import Searcher
     from bagofcolors.scoring.shortlist import Scorer
+    from bagofcolors.search.queries import Searcher
 
 
 class SearchingMethods(IndexBase):
@@ -126,7 +126,7 @@ class SearchingMethods(IndexBase):
         **query: Any,
     ) -> "Searcher":
         from bagofcolors.channels.protocol import Query
-        from bagofcolors.queries import Searcher
+        from bagofcolors.search.queries import Searcher
 
         asked = Query(**query)
         require_choice("metric", asked.metric, Metric)

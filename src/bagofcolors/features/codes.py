@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bagofcolors.arrays import Bytes, Floats
+from bagofcolors.core.arrays import Bytes, Floats
 
 PADDING = 32  # rows are padded to whole blocks of the scan
 

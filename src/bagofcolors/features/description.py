@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from bagofcolors.arrays import Bytes, Integers
+from bagofcolors.core.arrays import Bytes, Integers
 from bagofcolors.features.places import mirror_places
 
 GREY_SIDE = 32

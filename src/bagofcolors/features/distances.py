@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from bagofcolors.arrays import Floats
-from bagofcolors.errors import UsageError
+from bagofcolors.core.arrays import Floats
+from bagofcolors.core.errors import UsageError
+from bagofcolors.core.options import Metric, require_choice
 from bagofcolors.features.palette import Palette
-from bagofcolors.options import Metric, require_choice
 
 _TINY = 1e-30
 

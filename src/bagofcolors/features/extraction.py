@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, NamedTuple, Self
 import numpy as np
 from PIL import Image
 
-from bagofcolors.arrays import Array, Bytes, Floats, Integers
-from bagofcolors.errors import UsageError
+from bagofcolors.core.arrays import Array, Bytes, Floats, Integers
+from bagofcolors.core.errors import UsageError
+from bagofcolors.core.options import Settings
 from bagofcolors.features import histogram
 from bagofcolors.features.description import GREY_SIDE, Basics, ColorCounts, Description, Features
 from bagofcolors.features.model import Model
@@ -16,7 +17,6 @@ from bagofcolors.features.palette import Palette
 from bagofcolors.features.places import SCALE_STEPS, pack_places, unpack_places
 from bagofcolors.features.subject import subject_counts
 from bagofcolors.images.decode import ImageSource, Picture, Region, decode
-from bagofcolors.options import Settings
 
 if TYPE_CHECKING:
     from bagofcolors.features.hamming import HammingEmbedding

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bagofcolors.arrays import Floats, Integers
+from bagofcolors.core.arrays import Floats, Integers
 from bagofcolors.features.scale_space import (
     BORDER,
     HEIGHT,

@@ -9,7 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
-from bagofcolors.arrays import Bytes, Floats, Integers
+from bagofcolors.core.arrays import Bytes, Floats, Integers
 from bagofcolors.features.vocabulary import unmirror
 from bagofcolors.jit import aligned_empty, kernel, read_only
 from bagofcolors.jit.vectors import (

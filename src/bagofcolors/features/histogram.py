@@ -5,8 +5,8 @@ import sys
 import numpy as np
 from PIL import Image
 
-from bagofcolors.arrays import Bytes, Floats, Integers
-from bagofcolors.errors import UsageError
+from bagofcolors.core.arrays import Bytes, Floats, Integers
+from bagofcolors.core.errors import UsageError
 from bagofcolors.features.palette import Palette
 
 PIXELS = 16384

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bagofcolors.arrays import Array, Floats, Integers
+from bagofcolors.core.arrays import Array, Floats, Integers
 
 POINTS_PER_CENTRE = 1024  # more cost time and hardly move a centre, so a larger set is sampled
 _VALUES_AT_ONCE = 1 << 17  # so that the arrays of one step fit in the processor's cache

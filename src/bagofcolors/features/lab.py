@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bagofcolors.arrays import Bytes, Floats
+from bagofcolors.core.arrays import Bytes, Floats
 
 _TO_XYZ = np.array(
     [[0.412453, 0.35758, 0.180423], [0.212671, 0.71516, 0.072169], [0.019334, 0.119193, 0.950227]]

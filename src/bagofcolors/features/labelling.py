@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bagofcolors.arrays import Bytes, Floats, Integers
+from bagofcolors.core.arrays import Bytes, Floats, Integers
 from bagofcolors.jit import kernel, read_only
 
 

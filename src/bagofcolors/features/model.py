@@ -9,12 +9,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import Self
 
-from bagofcolors import arrayfile
-from bagofcolors.arrays import Array, Floats
-from bagofcolors.errors import BocError, DamagedError
+from bagofcolors.core import arrayfile
+from bagofcolors.core.arrays import Array, Floats
+from bagofcolors.core.errors import BocError, DamagedError
+from bagofcolors.core.options import Settings, Weighting
 from bagofcolors.features.palette import Palette
 from bagofcolors.features.weighting import color_signature
-from bagofcolors.options import Settings, Weighting
 
 MODEL_VERSION = 1
 BUDGET_SETTINGS = "area", "keypoints", "contrast"  # which keypoints are found, but not what their words mean

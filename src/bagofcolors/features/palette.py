@@ -6,11 +6,11 @@ from functools import cached_property
 
 import numpy as np
 
-from bagofcolors.arrays import Bytes, Floats, Integers
-from bagofcolors.errors import UsageError
+from bagofcolors.core.arrays import Bytes, Floats, Integers
+from bagofcolors.core.errors import UsageError
+from bagofcolors.core.options import PaletteKind, Settings
 from bagofcolors.features.kmeans import kmeans, nearest
 from bagofcolors.features.lab import lab_to_rgb, rgb_to_lab
-from bagofcolors.options import PaletteKind, Settings
 
 BLOCK = 16
 BLOCKS_ACROSS = 16

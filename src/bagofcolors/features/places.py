@@ -6,7 +6,7 @@ resolution at which it was found. Its *pose* is the scale and the angle.
 
 import numpy as np
 
-from bagofcolors.arrays import Floats, Integers
+from bagofcolors.core.arrays import Floats, Integers
 
 POSITION_BITS, SCALE_BITS, ANGLE_BITS = 10, 6, 6
 POSE_BITS = SCALE_BITS + ANGLE_BITS

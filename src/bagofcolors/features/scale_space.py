@@ -10,7 +10,7 @@ from functools import cache, lru_cache
 
 import numpy as np
 
-from bagofcolors.arrays import Floats, Integers
+from bagofcolors.core.arrays import Floats, Integers
 from bagofcolors.jit import aligned_empty, kernel
 from bagofcolors.jit.vectors import LANES, load, multiply_add, store
 

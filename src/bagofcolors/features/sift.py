@@ -6,7 +6,7 @@ the same at every scale and its histogram is a product with constant weights.
 
 import numpy as np
 
-from bagofcolors.arrays import Bytes, Floats, Integers
+from bagofcolors.core.arrays import Bytes, Floats, Integers
 from bagofcolors.features.extrema import find_extrema
 from bagofcolors.features.scale_space import (
     HEIGHT,

@@ -4,7 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from bagofcolors.arrays import Bytes, Floats, Integers
+from bagofcolors.core.arrays import Bytes, Floats, Integers
 from bagofcolors.features.histogram import count_labels
 from bagofcolors.features.palette import Palette
 

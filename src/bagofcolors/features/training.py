@@ -6,8 +6,9 @@ from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
-from bagofcolors.arrays import Array, Bytes, Integers
-from bagofcolors.errors import BocError
+from bagofcolors.core.arrays import Array, Bytes, Integers
+from bagofcolors.core.errors import BocError
+from bagofcolors.core.options import Settings
 from bagofcolors.features import histogram
 from bagofcolors.features.extraction import Patches, find_patches
 from bagofcolors.features.hamming import learn_embedding
@@ -16,7 +17,6 @@ from bagofcolors.features.palette import BLOCK, BLOCKS_ACROSS, Palette, block_co
 from bagofcolors.features.vocabulary import Vocabulary, learn_vocabulary
 from bagofcolors.features.weighting import color_idf
 from bagofcolors.images.decode import Picture
-from bagofcolors.options import Settings
 
 MOST_PHOTOS = 10_000
 MOST_PATCHES = 2_500_000  # 384 bytes each with the default settings

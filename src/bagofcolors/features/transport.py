@@ -7,7 +7,7 @@ to its parent. That arc leaves a source and enters a sink, so no direction needs
 
 import numpy as np
 
-from bagofcolors.arrays import Array, Integers
+from bagofcolors.core.arrays import Array, Integers
 from bagofcolors.jit import kernel
 
 TOLERANCE = 1e-11  # of the largest cost; a smaller saving may be an error of rounding

@@ -9,7 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
-from bagofcolors.arrays import Array, Bytes, Integers
+from bagofcolors.core.arrays import Array, Bytes, Integers
 from bagofcolors.features.kmeans import kmeans, nearest
 from bagofcolors.jit import aligned_empty, kernel
 from bagofcolors.jit.vectors import least, load, pair_products, repeat, view, where

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from bagofcolors.arrays import Array, Floats
-from bagofcolors.errors import UsageError
-from bagofcolors.options import Norm, Weighting
+from bagofcolors.core.arrays import Array, Floats
+from bagofcolors.core.errors import UsageError
+from bagofcolors.core.options import Norm, Weighting
 
 
 def color_idf(counts: Array) -> Floats:

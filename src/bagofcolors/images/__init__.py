@@ -1,1 +1,1 @@
-"""Find image files, and turn one into upright sRGB pixels."""
+"""Bytes to upright sRGB pixels."""

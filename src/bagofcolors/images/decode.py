@@ -13,15 +13,16 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from bagofcolors.errors import BocError, ImageError, NotAnImageError, UsageError
-from bagofcolors.images import dates, diagnosis, formats, geometry
+from bagofcolors.containers import dates, formats
+from bagofcolors.containers.tiff import Tags
+from bagofcolors.core.errors import BocError, ImageError, NotAnImageError, UsageError
+from bagofcolors.images import diagnosis, geometry
 from bagofcolors.images.failures import TransientImageError
 from bagofcolors.images.frame import Frame, Request
 from bagofcolors.images.geometry import Region
 from bagofcolors.images.quiet import quiet
 from bagofcolors.images.readers import plain
 from bagofcolors.images.render import render
-from bagofcolors.images.tags import Tags
 
 __all__ = ["ImageSource", "Picture", "Region", "decode"]
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from bagofcolors.errors import ImageError
+from bagofcolors.core.errors import ImageError
 
 _BAND_SAMPLES = 1 << 20  # converted at a time, so that no float copy of a huge picture is ever made
 _BRIGHTEST_HDR = 16  # floats above this are taken to count to 255 or more, not to 1

@@ -7,7 +7,7 @@ import sys
 
 from PIL import Image
 
-from bagofcolors.errors import ImageError
+from bagofcolors.core.errors import ImageError
 from bagofcolors.images.failures import TransientImageError
 
 _HEADROOM = 64 << 20  # bytes that a decoder takes whatever the picture: its code, tables and threads' stacks

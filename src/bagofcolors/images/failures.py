@@ -4,7 +4,7 @@ import os
 import sys
 from importlib.machinery import PathFinder
 
-from bagofcolors.errors import ImageError
+from bagofcolors.core.errors import ImageError
 
 # The module of each decoding library, and how the names of the distributions that provide it begin.
 _DECODERS = {

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from PIL import Image
 
-from bagofcolors.errors import ImageError
+from bagofcolors.core.errors import ImageError
 from bagofcolors.images import geometry
 from bagofcolors.images.budget import Budget
 from bagofcolors.images.geometry import Region, Size

@@ -8,8 +8,8 @@ from typing import IO
 from PIL import Image
 from PIL.ExifTags import Base
 
-from bagofcolors.errors import ImageError
-from bagofcolors.images import formats
+from bagofcolors.containers import formats
+from bagofcolors.core.errors import ImageError
 from bagofcolors.images.decode import Picture, decode
 from bagofcolors.images.quiet import quiet
 

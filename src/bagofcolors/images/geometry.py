@@ -4,7 +4,7 @@ import math
 
 from PIL.Image import Transpose
 
-from bagofcolors.errors import UsageError
+from bagofcolors.core.errors import UsageError
 
 Size = tuple[int, int]
 Box = tuple[int, int, int, int]  # x, y, w, h

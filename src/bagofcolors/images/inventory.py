@@ -17,11 +17,12 @@ import numpy as np
 from PIL import Image
 from PIL.ExifTags import GPSTAGS, IFD, TAGS, Base
 
-from bagofcolors.images import formats, frames, metadata
-from bagofcolors.images.boxes import boxes, content, read_at
+from bagofcolors.containers import formats, metadata
+from bagofcolors.containers.isobmff import boxes, content, read_at
+from bagofcolors.containers.tiff import Tags
+from bagofcolors.images import frames
 from bagofcolors.images.profiles import to_srgb
 from bagofcolors.images.quiet import quiet
-from bagofcolors.images.tags import Tags
 
 Extra = tuple[str, object]  # what it is, in words for a message, and its value
 

@@ -8,7 +8,7 @@ from io import BytesIO
 import numpy as np
 from PIL import Image
 
-from bagofcolors.images.tags import Tags
+from bagofcolors.containers.tiff import Tags
 
 # The red, green and blue colorants (XYZ, adapted to D50) of the wide gamuts, by their number in ITU-T H.273.
 _COLORANTS = {

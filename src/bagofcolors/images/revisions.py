@@ -5,10 +5,10 @@ from typing import IO
 
 from PIL.ExifTags import Base
 
-from bagofcolors.images import formats, metadata
-from bagofcolors.images.boxes import read_at
-from bagofcolors.images.items import Items
-from bagofcolors.images.tags import Tags
+from bagofcolors.containers import formats, metadata
+from bagofcolors.containers.heif import Items
+from bagofcolors.containers.isobmff import read_at
+from bagofcolors.containers.tiff import Tags
 
 
 def may_differ_from_format_1(path: str | bytes | os.PathLike[str], looks_blank: bool = True) -> bool:

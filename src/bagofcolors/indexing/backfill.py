@@ -7,7 +7,8 @@ from functools import partial
 
 import numpy as np
 
-from bagofcolors.arrays import Flags
+from bagofcolors.core.arrays import Flags
+from bagofcolors.core.threads import Progress
 from bagofcolors.indexing import tasks
 from bagofcolors.indexing.batches import TASKS_PER_WORKER, Batcher
 from bagofcolors.indexing.compaction import Compactor
@@ -17,7 +18,6 @@ from bagofcolors.indexing.tasks import Extended, File, Item
 from bagofcolors.store.catalog import Catalog
 from bagofcolors.store.segment import Segment
 from bagofcolors.store.snapshot import RowRef
-from bagofcolors.threads import Progress
 
 TWINS_TRIED = 8
 

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from bagofcolors.arrays import Integers
+from bagofcolors.core.arrays import Integers
 from bagofcolors.indexing import tasks
 from bagofcolors.indexing.dispatch import Dispatcher
 from bagofcolors.store import merging, upkeep

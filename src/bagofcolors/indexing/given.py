@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from bagofcolors import conditions
-from bagofcolors.errors import UsageError
-from bagofcolors.images import formats
+from bagofcolors.containers import formats
+from bagofcolors.core.errors import UsageError
 from bagofcolors.indexing.tasks import Given, Problem, unreadable
+from bagofcolors.store import conditions
 from bagofcolors.store.catalog import ImageId
 
 if TYPE_CHECKING:

@@ -3,10 +3,10 @@
 import os
 from collections import Counter
 
-from bagofcolors.images import walk
+from bagofcolors.core.results import Notice, Report
+from bagofcolors.files import walk
 from bagofcolors.indexing.moves import MetadataMoves
 from bagofcolors.indexing.tasks import File, Item, Problem
-from bagofcolors.results import Notice, Report
 from bagofcolors.store.catalog import Catalog
 from bagofcolors.store.tables.files import PASSED_OVER
 from bagofcolors.store.tables.metadata import NO_FOLDER

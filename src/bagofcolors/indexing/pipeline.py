@@ -8,6 +8,7 @@ from functools import partial
 from math import inf
 
 from bagofcolors.channels.registry import specs_of
+from bagofcolors.core.threads import Progress, silent
 from bagofcolors.indexing import tasks
 from bagofcolors.indexing.backfill import Backfill
 from bagofcolors.indexing.batches import TASKS_PER_WORKER, Batcher
@@ -19,7 +20,6 @@ from bagofcolors.indexing.upgrading import Upgrade
 from bagofcolors.indexing.waiting import meanwhile
 from bagofcolors.store.catalog import Catalog, ImageId
 from bagofcolors.store.folder import IndexFolder
-from bagofcolors.threads import Progress, silent
 
 
 class Pipeline:

@@ -5,13 +5,14 @@ import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 
-from bagofcolors.images import walk
-from bagofcolors.images.walk import Found, Listing
+from bagofcolors.core.threads import Progress
+from bagofcolors.files import walk
+from bagofcolors.files.identity import is_untouched
+from bagofcolors.files.walk import Found, Listing
 from bagofcolors.indexing.ledger import Ledger
 from bagofcolors.indexing.tasks import File, decoders
 from bagofcolors.store.catalog import Catalog
 from bagofcolors.store.tables.files import Known
-from bagofcolors.threads import Progress
 
 
 class Refresh:
@@ -81,7 +82,7 @@ class Refresh:
                 unchanged += 1
                 continue
             path = os.path.join(listing.folder, name)
-            if before is None or before[:3] != found[:3]:
+            if before is None or not is_untouched(found, before):
                 changed.append((path, *found))
                 continue
             if before[:-1] != (*found, True):  # a drive comes back, often with other device and inode numbers

@@ -3,8 +3,8 @@
 import os
 from collections.abc import Sequence
 
-from bagofcolors.errors import BocError
-from bagofcolors.images import walk
+from bagofcolors.core.errors import BocError
+from bagofcolors.files import walk
 from bagofcolors.store.catalog import Catalog
 
 

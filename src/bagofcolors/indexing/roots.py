@@ -3,10 +3,10 @@
 import os
 from collections.abc import Iterable, Sequence
 
-from bagofcolors.errors import BocError, UsageError
-from bagofcolors.images import walk
+from bagofcolors.core.errors import BocError, UsageError
+from bagofcolors.core.results import Notice
+from bagofcolors.files import walk
 from bagofcolors.indexing.ledger import Ledger, is_there
-from bagofcolors.results import Notice
 from bagofcolors.store.catalog import Catalog
 
 ROOTS_WATCHED = 100  # with more, a run that names its paths does not also look whether the others are there

@@ -1,6 +1,5 @@
 """The workers' share of indexing. A task touches no catalog, and running one twice does no harm."""
 
-import hashlib
 import importlib.util
 import os
 import time
@@ -12,27 +11,27 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from bagofcolors.arrays import Integers
 from bagofcolors.channels.registry import ChannelSpec
-from bagofcolors.errors import ImageError, MissingExtraError
+from bagofcolors.containers.formats import is_image_file
+from bagofcolors.core.arrays import Integers
+from bagofcolors.core.errors import ImageError, MissingExtraError
+from bagofcolors.core.version import __version__
 from bagofcolors.features.description import Basics
+from bagofcolors.files.identity import content_digest, is_unchanged
+from bagofcolors.files.walk import Found
 from bagofcolors.images.failures import TransientImageError, decoder_versions
-from bagofcolors.images.formats import is_image_file
-from bagofcolors.images.walk import Found, examine
 from bagofcolors.store import merging
 from bagofcolors.store.catalog import ImageId
 from bagofcolors.store.folder import SEGMENTS, load_model
 from bagofcolors.store.layer import Packed, save_layer
-from bagofcolors.store.segment import DIGEST_BYTES, Segment
+from bagofcolors.store.segment import Segment
 from bagofcolors.store.tables.files import PASSED_OVER
 from bagofcolors.store.tables.segments import FileRecord, SegmentRecord, Written
-from bagofcolors.version import __version__
 
 if TYPE_CHECKING:
     from bagofcolors.channels.protocol import Channel
     from bagofcolors.images.decode import ImageSource
 
-HASH_BLOCK = 1 << 18  # large, since each block waits for the GIL twice; yet it stays in the cache
 TASK_SECONDS = 5  # a task hands back what it has not reached by then, which bounds what a crash can cost
 cached_model = lru_cache(maxsize=2)(load_model)
 
@@ -176,29 +175,6 @@ def _extract(context: WorkerContext, names: Collection[str], items: Mapping[Any,
     return result
 
 
-def content_digest(source: "ImageSource") -> bytes:
-    """The hash of a file's bytes, or of the pixels of an image in memory and of what gives them meaning."""
-    if isinstance(source, str | os.PathLike):
-        if os.path.exists(source) and not os.path.isfile(source):  # a pipe would block
-            raise OSError("not a file")
-        digest = hashlib.sha256()
-        with open(source, "rb", buffering=0) as file:
-            while block := file.read(HASH_BLOCK):
-                digest.update(block)
-        return digest.digest()[:DIGEST_BYTES]
-    if isinstance(source, bytes | bytearray | memoryview):
-        parts = [bytes(source)]
-    elif isinstance(source, np.ndarray):
-        parts = [repr((source.shape, source.dtype.str)).encode(), source.tobytes()]
-    else:
-        notes = [source.info.get(key) for key in ("icc_profile", "exif", "transparency")]
-        parts = [source.tobytes(), repr((source.mode, source.size, source.getpalette(None), notes)).encode()]
-    digest = hashlib.sha256()
-    for part in parts:
-        digest.update(part)
-    return digest.digest()[:DIGEST_BYTES]
-
-
 def _digest(item: Item) -> bytes | Problem:
     try:
         if isinstance(item, Given):
@@ -215,9 +191,6 @@ def unreadable(error: Exception) -> Problem:
 
 def _changed(item: Item) -> Problem | None:
     """Features must belong to the bytes that were hashed."""
-    try:
-        if isinstance(item, Given) or examine(item.path)[:3] == item.found[:3]:
-            return None
-    except OSError:
-        pass
+    if isinstance(item, Given) or is_unchanged(item.path, item.found):
+        return None
     return Problem("It changed while it was being read; run `boc index` again.", False)

@@ -10,8 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bagofcolors.images import walk
-from bagofcolors.images.walk import Found
+from bagofcolors.core.threads import Progress, in_order
+from bagofcolors.files.identity import is_unchanged
+from bagofcolors.files.walk import Found
 from bagofcolors.indexing import tasks
 from bagofcolors.indexing.batches import BATCH_ITEMS, TASKS_PER_WORKER
 from bagofcolors.indexing.compaction import Compactor
@@ -20,7 +21,6 @@ from bagofcolors.indexing.tasks import Described, File, Item
 from bagofcolors.store.catalog import Catalog
 from bagofcolors.store.segment import Segment
 from bagofcolors.store.tables.segments import SegmentRecord, Written
-from bagofcolors.threads import Progress, in_order
 
 AT_ONCE = 1000
 TWINS_TRIED = 4
@@ -101,13 +101,13 @@ class Upgrade:
 
 
 def _read_header(asked: tuple[list[tuple[bytes, Found]], bool]) -> Header | None:
-    from bagofcolors.images.dates import read_captured
+    from bagofcolors.containers.dates import read_captured
     from bagofcolors.images.revisions import may_differ_from_format_1
 
     files, looks_blank = asked
     for path, found in files:
         with suppress(OSError):
-            if walk.examine(path)[:3] == found[:3]:
+            if is_unchanged(path, found):
                 return Header(
                     File(path, found), read_captured(path), may_differ_from_format_1(path, looks_blank)
                 )

@@ -5,15 +5,15 @@ from collections.abc import Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
 
+from bagofcolors.core.options import require_range
+from bagofcolors.core.results import Notice
+from bagofcolors.core.threads import Progress, cores
 from bagofcolors.features.model import Model
 from bagofcolors.indexing.dispatch import Dispatcher
 from bagofcolors.indexing.pipeline import Pipeline
-from bagofcolors.options import require_range
-from bagofcolors.results import Notice
 from bagofcolors.store import upkeep
 from bagofcolors.store.catalog import Catalog
 from bagofcolors.store.folder import IndexFolder
-from bagofcolors.threads import Progress, cores
 
 
 @contextmanager

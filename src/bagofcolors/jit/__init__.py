@@ -7,7 +7,7 @@ from typing import TypeVar, cast
 import numba
 import numpy as np
 
-from bagofcolors.arrays import Array
+from bagofcolors.core.arrays import Array
 from bagofcolors.jit.cache import keep_on_disk
 from bagofcolors.jit.vectors import count_bits
 

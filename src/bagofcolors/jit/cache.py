@@ -11,7 +11,7 @@ from typing import Any
 
 from numba.core.caching import FunctionCache, IndexDataCacheFile
 
-from bagofcolors.compiling import announce
+from bagofcolors.core.compiling import announce
 from bagofcolors.jit.fingerprint import fingerprint
 
 

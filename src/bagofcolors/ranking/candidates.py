@@ -7,14 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bagofcolors.arrays import Floats, Integers
 from bagofcolors.channels.color import Similarity
 from bagofcolors.channels.protocol import Query
-from bagofcolors.errors import BocError
+from bagofcolors.core.arrays import Floats, Integers
+from bagofcolors.core.errors import BocError
 from bagofcolors.features.description import Description
 from bagofcolors.images.decode import Picture, Region, decode
+from bagofcolors.matching.measurements import Side
 from bagofcolors.ranking.corpus import Corpus
-from bagofcolors.ranking.measurements import Side
 from bagofcolors.ranking.verdicts import Verdict
 from bagofcolors.scoring.shortlist import Question, Shortlist
 from bagofcolors.store.snapshot import RowRef

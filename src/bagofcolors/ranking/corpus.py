@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
-from bagofcolors.arrays import Floats
 from bagofcolors.channels import keypoints
 from bagofcolors.channels.color import ColorChannel, stored_counts
 from bagofcolors.channels.local import LocalChannel
+from bagofcolors.core.arrays import Floats
 from bagofcolors.features.description import ColorCounts, Description, Features
 from bagofcolors.features.model import Model
 from bagofcolors.store.segment import Segment

@@ -11,17 +11,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bagofcolors.arrays import Floats
 from bagofcolors.channels import keypoints
 from bagofcolors.channels.fine import FineChannel
 from bagofcolors.channels.local import LocalChannel, LocalProbe
+from bagofcolors.core.arrays import Floats
 from bagofcolors.features import extraction
 from bagofcolors.features.description import Description
 from bagofcolors.features.extraction import Budget
 from bagofcolors.features.places import SCALE_STEPS, scales_of, shift_scales
-from bagofcolors.ranking import geometry
+from bagofcolors.matching import geometry
+from bagofcolors.matching.measurements import Side
 from bagofcolors.ranking.candidates import Find, Finds, Inquiry
-from bagofcolors.ranking.measurements import Side
 from bagofcolors.ranking.verdicts import Verdict, judge
 from bagofcolors.scoring.shortlist import Question
 from bagofcolors.store.snapshot import RowRef, Snapshot
@@ -105,7 +105,7 @@ def _scan(inquiry: Inquiry, leads: list[RowRef]) -> Finds:
         (ref for ref in dict.fromkeys(in_turn) if _may_hold(inquiry.stored(ref), image)), RULES.scans
     ):
         if picture := inquiry.read(ref, RULES.scanned_area):
-            from bagofcolors.ranking.correlation import find_crop  # OpenCV is slow to import
+            from bagofcolors.matching.correlation import find_crop  # OpenCV is slow to import
 
             unscaled = (image.width * image.height / (picture.width * picture.height)) ** 0.5
             matrix = find_crop(inquiry.query.pictures.at().picture.pixels, picture.pixels, unscaled)

@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from bagofcolors.ranking import geometry
+from bagofcolors.matching import geometry
+from bagofcolors.matching.measurements import ground_share
 from bagofcolors.ranking.candidates import Candidates, Inquiry
-from bagofcolors.ranking.measurements import ground_share
 from bagofcolors.ranking.verdicts import Verdict
 from bagofcolors.store.snapshot import RowRef
 
@@ -50,7 +50,7 @@ def _is_flat_match(inquiry: Inquiry, ref: RowRef, verdict: Verdict) -> bool:
 def _differs(inquiry: Inquiry, ref: RowRef, verdict: Verdict) -> bool:
     if not (theirs := inquiry.read(ref, RULES.area)) or not (ours := inquiry.own_pixels(RULES.area)):
         return False
-    from bagofcolors.ranking.correlation import differing_ink  # OpenCV is slow to import
+    from bagofcolors.matching.correlation import differing_ink  # OpenCV is slow to import
 
     to_shares = np.linalg.inv(geometry.from_shares(theirs.box[2:]))
     matrix = to_shares @ verdict.transform @ geometry.from_shares(ours.box[2:])

@@ -9,14 +9,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from bagofcolors.arrays import Flags, Floats
 from bagofcolors.channels import keypoints
 from bagofcolors.channels.local import CHANCE, LocalChannel
+from bagofcolors.core.arrays import Flags, Floats
 from bagofcolors.features.description import Description, Features
+from bagofcolors.matching.measurements import Side
 from bagofcolors.ranking.candidates import Candidates, Inquiry, Stage, seeking
 from bagofcolors.ranking.details import seek_as_detail
 from bagofcolors.ranking.documents import tell_documents_apart
-from bagofcolors.ranking.measurements import Side
 from bagofcolors.ranking.pages import seek_photos_on_page
 from bagofcolors.ranking.verdicts import RULES, Verdict, has_keypoints, judge, judge_whole
 from bagofcolors.scoring.inverted import invert

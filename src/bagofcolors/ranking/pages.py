@@ -9,9 +9,9 @@ from bagofcolors.channels.local import LocalProbe, first_pass
 from bagofcolors.features import extraction
 from bagofcolors.features.extraction import Budget
 from bagofcolors.images.decode import Picture, decode
-from bagofcolors.ranking import geometry, layout
+from bagofcolors.matching import geometry, layout
+from bagofcolors.matching.measurements import Side, ground_share
 from bagofcolors.ranking.candidates import Find, Finds, Inquiry
-from bagofcolors.ranking.measurements import Side, ground_share
 from bagofcolors.ranking.verdicts import judge
 from bagofcolors.scoring.shortlist import Question
 

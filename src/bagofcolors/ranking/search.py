@@ -6,17 +6,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bagofcolors.arrays import Floats, Integers
 from bagofcolors.channels.color import FARTHEST, ColorChannel
 from bagofcolors.channels.protocol import Query
 from bagofcolors.channels.registry import open_channels
+from bagofcolors.core.arrays import Floats, Integers
+from bagofcolors.core.results import Corners
 from bagofcolors.features.distances import color_distance
-from bagofcolors.ranking import geometry
+from bagofcolors.matching import geometry
 from bagofcolors.ranking.candidates import Candidates, Inquiry
 from bagofcolors.ranking.corpus import Corpus
 from bagofcolors.ranking.fusion import rerank
 from bagofcolors.ranking.verdicts import Verdict
-from bagofcolors.results import Corners
 from bagofcolors.scoring.probe import Probe
 from bagofcolors.scoring.shortlist import Question, Scorer, Shortlist
 from bagofcolors.scoring.threaded import score_on_threads

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bagofcolors.arrays import Floats
+from bagofcolors.core.arrays import Floats
 from bagofcolors.features.description import Description
-from bagofcolors.ranking.measurements import Measurements, Side, align_whole, shared_color
-from bagofcolors.ranking.overlay import overlay
+from bagofcolors.matching.measurements import Measurements, Side, align_whole, shared_color
+from bagofcolors.matching.overlay import overlay
 from bagofcolors.ranking.verifier import Verifier, default_verifier
 
 

@@ -9,9 +9,9 @@ from typing import Self
 
 import numpy as np
 
-from bagofcolors.arrays import Floats
-from bagofcolors.ranking.geometry import PERSPECTIVE, zoom_of
-from bagofcolors.ranking.measurements import Measurements
+from bagofcolors.core.arrays import Floats
+from bagofcolors.matching.geometry import PERSPECTIVE, zoom_of
+from bagofcolors.matching.measurements import Measurements
 
 WEIGHTS = Path(__file__).with_name("verifier.json")
 

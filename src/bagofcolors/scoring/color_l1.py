@@ -6,10 +6,10 @@ each of which hands the GIL to another thread.
 
 import numpy as np
 
-from bagofcolors.arrays import Floats, Integers
+from bagofcolors.core.arrays import Floats, Integers
+from bagofcolors.core.options import Weighting
 from bagofcolors.jit import kernel, read_only
 from bagofcolors.jit.vectors import LANES, absolute, load, minimum, repeat, square_root, store, total
-from bagofcolors.options import Weighting
 
 _TINY = np.float32(1e-30)
 

@@ -10,8 +10,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from bagofcolors.arrays import Bytes, Flags, Floats, Integers
-from bagofcolors.errors import DamagedError
+from bagofcolors.core.arrays import Bytes, Flags, Floats, Integers
+from bagofcolors.core.errors import DamagedError
 from bagofcolors.features.codes import PADDING, code_levels, color_codes
 from bagofcolors.jit import CACHE_LINE, aligned_empty, kernel, read_only
 from bagofcolors.jit.vectors import (

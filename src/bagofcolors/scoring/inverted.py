@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bagofcolors.arrays import Integers
+from bagofcolors.core.arrays import Integers
 from bagofcolors.features.description import Features
 from bagofcolors.features.places import POSE_BITS, POSE_MASK
 from bagofcolors.jit import kernel, read_only

@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from bagofcolors.arrays import Flags, Floats, Integers
+from bagofcolors.core.arrays import Flags, Floats, Integers
 from bagofcolors.store.layer import Layer
 
 

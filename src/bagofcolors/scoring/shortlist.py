@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bagofcolors.arrays import Floats, Integers
+from bagofcolors.core.arrays import Floats, Integers
 from bagofcolors.scoring.probe import Probe, Scored, Table, best_rows
 from bagofcolors.store.snapshot import Part, RowRef
 

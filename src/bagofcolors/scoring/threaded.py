@@ -7,9 +7,9 @@ from functools import cache
 from math import ceil
 from threading import get_ident
 
+from bagofcolors.core.threads import cores
 from bagofcolors.scoring.shortlist import Question, Shortlist, combine, score_batch
 from bagofcolors.store.snapshot import Part
-from bagofcolors.threads import cores
 
 WORTH_A_THREAD = 2000  # rows
 BATCH, BATCHES_PER_CORE = 16, 4  # several, so that no core waits long for the last

@@ -8,7 +8,8 @@ from functools import cache
 
 import numpy as np
 
-from bagofcolors.arrays import Floats, Integers
+from bagofcolors.core.arrays import Floats, Integers
+from bagofcolors.core.options import Voting
 from bagofcolors.features.description import Features
 from bagofcolors.features.places import ANGLE_MASK, ANGLES, POSE_BITS, SCALE_MASK, SCALE_SHIFT, SCALE_STEPS
 from bagofcolors.jit import aligned_empty, kernel, read_only
@@ -27,7 +28,6 @@ from bagofcolors.jit.vectors import (
     view,
     where,
 )
-from bagofcolors.options import Voting
 from bagofcolors.scoring.inverted import TAIL, InvertedFile
 
 HAMMING_SIGMA = 16

@@ -17,6 +17,7 @@ from typing import Any
 
 import platformdirs
 
+from bagofcolors.core.threads import Progress, silent
 from bagofcolors.semantic.architecture import (
     FILES,
     PREPROCESSING,
@@ -27,7 +28,6 @@ from bagofcolors.semantic.architecture import (
 )
 from bagofcolors.semantic.source import DEFAULT, ModelError, Source, checksums, digest_of, require_extra
 from bagofcolors.semantic.tokens import Tokenizer
-from bagofcolors.threads import Progress, silent
 
 RECIPE = 2  # raised when the towers are built another way, so that they are prepared again
 TOWERS = "picture", "text"

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bagofcolors.arrays import Bytes, Flags, Floats, Integers
+from bagofcolors.core.arrays import Bytes, Flags, Floats, Integers
 from bagofcolors.jit import kernel, read_only
 from bagofcolors.jit.vectors import convert, load, pair_products, prefetch, repeat, total, view
 

@@ -5,10 +5,10 @@ from functools import lru_cache
 
 import numpy as np
 
-from bagofcolors.arrays import Floats
 from bagofcolors.colors.names import FAMILIES
 from bagofcolors.colors.targets import Target
 from bagofcolors.colors.typed import ColorRequest, parse_colors
+from bagofcolors.core.arrays import Floats
 from bagofcolors.features.palette import Palette
 
 MOST_WORDS = 3

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from bagofcolors.arrays import Array, Bytes, Floats
+from bagofcolors.core.arrays import Array, Bytes, Floats
 from bagofcolors.semantic.architecture import INPUT, VOCABULARY, read_architecture
 from bagofcolors.semantic.cache import prepared
 from bagofcolors.semantic.source import ModelError, Source

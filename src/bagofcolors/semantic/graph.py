@@ -8,7 +8,7 @@ from typing import Any, BinaryIO
 import numpy as np
 from onnx import TensorProto, helper, numpy_helper
 
-from bagofcolors.arrays import Array, Floats
+from bagofcolors.core.arrays import Array, Floats
 from bagofcolors.semantic.architecture import INPUT
 
 OPSETS = {"": 17, "com.microsoft": 1}

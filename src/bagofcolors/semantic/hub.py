@@ -9,9 +9,9 @@ import huggingface_hub as hub
 from huggingface_hub import errors
 from tqdm import tqdm
 
+from bagofcolors.core.threads import Progress, silent
 from bagofcolors.semantic.architecture import CONFIG, FILES, WEIGHTS, Unsupported, read_architecture
 from bagofcolors.semantic.source import ModelError, Source, checksums, digest_of
-from bagofcolors.threads import Progress, silent
 
 PATIENCE = 15  # seconds for the hub to begin an answer
 log = logging.getLogger(__name__)

@@ -5,7 +5,7 @@ import importlib.util
 from pathlib import Path
 from typing import NamedTuple
 
-from bagofcolors.errors import BocError, MissingExtraError
+from bagofcolors.core.errors import BocError, MissingExtraError
 from bagofcolors.semantic.architecture import FILES
 
 EXTRA = "huggingface_hub", "onnx", "onnxruntime", "safetensors", "sentencepiece", "tqdm"

@@ -3,7 +3,7 @@
 import string
 from pathlib import Path
 
-from bagofcolors.errors import UsageError
+from bagofcolors.core.errors import UsageError
 from bagofcolors.semantic.architecture import Architecture, Unsupported
 
 END = 1  # the id that ends a text, and pads it

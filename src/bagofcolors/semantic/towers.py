@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from safetensors import SafetensorError, safe_open
 
-from bagofcolors.arrays import Floats
+from bagofcolors.core.arrays import Floats
 from bagofcolors.semantic.architecture import INPUT, Architecture, Transformer, Unsupported
 from bagofcolors.semantic.graph import FLOAT, Graph, quantize
 

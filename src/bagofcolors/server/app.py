@@ -6,7 +6,8 @@ from pathlib import Path
 
 from fastapi import APIRouter, Depends, FastAPI
 
-from bagofcolors.index import Index
+from bagofcolors.core.version import __version__
+from bagofcolors.facade.index import Index
 from bagofcolors.server.addresses import require_understood
 from bagofcolors.server.browsing import browse_routes
 from bagofcolors.server.guard import Guard
@@ -19,7 +20,6 @@ from bagofcolors.server.reviewing import review_routes
 from bagofcolors.server.searching import search_routes
 from bagofcolors.server.service import Service
 from bagofcolors.server.writing import write_routes
-from bagofcolors.version import __version__
 
 
 def create_app(

@@ -4,12 +4,13 @@ from typing import Annotated
 
 from fastapi import APIRouter, HTTPException, Query, Response
 
-from bagofcolors import conditions, thumbnails
-from bagofcolors.results import Info
+from bagofcolors.core.results import Info
+from bagofcolors.images import thumbnails
 from bagofcolors.server.cursors import cursor_after, item_before
 from bagofcolors.server.parameters import Offset, Palettes, Taken, Where
 from bagofcolors.server.replies import Fields, Images, Success, reply
 from bagofcolors.server.service import Service
+from bagofcolors.store import conditions
 
 
 def browse_routes(service: Service) -> APIRouter:

@@ -3,8 +3,8 @@
 import json
 from base64 import b64decode, urlsafe_b64encode
 
-from bagofcolors.errors import UsageError
-from bagofcolors.results import Item
+from bagofcolors.core.errors import UsageError
+from bagofcolors.core.results import Item
 
 
 def cursor_after(item: Item) -> str:

@@ -4,7 +4,7 @@ import threading
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from dataclasses import dataclass
 
-from bagofcolors.index import Index
+from bagofcolors.facade.index import Index
 from bagofcolors.server.replies import Copies, Duplicates, Stage
 
 

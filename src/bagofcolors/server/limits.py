@@ -10,7 +10,7 @@ from typing import TypeVar
 from fastapi import HTTPException, Request
 from starlette.requests import ClientDisconnect
 
-from bagofcolors.errors import BocError
+from bagofcolors.core.errors import BocError
 
 Result = TypeVar("Result")
 

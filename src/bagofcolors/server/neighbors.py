@@ -8,8 +8,8 @@ from fastapi import APIRouter, HTTPException, Query, Response
 from starlette.responses import StreamingResponse
 from starlette.types import Receive, Scope, Send
 
-from bagofcolors.errors import BocError
-from bagofcolors.index import Index
+from bagofcolors.core.errors import BocError
+from bagofcolors.facade.index import Index
 from bagofcolors.server.replies import Failure, to_json
 from bagofcolors.server.service import Service
 

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from fastapi import Query
 
-from bagofcolors.errors import UsageError
+from bagofcolors.core.errors import UsageError
 from bagofcolors.images.decode import Region
 
 RegionText = Annotated[str | None, Query(description="X,Y,W,H in pixels of the upright, full-size image.")]

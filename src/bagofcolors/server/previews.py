@@ -6,13 +6,13 @@ from typing import Annotated
 
 from fastapi import APIRouter, HTTPException, Query, Request, Response
 
-from bagofcolors import thumbnails
 from bagofcolors.colors.names import find_name
 from bagofcolors.colors.swatches import picture_colors
 from bagofcolors.colors.targets import Shade
 from bagofcolors.colors.typed import parse_colors
+from bagofcolors.files.identity import content_digest
+from bagofcolors.images import thumbnails
 from bagofcolors.images.decode import decode
-from bagofcolors.indexing.tasks import content_digest
 from bagofcolors.server.parameters import parse_region
 from bagofcolors.server.replies import reply
 from bagofcolors.server.service import NOT_AT_HAND, Service

@@ -8,8 +8,15 @@ from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
-from bagofcolors.errors import BocError, BusyError, ImageError, MissingExtraError, NotAnImageError, UsageError
-from bagofcolors.results import Hit, Item, Kind, Member, Swatch
+from bagofcolors.core.errors import (
+    BocError,
+    BusyError,
+    ImageError,
+    MissingExtraError,
+    NotAnImageError,
+    UsageError,
+)
+from bagofcolors.core.results import Hit, Item, Kind, Member, Swatch
 
 _STATUSES = {
     UsageError: 400,

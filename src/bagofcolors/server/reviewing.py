@@ -7,8 +7,8 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
 
-from bagofcolors.errors import UsageError
-from bagofcolors.results import Cleanup, Item
+from bagofcolors.core.errors import UsageError
+from bagofcolors.core.results import Cleanup, Item
 from bagofcolors.server.parameters import body, parse_object
 from bagofcolors.server.replies import Duplicates, Success, reply
 from bagofcolors.server.service import Service

@@ -5,10 +5,10 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Request, Response
 from pydantic import BaseModel
 
-from bagofcolors import conditions, photos
-from bagofcolors.errors import UsageError
-from bagofcolors.options import Method
-from bagofcolors.results import Item
+from bagofcolors.core.errors import UsageError
+from bagofcolors.core.options import Method
+from bagofcolors.core.results import Item
+from bagofcolors.facade import photos
 from bagofcolors.server.parameters import (
     IMAGE_BODY,
     Palettes,
@@ -20,6 +20,7 @@ from bagofcolors.server.parameters import (
 )
 from bagofcolors.server.replies import Colors, Hits, reply
 from bagofcolors.server.service import Service
+from bagofcolors.store import conditions
 
 DEEPEST = 10_000  # offset; a search ranks all the hits before its page too
 

@@ -5,15 +5,15 @@ from typing import Any, cast
 
 from fastapi import HTTPException
 
-from bagofcolors import thumbnails
 from bagofcolors.channels.registry import open_channels
 from bagofcolors.channels.semantic import SemanticChannel
-from bagofcolors.index import Index
-from bagofcolors.results import Item
+from bagofcolors.core.results import Item
+from bagofcolors.core.threads import cores
+from bagofcolors.facade.index import Index
+from bagofcolors.images import thumbnails
 from bagofcolors.server.finder import DuplicateFinder
 from bagofcolors.server.limits import Lane, Uploads
 from bagofcolors.server.permissions import Permissions
-from bagofcolors.threads import cores
 
 NOT_AT_HAND = "That image's file is offline, changed or not stored, so its pixels cannot be read."
 

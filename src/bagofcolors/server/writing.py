@@ -5,15 +5,16 @@ from typing import Annotated
 
 from fastapi import APIRouter, Depends, HTTPException, Path, Query, Request, Response
 
-from bagofcolors import conditions, thumbnails
-from bagofcolors.errors import ImageError, UsageError
+from bagofcolors.core.errors import ImageError, UsageError
+from bagofcolors.core.results import Annotation, Item
+from bagofcolors.files.identity import content_digest
+from bagofcolors.images import thumbnails
 from bagofcolors.images.decode import decode
-from bagofcolors.indexing.tasks import content_digest
-from bagofcolors.results import Annotation, Item
 from bagofcolors.server.cursors import placeholder
 from bagofcolors.server.parameters import IMAGE_BODY, body, parse_object
 from bagofcolors.server.replies import Removal, reply
 from bagofcolors.server.service import Service
+from bagofcolors.store import conditions
 
 Id = Annotated[str, Path(min_length=1, max_length=1000, description="Any text of your own.")]
 Metadata = Annotated[tuple[str, ...], Query(description="KEY=VALUE, once for each key.")]

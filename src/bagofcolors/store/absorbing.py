@@ -5,8 +5,8 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from bagofcolors.errors import BocError
-from bagofcolors.images.walk import lineage
+from bagofcolors.core.errors import BocError
+from bagofcolors.files.walk import lineage
 from bagofcolors.store import merging
 from bagofcolors.store.catalog import Catalog, ImageId
 from bagofcolors.store.folder import IndexFolder

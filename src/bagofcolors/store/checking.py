@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from bagofcolors.errors import DamagedError
+from bagofcolors.core.errors import DamagedError
 from bagofcolors.store.catalog import Catalog
 from bagofcolors.store.failures import catalog_damage
 from bagofcolors.store.folder import IndexFolder, load_model

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from weakref import WeakSet
 
-from bagofcolors.errors import BocError
+from bagofcolors.core.errors import BocError
 from bagofcolors.store import database, schema
 
 FORK_PATIENCE = 10.0  # seconds

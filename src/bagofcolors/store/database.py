@@ -5,7 +5,7 @@ import sqlite3
 from pathlib import Path, PurePath
 from urllib.parse import quote
 
-from bagofcolors.errors import BocError
+from bagofcolors.core.errors import BocError
 from bagofcolors.store import schema
 
 FILE = "catalog.sqlite"

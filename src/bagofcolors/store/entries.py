@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from datetime import datetime, timedelta
 from typing import Any, TypeVar
 
-from bagofcolors.results import Item
+from bagofcolors.core.results import Item
 from bagofcolors.store.catalog import Catalog, Entry
 from bagofcolors.store.snapshot import RowRef, Snapshot
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from bagofcolors.errors import BocError, DamagedError
+from bagofcolors.core.errors import BocError, DamagedError
 from bagofcolors.store import database
 
 _CORRUPTION = "CORRUPT", "NOTADB"

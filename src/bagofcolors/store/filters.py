@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bagofcolors.arrays import Integers
+from bagofcolors.core.arrays import Integers
 from bagofcolors.store.tables.metadata import NO_FOLDER, MetadataTables
 from bagofcolors.store.tables.paths import UNDER, path_parameters
 from bagofcolors.store.tables.segments import ImageId, RowRef

@@ -9,9 +9,9 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from bagofcolors import arrayfile
-from bagofcolors.arrays import Integers
-from bagofcolors.errors import BocError, DamagedError, NoIndexError
+from bagofcolors.core import arrayfile
+from bagofcolors.core.arrays import Integers
+from bagofcolors.core.errors import BocError, DamagedError, NoIndexError
 from bagofcolors.features.model import Model
 from bagofcolors.store import database
 from bagofcolors.store.catalog import Catalog

@@ -11,8 +11,8 @@ from typing import Any, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
-from bagofcolors import arrayfile
-from bagofcolors.arrays import Array, Integers
+from bagofcolors.core import arrayfile
+from bagofcolors.core.arrays import Array, Integers
 from bagofcolors.store.tables.segments import FileRecord
 
 SUFFIX = ".layer"

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from bagofcolors.errors import BusyError
+from bagofcolors.core.errors import BusyError
 
 WRITER_PATIENCE = 10.0  # seconds
 POLL = 0.005

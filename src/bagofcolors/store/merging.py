@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bagofcolors import arrayfile
-from bagofcolors.arrays import Integers
+from bagofcolors.core import arrayfile
+from bagofcolors.core.arrays import Integers
 from bagofcolors.store.layer import Merger, Sources, copy_rows, record_of, rowwise_layout, write_layer
 from bagofcolors.store.segment import OWN, Segment, new_name, verify_file
 from bagofcolors.store.tables.segments import FileRecord, Written

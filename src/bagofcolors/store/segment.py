@@ -11,15 +11,15 @@ from typing import Self
 
 import numpy as np
 
-from bagofcolors import arrayfile
-from bagofcolors.arrays import Array, Flags, Integers
-from bagofcolors.errors import DamagedError
+from bagofcolors.core import arrayfile
+from bagofcolors.core.arrays import Array, Flags, Integers
+from bagofcolors.core.errors import DamagedError
 from bagofcolors.features.description import Basics
+from bagofcolors.files.identity import DIGEST_BYTES
 from bagofcolors.store.layer import ROWS, Layer, Packed, record_of, save_layer
 from bagofcolors.store.tables.segments import FileRecord, SegmentRecord, Written
 
 SUFFIX = ".segment"
-DIGEST_BYTES = 16
 OWN = "image"  # the prefix of a segment's own arrays
 
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from bagofcolors.arrays import Flags, Integers
+from bagofcolors.core.arrays import Flags, Integers
 from bagofcolors.features.model import Model
 from bagofcolors.store.filters import Filter, Selection
 from bagofcolors.store.layer import Layer

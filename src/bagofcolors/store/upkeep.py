@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from bagofcolors.arrayfile import PARTIAL_SUFFIX
-from bagofcolors.errors import DamagedError
+from bagofcolors.core.arrayfile import PARTIAL_SUFFIX
+from bagofcolors.core.errors import DamagedError
 from bagofcolors.features.model import Model
 from bagofcolors.store import layer, segment
 from bagofcolors.store.catalog import Catalog, ImageId

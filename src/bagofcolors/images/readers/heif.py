@@ -8,11 +8,11 @@ from typing import IO
 from PIL import features
 from PIL.ImageFile import ImageFile
 
-from bagofcolors.errors import ImageError
-from bagofcolors.images.boxes import boxes
+from bagofcolors.containers.heif import Items
+from bagofcolors.containers.isobmff import boxes
+from bagofcolors.core.errors import ImageError
 from bagofcolors.images.diagnosis import unsupported
 from bagofcolors.images.frame import Frame, Request
-from bagofcolors.images.items import Items
 from bagofcolors.images.profiles import profile_for_primaries
 from bagofcolors.images.readers import heif_tiles
 from bagofcolors.images.readers.plain import frame_of

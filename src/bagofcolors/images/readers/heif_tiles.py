@@ -12,11 +12,11 @@ from typing import NamedTuple
 
 from PIL import Image
 
+from bagofcolors.containers.heif import Items
+from bagofcolors.core.threads import cores, in_order
 from bagofcolors.images import geometry
 from bagofcolors.images.frame import Frame, Request
 from bagofcolors.images.geometry import Size
-from bagofcolors.images.items import Items
-from bagofcolors.threads import cores, in_order
 
 _MOST_THREADS = 4  # for one picture; indexing has other pictures to keep further cores busy
 _TILE_BYTES_PER_PIXEL = 20

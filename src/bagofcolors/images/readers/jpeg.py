@@ -7,7 +7,7 @@ import numpy as np
 from PIL import Image
 from PIL.JpegImagePlugin import JpegImageFile
 
-from bagofcolors.errors import ImageError
+from bagofcolors.core.errors import ImageError
 from bagofcolors.images.frame import Frame, Request
 from bagofcolors.images.readers import jpeg_structure
 from bagofcolors.images.readers.jpeg_structure import END_MARKER

@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterator
 from typing import IO, NamedTuple
 
-from bagofcolors.images.boxes import read_at
+from bagofcolors.containers.isobmff import read_at
+from bagofcolors.containers.metadata import START_OF_SCAN, jpeg_segments
 from bagofcolors.images.diagnosis import unsupported
-from bagofcolors.images.metadata import START_OF_SCAN, jpeg_segments
 
 END_MARKER = b"\xff\xd9"
 # The markers that start a frame, by its kind of coding.

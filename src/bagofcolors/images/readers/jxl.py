@@ -3,8 +3,8 @@
 import io
 from typing import IO
 
-from bagofcolors.errors import MissingExtraError
-from bagofcolors.images.boxes import boxes
+from bagofcolors.containers.isobmff import boxes
+from bagofcolors.core.errors import MissingExtraError
 from bagofcolors.images.depth import image_from_array
 from bagofcolors.images.diagnosis import unsupported
 from bagofcolors.images.frame import Frame, Request

@@ -5,7 +5,7 @@ An embedded ICC profile is compressed, and is not read. Only lossless files need
 
 import io
 
-from bagofcolors.images.boxes import boxes
+from bagofcolors.containers.isobmff import boxes
 from bagofcolors.images.geometry import Size
 from bagofcolors.images.profiles import described_profile
 from bagofcolors.images.readers.jxl_header import Header

@@ -9,11 +9,11 @@ from typing import IO, Any
 from numpy.typing import NDArray
 from PIL import Image
 
-from bagofcolors.errors import ImageError
+from bagofcolors.containers.tiff import Tags
+from bagofcolors.core.errors import ImageError
 from bagofcolors.images.depth import image_from_array
 from bagofcolors.images.frame import Frame, Request
 from bagofcolors.images.profiles import profile_for_exif
-from bagofcolors.images.tags import Tags
 
 BYTES_PER_PIXEL = 12  # Pillow's four, a copy in another mode, and a copy weighted by alpha
 

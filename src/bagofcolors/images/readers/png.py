@@ -6,7 +6,7 @@ from typing import IO
 
 from PIL.PngImagePlugin import PngImageFile
 
-from bagofcolors.images.boxes import read_at
+from bagofcolors.containers.isobmff import read_at
 from bagofcolors.images.frame import Frame, Request
 from bagofcolors.images.readers.plain import BYTES_PER_PIXEL, frame_of
 

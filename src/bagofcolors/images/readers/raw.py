@@ -6,7 +6,7 @@ from typing import IO, Any
 
 from PIL import Image
 
-from bagofcolors.errors import ImageError, MissingExtraError
+from bagofcolors.core.errors import ImageError, MissingExtraError
 from bagofcolors.images.frame import Frame, Request
 from bagofcolors.images.geometry import Size
 from bagofcolors.images.readers import jpeg

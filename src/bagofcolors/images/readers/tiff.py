@@ -7,14 +7,14 @@ from PIL import Image, ImageOps
 from PIL.ExifTags import Base
 from PIL.TiffImagePlugin import TiffImageFile
 
-from bagofcolors.images.boxes import read_at
+from bagofcolors.containers.isobmff import read_at
+from bagofcolors.containers.tiff import Tags
 from bagofcolors.images.depth import image_from_array
 from bagofcolors.images.diagnosis import unsupported
 from bagofcolors.images.frame import Frame, Request
 from bagofcolors.images.profiles import profile_for_exif
 from bagofcolors.images.readers import raw
 from bagofcolors.images.readers.plain import BYTES_PER_PIXEL, frame_of
-from bagofcolors.images.tags import Tags
 
 _SIGNED = 2
 _BIG_ENDIAN_BIGTIFF = b"MM\0+"  # which Pillow takes for a broken TIFF

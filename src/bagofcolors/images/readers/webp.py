@@ -5,7 +5,7 @@ from typing import IO
 
 from PIL import features
 
-from bagofcolors.images.boxes import read_at
+from bagofcolors.containers.isobmff import read_at
 from bagofcolors.images.frame import Frame, Request
 from bagofcolors.images.geometry import Size
 from bagofcolors.images.readers.plain import frame_of

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from bagofcolors.errors import BocError
+from bagofcolors.core.errors import BocError
 from bagofcolors.store import schema
 from bagofcolors.store.connections import ConnectionPool, FileId, Link
 

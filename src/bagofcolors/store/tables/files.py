@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator
 
-from bagofcolors.images.walk import Found
+from bagofcolors.files.walk import Found
 from bagofcolors.store.tables.metadata import NO_FOLDER, MetadataTables
 from bagofcolors.store.tables.paths import FILE, FOLDER_ID, FOLDERS_UNDER, UNDER, WITHIN, path_parameters
 from bagofcolors.store.tables.segments import ImageId

@@ -1,0 +1,1 @@
+"""Two pictures to measurements: by keypoints, and then by pixels. Nothing here decides."""

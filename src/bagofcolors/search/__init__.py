@@ -1,0 +1,1 @@
+"""Whole searches of an index: from what was asked to named hits."""
