@@ -90,3 +90,23 @@ def test_the_cache_is_private(item, cache):
 def test_a_key_cannot_be_a_path():
     with pytest.raises(ValueError, match="not a content key"):
         thumbnail("../photo", [])
+
+
+def test_forgetting_leaves_nothing_of_that_content(item, cache):
+    other = item.key[:2] + "0" * 30
+    thumbnails.remember(other, thumbnail(item.key, [item]))
+    thumbnails.forget([item.key, "f" * 32])
+    assert [path.stem for path in cache.glob("*/*")] == [other]
+
+
+def test_the_cache_is_bounded_and_drops_what_was_longest_unused(item, cache, monkeypatch):
+    jpeg = thumbnail(item.key, [item])
+    thumbnails.forget([item.key])
+    monkeypatch.setattr(thumbnails, "CACHE_BYTES", 3 * len(jpeg) * thumbnails.SHARDS)
+    keys = [f"{n:032x}" for n in range(4)]
+    for age, key in enumerate(keys[:3]):
+        thumbnails.remember(key, jpeg)
+        os.utime(cache / "00" / f"{key}.jpg", (age, age))
+    assert thumbnail(keys[0], [])
+    thumbnails.remember(keys[3], jpeg)
+    assert sorted(path.stem for path in cache.glob("*/*")) == [keys[0], keys[2], keys[3]]

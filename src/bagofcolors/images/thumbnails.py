@@ -1,4 +1,4 @@
-"""Small JPEGs of indexed images, in a cache that anyone may delete at any time."""
+"""Small JPEGs of indexed images, in a bounded cache that anyone may delete at any time."""
 
 import io
 import os
@@ -19,6 +19,8 @@ from bagofcolors.images.decode import Picture, Region, decode
 SMALL = 200_000  # pixels: a grid's tile on a dense screen
 LARGE = 2_000_000  # half of a screen; too many bytes to keep for every photo
 QUALITY = 82
+CACHE_BYTES = 512 << 20  # about 15,000 thumbnails
+SHARDS = 256  # folders, named by a key's first byte
 
 
 def cache_folder() -> Path:
@@ -79,6 +81,26 @@ def remember(key: str, jpeg: bytes) -> None:
             os.replace(draft, path)
         finally:
             Path(draft).unlink(missing_ok=True)
+        _trim(path.parent)
+
+
+def forget(keys: Iterable[str]) -> None:
+    """Delete the cached thumbnails of these contents, and of their frames and pages."""
+    wanted = set(keys)
+    for shard in {_path(key).parent for key in wanted}:
+        for path in shard.glob("*.jpg"):
+            if path.name[:32] in wanted:
+                with suppress(OSError):
+                    path.unlink()
+
+
+def _trim(shard: Path) -> None:
+    """Keys are hashes, so holding each folder to its share bounds the whole. The longest unused go first."""
+    room = CACHE_BYTES // SHARDS
+    for path, status in sorted(((p, p.stat()) for p in shard.iterdir()), key=lambda one: -one[1].st_mtime_ns):
+        room -= status.st_size
+        if room < 0:
+            path.unlink(missing_ok=True)
 
 
 def _path(key: str) -> Path:
@@ -92,6 +114,8 @@ def _cached(key: str) -> bytes | None:
         jpeg = _path(key).read_bytes()
     except OSError:
         return None
+    with suppress(OSError):
+        os.utime(_path(key))
     return jpeg if jpeg.endswith(b"\xff\xd9") else None  # writes are not synced, so a crash may cut one short
 
 
