@@ -8,7 +8,9 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
+import numpy as np
 import platformdirs
+from numpy.typing import NDArray
 from PIL import Image
 
 from bagofcolors.core.errors import ImageError, MissingExtraError
@@ -28,9 +30,17 @@ def cache_folder() -> Path:
     return platformdirs.user_cache_path("bagofcolors", appauthor=False) / "thumbnails"
 
 
-def to_jpeg(picture: Picture) -> bytes:
+def to_jpeg(pixels: NDArray[np.uint8] | Picture) -> bytes:
     file = io.BytesIO()
-    Image.fromarray(picture.pixels).save(file, "JPEG", quality=QUALITY)
+    Image.fromarray(pixels.pixels if isinstance(pixels, Picture) else pixels).save(
+        file, "JPEG", quality=QUALITY
+    )
+    return file.getvalue()
+
+
+def to_png(pixels: NDArray[np.uint8]) -> bytes:
+    file = io.BytesIO()
+    Image.fromarray(pixels).save(file, "PNG", compress_level=1)
     return file.getvalue()
 
 
@@ -47,7 +57,7 @@ def thumbnail(key: str, copies: Iterable[Item], large: bool = False) -> bytes | 
 
     With no such file a large thumbnail falls back on the cached small one, and that on None.
     """
-    if not large and (jpeg := _cached(key)):
+    if not large and (jpeg := cached(key)):
         return jpeg
     for item in copies:
         if picture := _read(item, LARGE if large else SMALL):
@@ -55,7 +65,7 @@ def thumbnail(key: str, copies: Iterable[Item], large: bool = False) -> bytes | 
             if not large:
                 remember(key, jpeg)
             return jpeg
-    return _cached(key)
+    return cached(key)
 
 
 def crop(copies: Iterable[Item], region: Region | None, area: int) -> bytes | None:
@@ -109,7 +119,7 @@ def _path(key: str) -> Path:
     return cache_folder() / key[:2] / f"{key}.jpg"
 
 
-def _cached(key: str) -> bytes | None:
+def cached(key: str) -> bytes | None:
     try:
         jpeg = _path(key).read_bytes()
     except OSError:
