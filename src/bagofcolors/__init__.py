@@ -19,6 +19,7 @@ from bagofcolors.core.options import Settings, Voting, Weighting
 from bagofcolors.core.results import (
     Annotation,
     Cleanup,
+    Decision,
     Evaluation,
     Group,
     Hit,
@@ -67,6 +68,7 @@ __all__ = [
     "BusyError",
     "Cleanup",
     "DamagedError",
+    "Decision",
     "Evaluation",
     "Group",
     "Hit",

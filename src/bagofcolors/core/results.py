@@ -5,6 +5,7 @@ from typing import Literal
 
 Kind = Literal["identical", "edited", "similar"]
 Relation = Literal["best", "identical", "resaved", "cropped", "edited", "similar"]
+Choice = Literal["keep", "spare", "not_copy"]
 Likeness = Literal["copy", "view"]
 Corners = tuple[tuple[float, float], ...]
 
@@ -67,6 +68,14 @@ class Member(Item):
     checked: bool = False  # its pixels or bytes were compared with the first's
     removable: bool = False  # nothing is lost without it
     note: str = ""  # why a copy that looks spare is not removable
+    choice: Choice | None = None  # what a person decided about it
+
+
+@dataclass(frozen=True)
+class Decision(Item):
+    """A file, and what a person decided about it in a review."""
+
+    choice: Choice
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from bagofcolors.core.arrays import Bytes
+from bagofcolors.duplicates.choices import Choices
 from bagofcolors.duplicates.names import signs_of_a_copy
-from bagofcolors.duplicates.review import Choices
 from bagofcolors.features.description import Description
 from bagofcolors.files import walk
 from bagofcolors.files.identity import status_if_holds
@@ -70,17 +70,23 @@ class Collection:
 
     def twins(self, number: int) -> list[Entry]:
         """The entries of one content, the one to keep first."""
-        entries = self.entries[number]
+        entries = [e for e in self.entries[number] if not self.choices.is_alone(e)] or self.entries[number]
         if len(entries) == 1:
             return entries
         paths = [entry.path for entry in entries if entry.path]
         signs = dict(zip(paths, signs_of_a_copy(paths), strict=True))
 
         def order(entry: Entry) -> tuple[object, ...]:
-            chosen, unread = self.choices.keeps(entry), self.file_of(number, entry) is None
-            return not chosen, unread, self.preference(entry), entry.link, signs.get(entry.path or b"", (2,))
+            chosen, unread = self.choices.precedence(entry), self.file_of(number, entry) is None
+            return chosen, unread, self.preference(entry), entry.link, signs.get(entry.path or b"", (2,))
 
         return sorted(entries, key=order)
+
+    def contenders(self, numbers: Sequence[int]) -> tuple[list[int], bool]:
+        """Those of a group's images that may lead it, and whether that is because a person chose them."""
+        ranks = [min(map(self.choices.precedence, self.entries[number])) for number in numbers]
+        best = min(ranks)
+        return [number for number, rank in zip(numbers, ranks, strict=True) if rank == best], best < 2
 
     def file(self, number: int) -> File | None:
         """One from which the content can be read now, if there is any."""

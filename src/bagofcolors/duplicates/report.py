@@ -2,8 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import partial
 
-from bagofcolors.core.results import Group, Item, Match, Member, Relation, Repeat
+from bagofcolors.core.results import Decision, Group, Item, Kind, Match, Member, Relation, Repeat
 from bagofcolors.core.threads import Progress
 from bagofcolors.duplicates import choosing
 from bagofcolors.duplicates.checking import PATIENCE, clusters, stands
@@ -17,6 +18,8 @@ from bagofcolors.duplicates.verdict import Verdict
 from bagofcolors.files.companions import Companions
 from bagofcolors.files.identity import is_one_file
 from bagofcolors.store.catalog import Entry
+
+NO_COPY = "It is another picture."
 
 
 def find_groups(ours: Collection, run: Run, progress: Progress) -> list[Group]:
@@ -108,37 +111,84 @@ def _groups(ours: Collection, families: list[Family]) -> list[Group]:
     return sorted((group for group in groups if len(group.members) > 1), key=lambda g: name_of(g.members[0]))
 
 
+def find_decisions(ours: Collection) -> list[Decision]:
+    found = (
+        ours.item(Decision, number, entry, choice=choice)
+        for number, entries in enumerate(ours.entries)
+        for entry in entries
+        if (choice := ours.choices.choice(entry))
+    )
+    return sorted(found, key=name_of)
+
+
+def find_marked(ours: Collection, groups: Sequence[Group]) -> list[Group]:
+    """A pair for each file that was marked as spare, and is not removable in one of these groups."""
+    going = {member.path for group in groups for member in group.members if member.removable}
+    numbers = {digest: number for number, digest in enumerate(ours.digests)}
+    pairs = []
+    for digest, other in sorted(ours.choices.yields):
+        if digest in numbers and other in numbers:
+            number, first = numbers[digest], numbers[other]
+            best = ours.item(Member, first, ours.twins(first)[0])
+            for entry in ours.entries[number]:
+                member = as_member(ours, number, entry, first, "similar", False, NO_COPY)
+                stays = best.path not in going and ours.choices.choice(ours.twins(first)[0]) != "spare"
+                if member.removable and stays and member.path not in going:
+                    going.add(member.path)
+                    pairs.append(as_group("similar", [best, member], choosing.CHOSEN))
+    return pairs
+
+
+def as_group(kind: Kind, members: Sequence[Member], why: str) -> Group:
+    return Group(kind, tuple(members), why, sum(member.bytes for member in members if member.removable))
+
+
+def as_member(
+    ours: Collection,
+    number: int,
+    entry: Entry,
+    first: int,
+    relation: Relation,
+    compared: bool,
+    loss: str | None,
+    companions: Companions | None = None,
+) -> Member:
+    best = ours.twins(first)[0]
+    file, kept, choice = (
+        ours.file_of(number, entry),
+        ours.file_of(first, best),
+        ours.choices.choice(entry, best),
+    )
+    member = partial(ours.item, Member, number, entry, relation=relation, choice=choice)
+    if not (file and kept):
+        return member()
+    if choice == "spare" and not is_one_file(file.path, file.found, kept.path, kept.found):
+        return member(checked=compared, removable=True)
+    if not compared or relation not in ("identical", "resaved"):
+        return member(checked=compared)
+    note = loss or _tie(ours, entry, file, best, kept) or (companions or Companions()).why_kept(file.path)
+    return member(checked=True, removable=not note, note=note or "")
+
+
 def _group(ours: Collection, family: Family, companions: Companions) -> Group:
     best, *twins = ours.twins(family.first)
-    kept = ours.file_of(family.first, best)
-
-    def member(number: int, entry: Entry, relation: Relation, compared: bool, loss: str | None) -> Member:
-        file = ours.file_of(number, entry)
-        if not (file and kept and compared):
-            return ours.item(Member, number, entry, relation=relation)
-        if relation not in ("identical", "resaved"):
-            return ours.item(Member, number, entry, relation=relation, checked=True)
-        note = loss or _tie(ours, entry, file, best, kept) or companions.why_kept(file.path)
-        return ours.item(
-            Member, number, entry, relation=relation, checked=True, removable=not note, note=note or ""
-        )
-
     if ours.choices.parts(best.digest, best.digest):
         twins = []
-    members = [ours.item(Member, family.first, best, checked=kept is not None)]
-    members += [member(family.first, entry, "identical", True, None) for entry in twins]
+    checked, first = ours.file_of(family.first, best) is not None, family.first
+    members = [ours.item(Member, first, best, checked=checked, choice=ours.choices.choice(best))]
+    members += [as_member(ours, first, e, first, "identical", True, None, companions) for e in twins]
     for number, verdict, loss in family.copies:
         members += [
-            member(number, e, _relation(verdict), verdict is not None, loss) for e in ours.twins(number)
+            as_member(ours, number, e, first, _relation(verdict), verdict is not None, loss, companions)
+            for e in ours.twins(number)
         ]
     why = family.why or _why_this_twin(ours, best, twins)
-    reclaimable = sum(member.bytes for member in members if member.removable)
-    return Group("edited" if family.copies else "identical", tuple(members), why, reclaimable)
+    return as_group("edited" if family.copies else "identical", members, why)
 
 
 def _tie(ours: Collection, entry: Entry, file: File, best: Entry, kept: File) -> str | None:
     """A sentence on what keeps a file whose content is spare."""
-    if ours.choices.keeps(entry):
+    if ours.choices.choice(entry) in ("keep", "not_copy"):
         return choosing.CHOSEN
     if is_one_file(file.path, file.found, kept.path, kept.found):
         return "It and the first are two names of one file."
@@ -150,7 +200,7 @@ def _tie(ours: Collection, entry: Entry, file: File, best: Entry, kept: File) ->
 
 
 def _why_this_twin(ours: Collection, best: Entry, twins: Sequence[Entry]) -> str:
-    if ours.choices.keeps(best):
+    if ours.choices.choice(best) == "keep":
         return choosing.CHOSEN
     if any(ours.preference(twin) > ours.preference(best) for twin in twins):
         return choosing.PREFERRED

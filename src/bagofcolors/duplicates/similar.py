@@ -18,7 +18,7 @@ from bagofcolors.duplicates.groups import Families, is_raw_pair
 from bagofcolors.duplicates.links import by_fingerprints, by_keypoints, kept_rows
 from bagofcolors.duplicates.proposals import Proposer, has_keypoints
 from bagofcolors.duplicates.referee import Referee, Run
-from bagofcolors.duplicates.report import find_families, name_of
+from bagofcolors.duplicates.report import NO_COPY, as_group, as_member, find_families, name_of
 from bagofcolors.duplicates.sources import Source
 from bagofcolors.features.description import Description
 from bagofcolors.matching.measurements import whole_transform
@@ -161,19 +161,16 @@ def _group(ours: Collection, referee: Referee, numbers: list[int]) -> Group:
     sharpness = {
         n: file and referee.measured(f"sharpness {area}", measure, file) for n, file in files.items()
     }
-    chosen = {number for number in numbers if ours.digests[number] in ours.choices.kept}
+    contenders, chosen = ours.contenders(numbers)
     first, *others = sorted(
-        numbers, key=lambda n: (n not in chosen, -(sharpness[n] or 0), -math.prod(sizes[n]), n)
+        numbers, key=lambda n: (n not in contenders, -(sharpness[n] or 0), -math.prod(sizes[n]), n)
     )
-    members = tuple(
-        ours.item(
-            Member,
-            number,
-            ours.twins(number)[0],
-            relation="best" if number == first else "similar",
-            checked=None not in (sharpness[first], sharpness[number]),
-        )
-        for number in (first, *others)
-    )
+    best = ours.twins(first)[0]
+    members = [
+        ours.item(Member, first, best, checked=sharpness[first] is not None, choice=ours.choices.choice(best))
+    ]
+    for number in others:
+        checked = None not in (sharpness[first], sharpness[number])
+        members.append(as_member(ours, number, ours.twins(number)[0], first, "similar", checked, NO_COPY))
     measured = SHARPEST if sharpness[first] is not None else "It has the most pixels; no file could be read."
-    return Group("similar", members, choosing.CHOSEN if chosen else measured)
+    return as_group("similar", members, choosing.CHOSEN if chosen else measured)

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from bagofcolors.core.errors import UsageError
-from bagofcolors.core.results import Group, Item, Repeat
+from bagofcolors.core.results import Decision, Group, Item, Repeat
 from bagofcolors.core.threads import Progress, silent
 from bagofcolors.facade.base import AnyPath, IndexBase, flatten, folder_of
 from bagofcolors.files import walk
@@ -57,22 +57,55 @@ class DuplicateMethods(IndexBase):
         *,
         keep: Item | None = None,
         not_copy: Item | None = None,
+        spare: Item | None = None,
         forget: bool = False,
     ) -> None:
         """Record a person's decision on the `members` of a group, which `duplicates` and `clean` then obey.
 
         `keep` is the member that is to lead, and `not_copy` one that is never again to be grouped with the
-        others. With `forget` that decision is taken back instead or, if none is named, every decision
-        among the members; with None for them, every decision in the index.
+        others; neither is ever removable. `spare` is one that may go although it is not known to be a mere
+        copy, such as a similar shot; the last file of a group cannot be marked so. With `forget` that
+        decision is taken back instead or, if none is named, every decision among the members; with None
+        for them, every decision in the index.
         """
-        from bagofcolors.duplicates import review
+        from bagofcolors.duplicates import choices
 
         items = None if members is None else list(members)
+        if not (keep or not_copy or spare or forget):
+            raise UsageError("Say what was decided: give keep, not_copy, spare or forget.")
         with self._folder.writing() as catalog, catalog.transaction():
-            if forget:
-                review.forget(catalog, items, keep, not_copy)
-            else:
-                review.record(catalog, items or (), keep, not_copy)
+            if not forget:
+                for item, record in (
+                    (keep, choices.keep),
+                    (not_copy, choices.part),
+                    (spare, choices.mark_spare),
+                ):
+                    if item:
+                        record(catalog, item, items or ())
+                return
+            if keep:
+                choices.withdraw(catalog, keep, "keep")
+            if spare:
+                choices.withdraw(catalog, spare, "spare")
+            if not_copy or not (keep or spare):
+                choices.forget(catalog, [not_copy] if not_copy else items, items)
+
+    def choices(self) -> list[Decision]:
+        """The indexed files about which `review` has recorded something, in order of path."""
+        from bagofcolors.duplicates.report import find_decisions
+
+        return find_decisions(self._collection(()))
+
+    def _groups_to_clean(
+        self, identical: bool, prefer: AnyPath | Iterable[AnyPath], progress: Progress = silent
+    ) -> list[Group]:
+        """The groups of copies, and one for each other file that was marked as spare."""
+        from bagofcolors.duplicates.report import find_marked
+
+        if identical:
+            return self._identical_groups(prefer)
+        groups = self.duplicates(prefer=prefer, progress=progress)
+        return groups + find_marked(self._collection(prefer), groups)
 
     def _identical_groups(self, prefer: AnyPath | Iterable[AnyPath] = ()) -> list[Group]:
         """Groups of equal bytes alone, which needs no picture to be decoded."""
