@@ -21,13 +21,13 @@ from bagofcolors.cli import (
     serving,
     wildcards,
 )
+from bagofcolors.cli.command import BocCommand
 from bagofcolors.cli.output import say, warn
 from bagofcolors.core.compiling import on_first_compile
 from bagofcolors.core.errors import BocError, UsageError
 from bagofcolors.core.version import __version__
 
 app = typer.Typer(
-    add_completion=False,
     rich_markup_mode=None,  # plain help wraps long defaults, where the boxed kind cuts them off
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
@@ -47,8 +47,8 @@ for command in (
     building.check,
     learning.train,
 ):
-    app.command()(command)
-app.command("eval")(learning.evaluate)
+    app.command(cls=BocCommand)(command)
+app.command("eval", cls=BocCommand)(learning.evaluate)
 
 
 @app.callback(invoke_without_command=True)

@@ -2,7 +2,7 @@
 
 import os
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
 from typer import Option
 
@@ -15,6 +15,11 @@ Db = Annotated[
     Option("--db", envvar="BOC_DB", metavar="DIR", help="The index; by default one in your data folder."),
 ]
 Json = Annotated[bool, Option("--json", help="Print JSON Lines, and nothing else, on standard output.")]
+Format = Annotated[
+    Literal["text", "paths", "csv"],
+    Option("--format", help="`paths` prints a path a line and nothing else; `csv` is for spreadsheets."),
+]
+Nul = Annotated[bool, Option("-0", help="Print paths, and end each with a NUL, for `xargs -0`.")]
 Html = Annotated[Path | None, Option("--html", metavar="FILE", help="Also write a contact sheet.")]
 ModelFile = Annotated[Path | None, Option("--model", metavar="FILE", help="A model made by `boc train`.")]
 Subject = Annotated[bool, Option("--subject", help="Discount the backdrop.")]
@@ -54,6 +59,15 @@ Choices = TypeVar("Choices", Weighting, Voting)
 _TRUTH = {"yes": True, "true": True, "1": True, "no": False, "false": False, "0": False}
 
 
+def output_form(form: str, as_json: bool, nul: bool = False) -> str:
+    """The one format that --format, --json and -0 ask for: "json", or one that --format takes."""
+    if as_json and (form != "text" or nul):
+        raise UsageError(f"Give either --json or {'-0' if nul else '--format'}.")
+    if nul and form not in ("text", "paths"):
+        raise UsageError(f"-0 ends paths, so it does not go with --format {form}.")
+    return "json" if as_json else "paths" if nul else form
+
+
 def parse_choices(kind: type[Choices], text: str | None) -> Choices | None:
     """From "name=value,name=value"; names left out keep their defaults."""
     if text is None:
@@ -61,6 +75,8 @@ def parse_choices(kind: type[Choices], text: str | None) -> Choices | None:
     defaults, chosen = vars(kind()), dict[str, Any]()
     for part in text.lower().split(","):
         name, _, value = (word.strip() for word in part.partition("="))
+        if name in chosen:
+            raise UsageError(f"--{kind.__name__.lower()} sets {name} twice; give it once.")
         try:
             form = type(defaults[name])
             chosen[name] = _TRUTH[value] if form is bool else form(value)

@@ -1,6 +1,5 @@
 """The command that lists each image's nearest others."""
 
-import csv
 import os
 import sys
 from collections.abc import Iterable
@@ -11,13 +10,10 @@ from typer import Option
 
 import bagofcolors
 from bagofcolors.cli import flags
-from bagofcolors.cli.output import count, emit, name_of, progress_bar, say, warn
-from bagofcolors.cli.text import printable
+from bagofcolors.cli.output import count, emit, name_of, print_table, progress_bar, say, warn
 from bagofcolors.core.errors import UsageError
-from bagofcolors.core.results import Item, Pair
+from bagofcolors.core.results import Pair
 from bagofcolors.store import conditions
-
-FORMULA_STARTS = "=", "+", "-", "@"
 
 
 def neighbors(
@@ -37,8 +33,7 @@ def neighbors(
 
     Example: boc neighbors -k 20 --format pairs > pairs.txt
     """
-    if as_json and form != "text":
-        raise UsageError("Give either --json or --format.")
+    flags.output_form(form, as_json)
     wanted = conditions.parse_where(where or ())
     with (
         bagofcolors.Index.open(db, cluster=cluster) as index,
@@ -50,7 +45,7 @@ def neighbors(
                 pairs, [os.path.realpath(os.path.expanduser(under))] if under else index.info().roots
             )
         elif form == "csv":
-            _print_table(pairs)
+            print_table(["first", "second", "score", "verified", "inliers"], map(_row, pairs))
         else:
             for pair in pairs:
                 emit(pair) if as_json else _print_line(pair)
@@ -61,20 +56,9 @@ def _print_line(pair: Pair) -> None:
     say(f"{pair.score:7.3f}  {mark:9}  {name_of(pair.first)}  {name_of(pair.second)}")
 
 
-def _print_table(pairs: Iterable[Pair]) -> None:
-    table = csv.writer(sys.stdout, lineterminator="\n")
-    table.writerow(["first", "second", "score", "verified", "inliers"])
-    for pair in pairs:
-        verified = str(pair.verified).lower()
-        table.writerow([_cell(pair.first), _cell(pair.second), f"{pair.score:.4f}", verified, pair.inliers])
-
-
-def _cell(item: Item) -> str | int:
-    """A spreadsheet takes text after an apostrophe as it is, and never as a formula."""
-    if isinstance(item.id, int):
-        return item.id
-    text = printable(item.path or item.id or "")
-    return f"'{text}" if text.lstrip().startswith(FORMULA_STARTS) else text
+def _row(pair: Pair) -> list[object]:
+    names = (item.path or item.id for item in (pair.first, pair.second))
+    return [*names, pair.score, pair.verified, pair.inliers]
 
 
 def _print_names(pairs: Iterable[Pair], roots: Iterable[str]) -> None:

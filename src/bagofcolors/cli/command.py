@@ -1,0 +1,47 @@
+"""What every command does alike: it refuses a repeated value, sorts its help, and ends quietly in a pipe."""
+
+import os
+import sys
+from collections import Counter
+from typing import Any
+
+from typer import Exit
+from typer.core import TyperCommand, TyperOption
+
+from bagofcolors import UsageError
+
+CLOSED_PIPE = 141  # what a shell reports for a program that SIGPIPE ended; never 0, since work was cut short
+
+
+class BocCommand(TyperCommand):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """Of a flag that takes one value, the parser would keep the last and say nothing."""
+        given = self.make_parser(ctx).parse_args(list(args))[2]
+        for flag, times in Counter(given).items():
+            if times > 1 and isinstance(flag, TyperOption) and not (flag.multiple or ctx.resilient_parsing):
+                names = " or ".join(flag.opts + flag.secondary_opts)
+                if flag.secondary_opts or not flag.is_flag:
+                    raise UsageError(f"{names} was given {times} times, but takes one value; give it once.")
+        return super().parse_args(ctx, args)
+
+    def format_options(self, ctx: Any, formatter: Any) -> None:
+        """Typer's plain help ignores the sections that flags name."""
+        sections: dict[str, list[tuple[str, str]]] = {"Arguments": [], "Options": []}
+        for one in self.get_params(ctx):
+            title = (one.rich_help_panel or "Options") if isinstance(one, TyperOption) else "Arguments"
+            if record := one.get_help_record(ctx):
+                sections.setdefault(title, []).append(record)
+        for title, records in sections.items():
+            if records:
+                with formatter.section(title):
+                    formatter.write_dl(records)
+
+    def invoke(self, ctx: Any) -> Any:
+        try:
+            try:
+                return super().invoke(ctx)
+            finally:
+                sys.stdout.flush()
+        except BrokenPipeError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes again as it exits
+            raise Exit(CLOSED_PIPE) from None
