@@ -16,10 +16,12 @@ if TYPE_CHECKING:
 REGISTRY = {
     "color": "bagofcolors.channels.color:ColorChannel",
     "local": "bagofcolors.channels.local:LocalChannel",
+    "preview": "bagofcolors.channels.preview:PreviewChannel",
     "fine": "bagofcolors.channels.fine:FineChannel",
     "semantic": "bagofcolors.channels.semantic:SemanticChannel",
 }
-FEATURES = {"all": ("color", "local"), "color": ("color",)}  # the channels that a new index can begin with
+# The channels that an index has from the start. A preview would add a third to the time that colour takes.
+FEATURES = {"all": ("color", "local", "preview"), "color": ("color",)}
 
 
 class ChannelSpec(NamedTuple):
@@ -62,4 +64,4 @@ def new_record(
 
 
 def features_of(names: Mapping[str, object]) -> Channels:
-    return "all" if names.keys() >= set(FEATURES["all"]) else "color"
+    return "all" if "local" in names else "color"

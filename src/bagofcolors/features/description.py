@@ -58,3 +58,4 @@ class Description(Basics):
     true_counts: Integers
     subject_counts: Integers
     features: Features
+    preview: bytes = b""  # a small WebP file, where there are keypoints to verify

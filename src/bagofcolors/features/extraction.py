@@ -15,6 +15,7 @@ from bagofcolors.features.description import GREY_SIDE, Basics, ColorCounts, Des
 from bagofcolors.features.model import Model
 from bagofcolors.features.palette import Palette
 from bagofcolors.features.places import SCALE_STEPS, pack_places, unpack_places
+from bagofcolors.features.preview import encode_preview
 from bagofcolors.features.subject import subject_counts
 from bagofcolors.images.decode import ImageSource, Picture, Region, decode
 
@@ -116,7 +117,12 @@ def describe_within(
     features = find_features(image, model, assignments, budget) if budget else Features.empty()
     stretched, true, subject = count_colors(image, model.palette)
     return Description(
-        **vars(basics(image)), counts=stretched, true_counts=true, subject_counts=subject, features=features
+        **vars(basics(image)),
+        counts=stretched,
+        true_counts=true,
+        subject_counts=subject,
+        features=features,
+        preview=encode_preview(image.small) if budget else b"",
     )
 
 

@@ -15,7 +15,7 @@ from bagofcolors.features.description import Description
 from bagofcolors.images.decode import Picture, Region, decode
 from bagofcolors.matching.measurements import Side
 from bagofcolors.ranking.corpus import Corpus
-from bagofcolors.ranking.verdicts import Verdict
+from bagofcolors.ranking.verdicts import Judgement
 from bagofcolors.scoring.shortlist import Question, Shortlist
 from bagofcolors.store.snapshot import RowRef
 
@@ -23,7 +23,7 @@ from bagofcolors.store.snapshot import RowRef
 class Find(NamedTuple):
     """A verdict that took more than the ordinary comparison, and the votes that led to it."""
 
-    verdict: Verdict
+    verdict: Judgement
     votes: float
 
 
@@ -39,7 +39,7 @@ class Inquiry:
     image: Description
     ask: Callable[[list[Question]], list[Shortlist]]  # of the rows that may be found
     file_of: Callable[[RowRef], str | None]  # None unless the file is there, and is as it was indexed
-    judged: dict[RowRef, Verdict] = field(default_factory=dict)
+    judged: dict[RowRef, Judgement] = field(default_factory=dict)
     found: dict[object, Finds] = field(default_factory=dict)  # by the stage that sought them
     _images: dict[RowRef, Description] = field(default_factory=dict)
 
@@ -86,7 +86,7 @@ class Candidates:
     extra: Floats  # the other channels' evidence
     votes: Floats  # zeros until the first stage
     mirrored: Floats  # the votes of the mirrored query
-    verdicts: Mapping[int, Verdict] = field(default_factory=dict)  # by position
+    verdicts: Mapping[int, Judgement] = field(default_factory=dict)  # by position
 
     def order(self, scores: Floats) -> Integers:
         return np.lexsort((self.keys, -scores))

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from bagofcolors.channels import keypoints
 from bagofcolors.channels.color import ColorChannel, stored_counts
 from bagofcolors.channels.local import LocalChannel
+from bagofcolors.channels.preview import PreviewChannel, stored_preview
 from bagofcolors.core.arrays import Floats
 from bagofcolors.features.description import ColorCounts, Description, Features
 from bagofcolors.features.model import Model
@@ -27,6 +28,7 @@ class Corpus:
             arrays["grey"][row],
             *stored_counts(snapshot, ref),
             keypoints.stored_features(snapshot, LocalChannel.name, ref) if self.local else Features.empty(),
+            stored_preview(snapshot, ref),
         )
 
     def digest(self, ref: RowRef) -> bytes:
@@ -52,4 +54,5 @@ def segment_of(digests: Sequence[bytes], images: Sequence[Description], model: M
     packed = {ColorChannel.name: ColorChannel(model, {}).pack(counts)}
     if local:
         packed[LocalChannel.name] = LocalChannel(model, {}).pack([image.features for image in images])
+        packed[PreviewChannel.name] = PreviewChannel(model, {}).pack([image.preview for image in images])
     return Segment.of(digests, images, packed)

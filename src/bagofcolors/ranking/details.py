@@ -22,7 +22,7 @@ from bagofcolors.features.places import SCALE_STEPS, scales_of, shift_scales
 from bagofcolors.matching import geometry
 from bagofcolors.matching.measurements import Side
 from bagofcolors.ranking.candidates import Find, Finds, Inquiry
-from bagofcolors.ranking.verdicts import Verdict, judge
+from bagofcolors.ranking.verdicts import Judgement, judge
 from bagofcolors.scoring.shortlist import Question
 from bagofcolors.store.snapshot import RowRef, Snapshot
 
@@ -65,7 +65,7 @@ class Lead(NamedTuple):
 
 def seek_as_detail(inquiry: Inquiry) -> Finds:
     finds: Finds = {}
-    doubtful: dict[RowRef, tuple[Lead, Verdict]] = {}
+    doubtful: dict[RowRef, tuple[Lead, Judgement]] = {}
     for leads in _leads(inquiry):
         patience = RULES.failures
         for lead in leads:
@@ -112,7 +112,7 @@ def _scan(inquiry: Inquiry, leads: list[RowRef]) -> Finds:
             if matrix is not None:
                 to_shares = np.linalg.inv(geometry.from_shares((image.width, image.height)))
                 transform = geometry.from_shares(picture.box[2:]) @ matrix @ to_shares
-                return {ref: Find(Verdict(True, True, 0, RULES.sure_odds, transform), 0.0)}
+                return {ref: Find(Judgement(True, True, 0, RULES.sure_odds, transform), 0.0)}
     return {}
 
 
@@ -122,7 +122,7 @@ def _may_hold(picture: Description, crop: Description) -> bool:
     return bool(crop.true_counts[picture.true_counts > 0].sum() >= RULES.contained * crop.true_counts.sum())
 
 
-def look_closer(inquiry: Inquiry, ref: RowRef, transform: Floats) -> Verdict | None:
+def look_closer(inquiry: Inquiry, ref: RowRef, transform: Floats) -> Judgement | None:
     """Judge the query against that part of the real file where it should lie; None if it cannot be read."""
     size, image = inquiry.corpus.snapshot.size(ref), inquiry.image
     points = geometry.to_pixels(geometry.corners(transform, (image.width, image.height)), size)
@@ -162,7 +162,7 @@ def _leads(inquiry: Inquiry) -> Iterator[list[Lead]]:
         yield [Lead(refs[n], side, channel, float(votes[n]), float(votes[n] / typical)) for n in order]
 
 
-def _judge_lead(inquiry: Inquiry, lead: Lead) -> Verdict | None:
+def _judge_lead(inquiry: Inquiry, lead: Lead) -> Judgement | None:
     """With at least a guess at the transform; None if the query is no small part of that picture."""
     other, image = inquiry.stored(lead.ref), inquiry.image
     if lead.channel == FineChannel.name:
@@ -175,7 +175,7 @@ def _judge_lead(inquiry: Inquiry, lead: Lead) -> Verdict | None:
     if not verdict.inliers:
         if (guess := lead.side.guess(other)) is None:
             return None
-        verdict = Verdict(transform=guess)
+        verdict = Judgement(transform=guess)
     return verdict if geometry.zoom_of(verdict.transform) <= RULES.largest_zoom else None
 
 
@@ -185,22 +185,22 @@ def _coarse(image: Description, octaves: float, shift: int) -> Description:
     return replace(image, features=features._replace(places=shift_scales(features.places, shift)))
 
 
-def _is_promising(lead: Lead, verdict: Verdict) -> bool:
+def _is_promising(lead: Lead, verdict: Judgement) -> bool:
     return verdict.inliers >= RULES.promising_inliers or lead.prominence >= RULES.standing_out
 
 
-def _promise(judged: tuple[Lead, Verdict]) -> tuple[bool, float]:
+def _promise(judged: tuple[Lead, Judgement]) -> tuple[bool, float]:
     lead, verdict = judged
     return verdict.verified, max(verdict.inliers, 2) * min(lead.prominence, 4)
 
 
-def _is_settled(verdict: Verdict | None) -> bool:
+def _is_settled(verdict: Judgement | None) -> bool:
     if not verdict or not verdict.verified:
         return False
     return verdict.odds >= RULES.sure_odds or geometry.zoom_of(verdict.transform) > RULES.largest_zoom
 
 
-def _is_source(verdict: Verdict) -> bool:
+def _is_source(verdict: Judgement) -> bool:
     """Whether it surely shows the query, and is not the query's own entry."""
     return verdict.copy and RULES.sure_odds <= verdict.odds < np.inf
 

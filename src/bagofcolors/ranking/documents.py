@@ -7,7 +7,7 @@ import numpy as np
 from bagofcolors.matching import geometry
 from bagofcolors.matching.measurements import ground_share
 from bagofcolors.ranking.candidates import Candidates, Inquiry
-from bagofcolors.ranking.verdicts import Verdict
+from bagofcolors.ranking.verdicts import Judgement
 from bagofcolors.store.snapshot import RowRef
 
 
@@ -32,11 +32,11 @@ def tell_documents_apart(inquiry: Inquiry, candidates: Candidates) -> Candidates
     flat = [n for n, verdict in verdicts.items() if _is_flat_match(inquiry, refs[n], verdict)]
     for n in sorted(flat, key=lambda n: (-verdicts[n].odds, candidates.keys[n]))[: RULES.files]:
         if _differs(inquiry, refs[n], verdicts[n]):
-            verdicts[n] = inquiry.judged[refs[n]] = Verdict(inliers=verdicts[n].inliers)
+            verdicts[n] = inquiry.judged[refs[n]] = Judgement(inliers=verdicts[n].inliers)
     return replace(candidates, verdicts=verdicts)
 
 
-def _is_flat_match(inquiry: Inquiry, ref: RowRef, verdict: Verdict) -> bool:
+def _is_flat_match(inquiry: Inquiry, ref: RowRef, verdict: Judgement) -> bool:
     if not verdict.verified or not verdict.inliers or ref == inquiry.query.own:
         return False
     least, most = RULES.zooms
@@ -47,7 +47,7 @@ def _is_flat_match(inquiry: Inquiry, ref: RowRef, verdict: Verdict) -> bool:
     )
 
 
-def _differs(inquiry: Inquiry, ref: RowRef, verdict: Verdict) -> bool:
+def _differs(inquiry: Inquiry, ref: RowRef, verdict: Judgement) -> bool:
     if not (theirs := inquiry.read(ref, RULES.area)) or not (ours := inquiry.own_pixels(RULES.area)):
         return False
     from bagofcolors.matching.correlation import differing_ink  # OpenCV is slow to import

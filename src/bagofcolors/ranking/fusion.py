@@ -18,7 +18,7 @@ from bagofcolors.ranking.candidates import Candidates, Inquiry, Stage, seeking
 from bagofcolors.ranking.details import seek_as_detail
 from bagofcolors.ranking.documents import tell_documents_apart
 from bagofcolors.ranking.pages import seek_photos_on_page
-from bagofcolors.ranking.verdicts import RULES, Verdict, has_keypoints, judge, judge_whole
+from bagofcolors.ranking.verdicts import RULES, Judgement, has_keypoints, judge, judge_whole
 from bagofcolors.scoring.inverted import invert
 from bagofcolors.scoring.votes import vote
 from bagofcolors.store.snapshot import RowRef
@@ -84,7 +84,7 @@ def verify(inquiry: Inquiry, candidates: Candidates) -> Candidates:
         # The same bytes are surely a copy. Their inliers are counted as any twin's are, so that twins tie.
         if own not in inquiry.judged:
             inliers = _judge(inquiry, own, False).inliers
-            inquiry.judged[own] = Verdict(True, True, inliers, np.inf, exact=inliers)
+            inquiry.judged[own] = Judgement(True, True, inliers, np.inf, exact=inliers)
         verdicts[candidates.refs.index(own)] = inquiry.judged[own]
     for scores, patience in zip((fused, candidates.votes, candidates.mirrored), TUNING.failures, strict=True):
         for n in candidates.order(scores).tolist():
@@ -131,7 +131,7 @@ def match_wholes(inquiry: Inquiry, candidates: Candidates) -> Candidates:
     for n in {*verdicts, *by_color, *twins}:
         other = inquiry.stored(candidates.refs[n])
         twin = n in twins and np.abs(grey - other.grey).mean() < TUNING.twin_grey
-        earlier = verdicts.get(n, Verdict())
+        earlier = verdicts.get(n, Judgement())
         needed = twin or not (earlier.copy or (has_keypoints(image) and has_keypoints(other)))
         if needed and (whole := judge_whole(image, other)).copy:
             verdicts[n] = whole._replace(inliers=earlier.inliers, exact=earlier.inliers)
@@ -158,7 +158,7 @@ def rerank(inquiry: Inquiry, candidates: Candidates) -> tuple[Candidates, Floats
     return candidates, _scores(inquiry, candidates)
 
 
-def _judge(inquiry: Inquiry, ref: RowRef, flipped: bool) -> Verdict:
+def _judge(inquiry: Inquiry, ref: RowRef, flipped: bool) -> Judgement:
     other = inquiry.stored(ref)
     verdict = judge(inquiry.sides[0], other)
     # Between two stored pictures neither is the query by right, so a doubt is also put the other way round.

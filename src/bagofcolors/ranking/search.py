@@ -10,13 +10,13 @@ from bagofcolors.channels.color import FARTHEST, ColorChannel
 from bagofcolors.channels.protocol import Query
 from bagofcolors.channels.registry import open_channels
 from bagofcolors.core.arrays import Floats, Integers
-from bagofcolors.core.results import Corners
+from bagofcolors.core.results import Corners, Likeness
 from bagofcolors.features.distances import color_distance
 from bagofcolors.matching import geometry
 from bagofcolors.ranking.candidates import Candidates, Inquiry
 from bagofcolors.ranking.corpus import Corpus
 from bagofcolors.ranking.fusion import rerank
-from bagofcolors.ranking.verdicts import Verdict
+from bagofcolors.ranking.verdicts import Judgement
 from bagofcolors.scoring.probe import Probe
 from bagofcolors.scoring.shortlist import Question, Scorer, Shortlist
 from bagofcolors.scoring.threaded import score_on_threads
@@ -34,6 +34,7 @@ class Ranked(NamedTuple):
     verified: bool = False
     corners: Corners | None = None
     inliers: int = 0
+    match: Likeness | None = None
 
 
 class Search:
@@ -129,13 +130,13 @@ class Search:
             1 - color_distance(signatures[0], signatures[1:], "emd", model.palette) / FARTHEST["emd"]
         )
 
-    def _ranked(self, query: Query, ref: RowRef, score: float, verdict: Verdict | None) -> Ranked:
+    def _ranked(self, query: Query, ref: RowRef, score: float, verdict: Judgement | None) -> Ranked:
         if not verdict or not verdict.verified or not query.description:
             return Ranked(ref, score, inliers=verdict.inliers if verdict else 0)
         points = geometry.corners(verdict.transform, (query.description.width, query.description.height))
         pixels = geometry.to_pixels(points, self.corpus.snapshot.size(ref))
         corners = tuple((x, y) for x, y in (pixels.round(1) + 0.0).tolist())
-        return Ranked(ref, score, True, corners, verdict.inliers)
+        return Ranked(ref, score, True, corners, verdict.inliers, verdict.match)
 
 
 def _evidence(probes: Sequence[Probe], shortlist: Shortlist) -> Floats:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bagofcolors.core.arrays import Floats
+from bagofcolors.core.results import Likeness
 from bagofcolors.features.description import Description
 from bagofcolors.matching.measurements import Measurements, Side, align_whole, shared_color
 from bagofcolors.matching.overlay import overlay
@@ -47,13 +48,18 @@ class Rules:
 RULES = Rules()
 
 
-class Verdict(NamedTuple):
+class Judgement(NamedTuple):
     verified: bool = False  # the same picture, object or scene
     copy: bool = False  # the same picture
     inliers: int = 0
     odds: float = -np.inf  # of the same subject
     transform: Floats = np.eye(3)  # from the first picture's units to the second's
     exact: int = 0  # of the inliers, how many are as precise as an edit's
+    agreement: float = 0.0  # the share of the subject whose pixels agree under the transform
+
+    @property
+    def match(self) -> Likeness | None:
+        return "copy" if self.copy else "view" if self.verified else None
 
     @property
     def strength(self) -> tuple[bool, bool, int]:
@@ -61,14 +67,20 @@ class Verdict(NamedTuple):
         return self.copy, self.verified, self.inliers
 
 
-def decide(pair: Measurements, rules: Rules = RULES, verifier: Verifier | None = None) -> Verdict:
+def decide(pair: Measurements, rules: Rules = RULES, verifier: Verifier | None = None) -> Judgement:
     subject, picture = (verifier or default_verifier()).odds(pair)
     if _is_complete(pair, rules):
         subject, picture = max(subject, rules.complete_odds), rules.complete_odds
     verified = subject >= rules.least_odds
     copy = verified and picture >= rules.copy_odds
-    return Verdict(
-        verified, copy, pair.alignment.inliers, subject, pair.alignment.transform, pair.alignment.exact
+    return Judgement(
+        verified,
+        copy,
+        pair.alignment.inliers,
+        subject,
+        pair.alignment.transform,
+        pair.alignment.exact,
+        max(pair.overlay.agreement, 0),
     )
 
 
@@ -81,11 +93,11 @@ def _is_complete(pair: Measurements, rules: Rules) -> bool:
     )
 
 
-def judge(side: Side, other: Description, rules: Rules = RULES) -> Verdict:
+def judge(side: Side, other: Description, rules: Rules = RULES) -> Judgement:
     """By keypoints alone. The transform is the best that was found, however poor."""
     alignment, pairs = side.align(other)
     if alignment.inliers < rules.fewest_inliers:
-        return Verdict(inliers=alignment.inliers, transform=alignment.transform)
+        return Judgement(inliers=alignment.inliers, transform=alignment.transform)
     return decide(side.measure(other, alignment, pairs), rules)
 
 
@@ -94,11 +106,11 @@ def has_keypoints(image: Description, rules: Rules = RULES) -> bool:
     return large and len(image.features.words) >= rules.fewest_keypoints
 
 
-def judge_whole(first: Description, second: Description, rules: Rules = RULES) -> Verdict:
+def judge_whole(first: Description, second: Description, rules: Rules = RULES) -> Judgement:
     """Whether one is all of the other, resized to any shape, turned or mirrored, by the grey pictures."""
     transform = align_whole(first, second)
     if transform is None:
-        return Verdict()
+        return Judgement()
     laid, (least_lead, most_lead) = overlay(first, second, transform), rules.middle_lead
     if laid.spots >= rules.fewest_spots:
         alike = laid.detail >= rules.spot_agreement
@@ -112,4 +124,19 @@ def judge_whole(first: Description, second: Description, rules: Rules = RULES) -
         and laid.worst >= rules.worst_block
         and least_lead <= laid.middle - laid.agreement <= most_lead
     )
-    return Verdict(True, True, 0, rules.least_odds, transform) if same else Verdict()
+    return Judgement(True, True, 0, rules.least_odds, transform, 0, laid.agreement) if same else Judgement()
+
+
+class Judge:
+    """One picture, ready to be held against many, as a search would hold it."""
+
+    def __init__(self, image: Description) -> None:
+        self.image, self.sides = image, (Side(image), Side(image, mirrored=True))
+
+    def __call__(self, other: Description, mirrored: bool | None = None) -> Judgement:
+        """`mirrored` says which way round to try the keypoints; by default both."""
+        sides = self.sides if mirrored is None else [self.sides[mirrored]]
+        best = max((judge(side, other) for side in sides), key=lambda one: one.strength)
+        if best.copy or (has_keypoints(self.image) and has_keypoints(other)):
+            return best
+        return max(best, judge_whole(self.image, other), key=lambda one: one.strength)

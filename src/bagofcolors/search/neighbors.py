@@ -30,7 +30,7 @@ def neighbor_pairs(
                         name != own
                         and given.execute("INSERT OR IGNORE INTO pairs VALUES (?, ?)", ends).rowcount
                     ):
-                        yield Pair(item, _as_item(hit), hit.score, hit.verified, hit.inliers)
+                        yield Pair(item, _as_item(hit), hit.score, hit.verified, hit.inliers, hit.match)
             progress("Finding neighbours", done := done + len(answers), total)
 
 

@@ -117,7 +117,9 @@ class Searcher:
         self, ranking: Iterator[Ranked], selection: Selection, snapshot: Snapshot, image: Example
     ) -> Iterator[Hit]:
         groups: set[str] = set()
-        for ref, score, verified, corners, inliers in ranking:
+        for ranked in ranking:
+            own = ranked._asdict()
+            ref = own.pop("ref")
             entries = distinct(selection.entries(snapshot.digest(ref)))
             if len(entries) > 1:  # among identical images, the query itself must not be the one cut
                 entries.sort(key=lambda entry: not _is_query(entry, image))
@@ -126,7 +128,6 @@ class Searcher:
                     if value in groups:
                         continue
                     groups.add(value)
-                own = {"score": score, "verified": verified, "corners": corners, "inliers": inliers}
                 yield as_item(Hit, entry, snapshot, ref, **own)
 
 
