@@ -13,7 +13,7 @@ from PIL import Image, ImageCms, PngImagePlugin
 from PIL.ExifTags import GPS, IFD
 
 from bagofcolors import Index, UsageError
-from bagofcolors.duplicates import cache, links, referee, sources
+from bagofcolors.duplicates import cache, comparisons, links, sources
 from bagofcolors.images.inventory import read_camera
 from bagofcolors.images.profiles import profile_for_primaries
 from benchmarks import edits, pages
@@ -135,7 +135,7 @@ def test_a_preferred_folder_chooses_only_among_files_that_hold_the_same(photos, 
 
 def test_a_second_run_opens_no_picture_and_searches_nothing(found, pair, monkeypatch):
     assert found() == PAIR
-    for module, name in ((sources, "decode"), (referee, "read_contents"), (links, "find_links")):
+    for module, name in ((sources, "decode"), (comparisons, "read_contents"), (links, "find_links")):
         monkeypatch.setattr(module, name, None)
     assert found(refresh=False) == PAIR
 
@@ -198,7 +198,7 @@ def test_a_chosen_file_leads_and_the_others_are_judged_against_it(photos, index,
     index.review(group.members, keep=group.members[2])
     assert found() == [[("twin.jpg", "best"), ("small.jpg", "identical!"), ("a.jpg", "resaved")]]
     index.review(group.members, keep=group.members[0])
-    assert found() == before
+    assert found() == [[("a.jpg", "best"), ("twin.jpg", "resaved"), ("small.jpg", "resaved!")]]
     index.review(group.members, keep=group.members[1])
     index.review(group.members, forget=True)
     assert found() == before

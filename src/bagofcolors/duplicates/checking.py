@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 from bagofcolors.core.threads import Progress, in_order
 from bagofcolors.duplicates.collection import Collection
+from bagofcolors.duplicates.comparisons import Comparisons, Run
 from bagofcolors.duplicates.framing import Framing
 from bagofcolors.duplicates.groups import Families, never_copies
 from bagofcolors.duplicates.links import Link
-from bagofcolors.duplicates.referee import Referee, Run
 from bagofcolors.duplicates.verdict import Verdict
 
 # An image's links are checked, the likeliest first, until so many have been refuted. Once a copy of it
@@ -37,14 +37,14 @@ def clusters(collection: Collection, links: Sequence[Link], run: Run, progress: 
         if len(cluster) <= CROWD:
             found.append(cluster)
             continue
-        standing, refuted = check(collection, Referee(run), cluster, progress)
+        standing, refuted = check(collection, Comparisons(run), cluster, progress)
         judged = {link[:2] for link in standing + refuted}
         found += _connected([link for link in cluster if link[:2] in judged], standing)
     return found
 
 
 def check(
-    collection: Collection, referee: Referee, links: Sequence[Link], progress: Progress | None = None
+    collection: Collection, referee: Comparisons, links: Sequence[Link], progress: Progress | None = None
 ) -> tuple[list[Link], list[Link]]:
     """The links that stand, and those that are refuted. Given `progress`, it works on all cores."""
     families, failures, confirmed = Families(), Counter[int](), set[int]()
