@@ -8,13 +8,16 @@ WINE_TESTS ?= tests
 WINDOWS = $(WINE_HOME)/python
 WINE = WINEPREFIX="$(WINE_HOME)/prefix" WINEDEBUG=-all wine
 
-.PHONY: demo test lint wine
+.PHONY: demo quick test lint wine
 
 demo: $(VENV)/.demo
 	$(BIN)/python examples/demo.py
 
 test: $(VENV)/.dev
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest --numprocesses auto
+
+quick: $(VENV)/.dev
+	$(BIN)/python -m pytest --numprocesses auto -m "not slow"
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .

@@ -1,4 +1,4 @@
-"""A program that was written against a release keeps working. The interface may only grow."""
+"""A program that follows a release's manual keeps working. What that shows may only grow."""
 
 import json
 from pathlib import Path
@@ -27,6 +27,7 @@ def breaches(old, new, where=""):
     return found
 
 
+@pytest.mark.slow
 def test_nothing_of_any_release_is_gone_or_changed(tmp_path):
     today = json.loads(json.dumps(describe(tmp_path)))
     assert RELEASES

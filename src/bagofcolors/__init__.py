@@ -7,15 +7,19 @@ use, so that `boc --help` loads neither NumPy nor Numba.
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from bagofcolors.core import forks  # noqa: F401  Its hooks must be there before any deferred import.
+from bagofcolors.core.compiling import on_first_compile
 from bagofcolors.core.errors import (
     BocError,
     BusyError,
     DamagedError,
     ImageError,
     MissingExtraError,
+    NoIndexError,
+    NotAnImageError,
     UsageError,
 )
-from bagofcolors.core.options import Settings, Voting, Weighting
+from bagofcolors.core.options import Method, Metric, Settings, Voting, Weighting
 from bagofcolors.core.results import (
     Annotation,
     Cleanup,
@@ -25,6 +29,7 @@ from bagofcolors.core.results import (
     Hit,
     Info,
     Item,
+    Kind,
     Match,
     Member,
     Move,
@@ -34,12 +39,14 @@ from bagofcolors.core.results import (
     Report,
     Swatch,
 )
+from bagofcolors.core.threads import Progress
 from bagofcolors.core.version import __version__
 
 if TYPE_CHECKING:
     from bagofcolors.evaluation.run import evaluate
     from bagofcolors.facade.index import Index
     from bagofcolors.facade.photos import palette, train
+    from bagofcolors.facade.pictures import Comparison, Preview, Tint
     from bagofcolors.features.distances import color_distance
     from bagofcolors.features.extraction import local_signature
     from bagofcolors.features.histogram import color_histogram
@@ -48,9 +55,12 @@ if TYPE_CHECKING:
     from bagofcolors.features.weighting import color_idf, color_signature
 
 _HOMES = {
+    "Comparison": "facade.pictures",
     "Index": "facade.index",
     "Model": "features.model",
     "Palette": "features.palette",
+    "Preview": "facade.pictures",
+    "Tint": "facade.pictures",
     "color_distance": "features.distances",
     "color_histogram": "features.histogram",
     "color_idf": "features.weighting",
@@ -67,6 +77,7 @@ __all__ = [
     "BocError",
     "BusyError",
     "Cleanup",
+    "Comparison",
     "DamagedError",
     "Decision",
     "Evaluation",
@@ -76,18 +87,26 @@ __all__ = [
     "Index",
     "Info",
     "Item",
+    "Kind",
     "Match",
     "Member",
+    "Method",
+    "Metric",
     "MissingExtraError",
     "Model",
     "Move",
+    "NoIndexError",
+    "NotAnImageError",
     "Notice",
     "Pair",
     "Palette",
+    "Preview",
+    "Progress",
     "Repeat",
     "Report",
     "Settings",
     "Swatch",
+    "Tint",
     "UsageError",
     "Voting",
     "Weighting",
@@ -99,6 +118,7 @@ __all__ = [
     "evaluate",
     "learn_palette",
     "local_signature",
+    "on_first_compile",
     "palette",
     "train",
 ]

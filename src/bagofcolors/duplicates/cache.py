@@ -5,11 +5,11 @@ import sqlite3
 import threading
 import zlib
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 FILE = "duplicates.sqlite"
-RULES_VERSION = 5  # raise it with any change that may alter a proposal, a fact or a verdict
 PATIENCE = 2.0  # seconds to wait for another run's write
 BATCH = 200  # values to a transaction, so that an interrupted run keeps most of its work
 
@@ -18,12 +18,19 @@ _SCHEMA = (
 )
 
 
+@cache
+def rules_checksum(package: Path = Path(__file__).parents[1]) -> int:
+    """Of all our code and fitted weights, so that no verdict can outlive the rules that gave it."""
+    files = sorted(path for pattern in ("*.py", "*.json") for path in package.rglob(pattern))
+    return zlib.crc32(b"".join(map(Path.read_bytes, files)))
+
+
 class Cache:
     """JSON values by kind and key, for the threads of one run. Where the file fails, the run goes on."""
 
     def __init__(self, folder: Path, decoders: str) -> None:
         self._path = folder / FILE
-        self._version = zlib.crc32(f"{RULES_VERSION} {decoders}".encode()) >> 1
+        self._version = zlib.crc32(decoders.encode(), rules_checksum()) >> 1
         self._lock = threading.Lock()
         self._new: dict[tuple[str, bytes], str] = {}
         self._connection: sqlite3.Connection | None = None

@@ -1,4 +1,4 @@
-"""Numba's disk cache, keyed on a kernel's fingerprint. All use of Numba's internals is here.
+"""Numba's disk cache, keyed on a kernel's fingerprint, and its compiler's lock.
 
 Numba's own key covers only the file that defines a kernel, so it would run old code after a change to
 an imported constant or function. It has no public way to add to the key.
@@ -10,9 +10,13 @@ from pathlib import Path
 from typing import Any
 
 from numba.core.caching import FunctionCache, IndexDataCacheFile
+from numba.core.compiler_lock import global_compiler_lock
 
+from bagofcolors.core import forks
 from bagofcolors.core.compiling import announce
 from bagofcolors.jit.fingerprint import fingerprint
+
+forks.hold_at_fork(global_compiler_lock)
 
 
 def keep_on_disk(kernel: Any) -> None:
