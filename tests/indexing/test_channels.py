@@ -40,7 +40,7 @@ def whole(tmp_path, photos, toy_channel):
 
 
 def test_it_is_indexed_searched_filtered_and_fused(whole, index, photos):
-    assert whole.info().channels == {"color": 30, "local": 30, "quarters": 30}
+    assert whole.info().channels == {"color": 30, "local": 30, "preview": 30, "quarters": 30}
     hits = whole.search(picture(7), 30, method="quarters")
     assert Path(hits[0].path).name == "7.png" and hits[0].score == pytest.approx(1) and hits[-1].score < 0.9
     assert whole.search(hits[0], 30, method="quarters") == hits
@@ -129,7 +129,7 @@ def test_a_colour_only_index_gains_keypoints(tmp_path, photos, boc):
     with new_index(tmp_path / "db", features="color") as index:
         index.add(photos)
         assert boc("index", "--db", index.path, "--features", "all").code == 0
-        assert index.features == "all" and index.info().channels == {"color": 6, "local": 6}
+        assert index.features == "all" and index.info().channels == {"color": 6, "local": 6, "preview": 6}
         assert Path(index.search(picture(4), 1, method="local")[0].path).name == "4.png"
 
 

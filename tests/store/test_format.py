@@ -82,10 +82,10 @@ def test_the_manual_names_every_array_and_table(db):
 @pytest.mark.parametrize("command", ["info", "check", "index"])
 def test_a_newer_format_is_refused_and_left_alone(db, boc, command):
     with closing(sqlite3.connect(db / "catalog.sqlite")) as catalog:
-        catalog.execute("PRAGMA user_version = 3")
+        catalog.execute(f"PRAGMA user_version = {FORMAT_VERSION + 1}")
     before = (db / "catalog.sqlite").read_bytes()
     refused = boc(command, "--db", db)
-    assert refused.code == 1 and "format version 3" in refused.err and "upgrade" in refused.err
+    assert refused.code == 1 and f"version {FORMAT_VERSION + 1}" in refused.err and "upgrade" in refused.err
     assert (db / "catalog.sqlite").read_bytes() == before
 
 

@@ -29,7 +29,8 @@ def everything(db):
     with Index.open(db) as index:
         assert index.check() == []
         by_ids = [index.search(item, 3) for item in index.items() if item.id is not None]
-        return index.items(), answers(index, [3]), by_ids, index.info().channels, index.info().roots
+        having = {name: count for name, count in index.info().channels.items() if count}
+        return index.items(), answers(index, [3]), by_ids, having, index.info().roots
 
 
 def version(db):

@@ -8,8 +8,8 @@ from bagofcolors.channels import registry
 from bagofcolors.core.errors import UsageError
 from bagofcolors.core.options import whole_number
 from bagofcolors.core.results import Info, Item, Swatch
-from bagofcolors.facade.base import AnyPath, IndexBase
-from bagofcolors.facade.filtering import make_filter
+from bagofcolors.facade.base import IndexBase
+from bagofcolors.facade.filtering import Folders, Periods, make_filter
 from bagofcolors.indexing.given import image_id
 from bagofcolors.store import checking, conditions, paging
 from bagofcolors.store.catalog import Catalog
@@ -26,8 +26,8 @@ class BrowsingMethods(IndexBase):
         *,
         key: str | None = None,
         after: Item | None = None,
-        under: AnyPath | None = None,
-        taken: str | int | None = None,
+        under: Folders | None = None,
+        taken: Periods | None = None,
         where: conditions.Where | None = None,
     ) -> list[Item]:
         """The indexed images: files by folder and name, and then those under ids.
@@ -38,7 +38,7 @@ class BrowsingMethods(IndexBase):
             key: List only the images with this content.
             after: Begin after this item, the last of the page before. Unlike an offset, it neither
                 repeats nor skips an image when others come and go.
-            under: List only the files in this folder.
+            under: List only the files in this folder, or in any of these.
             taken: List only photos taken in this period, as in `search`.
             where: List only images with this metadata, as in `search`.
 
@@ -56,11 +56,9 @@ class BrowsingMethods(IndexBase):
             selection = Selection(catalog, selected)
             if key is not None:
                 own = locate_key(catalog, key)
-                if not own or (selected.taken and not snapshot.dated(own[0], selected.taken, own[1])):
+                if not own:
                     return []
-                page = [(entry, own) for entry in distinct(selection.entries(snapshot.digest(own)))][skip:][
-                    :most
-                ]
+                page = [(entry, own) for entry in distinct(snapshot.entries(selection, own))][skip:][:most]
             elif after is not None:
                 page = paging.page_after(snapshot, selection, _position(after), skip, most)
             else:
@@ -109,8 +107,9 @@ def _position(item: Item) -> paging.Position:
 
 
 def _lacking(catalog: Catalog, snapshot: Snapshot, channel: str) -> int:
-    return sum(
-        catalog.count_entries_of(segment.digest(row))
+    digests = {
+        segment.digest(row)
         for _, segment, live in snapshot.parts.values()
         for row in np.flatnonzero(live & ~segment.covered(channel)).tolist()
-    )
+    }
+    return sum(map(catalog.count_entries_of, digests))

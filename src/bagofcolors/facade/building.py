@@ -142,6 +142,8 @@ class BuildingMethods(IndexBase):
     @contextmanager
     def _adding(self, workers: int | None, progress: Progress) -> Iterator[Pipeline]:
         """Only adding repairs, since only its report can say what was lost."""
+        for name in registry.FEATURES[registry.features_of(self._folder.setup.channels)]:
+            self.add_channel(name)  # an older index lacks those that came later
         with self._writing(workers, progress) as pipeline:
             pipeline.ledger.report.warnings += writer.repair(
                 self._folder, pipeline.catalog, self._given_model

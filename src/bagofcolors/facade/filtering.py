@@ -2,23 +2,28 @@
 
 from collections.abc import Iterable
 
-from bagofcolors.facade.base import AnyPath
+from bagofcolors.facade.base import AnyPath, flatten
 from bagofcolors.files import walk
 from bagofcolors.indexing.given import image_ids
 from bagofcolors.store import conditions
 from bagofcolors.store.catalog import ImageId
 from bagofcolors.store.filters import Filter
 
+Folders = AnyPath | Iterable[AnyPath]  # several mean either, and an empty list is no condition
+Periods = str | int | Iterable[str | int]
+
 
 def make_filter(
-    under: AnyPath | None = None,
+    under: Folders | None = None,
     within: Iterable[ImageId] | None = None,
-    taken: str | int | None = None,
+    taken: Periods | None = None,
     where: conditions.Where | None = None,
 ) -> Filter:
+    folders = [] if under is None else flatten([under])
+    conditions.require_few_alternatives(folders, "folders")
     return Filter(
-        None if under is None else frozenset(walk.spellings(under)),
+        frozenset(spelling for path in folders for spelling in walk.spellings(path)) or None,
         None if within is None else frozenset(image_ids(within)),
-        None if taken is None else conditions.period(taken),
+        () if taken is None else conditions.periods(taken),
         () if where is None else conditions.where(where),
     )

@@ -12,11 +12,12 @@ from bagofcolors.facade.building import BuildingMethods
 from bagofcolors.facade.cleaning import CleaningMethods
 from bagofcolors.facade.metadata import MetadataMethods
 from bagofcolors.facade.neighbors import NeighborMethods
+from bagofcolors.facade.pictures import PictureMethods
 from bagofcolors.features.model import Model
 from bagofcolors.store.folder import IndexFolder
 
 
-class Index(BuildingMethods, NeighborMethods, MetadataMethods, CleaningMethods):
+class Index(BuildingMethods, NeighborMethods, MetadataMethods, CleaningMethods, PictureMethods):
     """A folder of signatures. Any number of threads and processes may search it while one writes.
 
     >>> with Index.open("photos.boc", create=True) as index:
@@ -80,6 +81,16 @@ class Index(BuildingMethods, NeighborMethods, MetadataMethods, CleaningMethods):
     @property
     def features(self) -> Channels:
         return registry.features_of(self._folder.setup.channels)
+
+    @property
+    def channels(self) -> tuple[str, ...]:
+        """The kinds of description that it keeps, such as "color", "local" and "semantic"."""
+        return tuple(self._folder.setup.channels)
+
+    @property
+    def revision(self) -> str:
+        """A text that is cheap to ask for, and differs after any change to the index, by any process."""
+        return self._folder.revision
 
     def close(self) -> None:
         """Let go of its files and its cluster. Leaving a `with` block does the same."""

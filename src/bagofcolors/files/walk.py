@@ -11,6 +11,7 @@ from typing import NamedTuple
 from bagofcolors.files import libraries
 from bagofcolors.files.paths import absolute, is_under, lineage, real, spellings
 from bagofcolors.files.status import Found, examine, found, found_at, is_link, status_of
+from bagofcolors.files.transient import transient_kind
 
 __all__ = [
     "NOT_A_FILE",
@@ -28,10 +29,8 @@ __all__ = [
 ]
 
 NOT_A_FILE = "It is a pipe, socket or device, not a file."
-# Besides names that start with a dot: the thumbnail and recycling folders of file servers and Windows.
-CLUTTER = frozenset(
-    [b"@eaDir", b"#recycle", b"@Recycle", b"$RECYCLE.BIN", b"System Volume Information", b"__MACOSX"]
-)
+# Besides names that start with a dot: what file servers, Windows and archivers keep for themselves.
+CLUTTER = frozenset([b"@eaDir", b"System Volume Information", b"__MACOSX"])
 SET_ASIDE_MARK = ".boc-set-aside"  # a file of this name keeps its folder, and all below it, out of every walk
 _MARK = os.fsencode(SET_ASIDE_MARK)
 _SET_ASIDE = f"It is among files that were set aside; move it elsewhere, or delete the file {SET_ASIDE_MARK}."
@@ -126,7 +125,13 @@ def _list(
         return listing, subfolders
     for entry in entries:
         name, path = entry.name, entry.path
-        if name.startswith(b".") or name in CLUTTER or path in skip or (excluded and excluded(path)):
+        if (
+            name.startswith(b".")
+            or name in CLUTTER
+            or transient_kind(name)
+            or path in skip
+            or (excluded and excluded(path))
+        ):
             continue
         try:
             status = status_of(entry)

@@ -63,7 +63,7 @@ class Backfill:
         """Fill every gap whose content has a file that is there."""
         lacking = {}
         for number, gaps in self._gaps.items():
-            rows = np.logical_or.reduce(list(gaps.values()))
+            rows = np.logical_or.reduce(list(gaps.values())) & self._segments[number].pictures()
             rows[self._catalog.dead_rows(number)] = False
             lacking[number] = np.flatnonzero(rows)
         total, batcher = self._done + sum(map(len, lacking.values())), Batcher(self._dispatcher.workers)

@@ -12,6 +12,8 @@ from bagofcolors.store.catalog import Catalog, ImageId
 from bagofcolors.store.folder import IndexFolder
 from bagofcolors.store.layer import Merger
 from bagofcolors.store.snapshot import Part, Snapshot
+from bagofcolors.store.tables.parts import FROM_THE_START
+from bagofcolors.store.tables.segments import RowKey
 
 
 def require_same_model(folder: IndexFolder, other: IndexFolder) -> None:
@@ -43,17 +45,30 @@ def absorb(
     with catalog.transaction():
         for name in [name for name in snapshot.channels if name not in catalog.channels()]:
             catalog.put_channel(snapshot.channels[name])
-    undated = set(theirs.undated())
+        catalog.open_media(theirs.opened_media())
+    undated, unfinished = set(theirs.undated()), dict(theirs.unfinished())
+    # Their frames may have been chosen at other times, and would only repeat ours.
+    known = {digest for digest in theirs.media() if catalog.locate(digest)} - dict(
+        catalog.unfinished()
+    ).keys()
+    taken: list[bytes] = []
     for part in snapshot.parts.values():
         _fill_gaps(folder, catalog, part, channels)
         _, segment, live = part
-        if rows := [row for row in np.flatnonzero(live).tolist() if not catalog.locate(segment.digest(row))]:
+        if rows := [
+            row for row in np.flatnonzero(live).tolist() if _is_new(catalog, segment.key(row), known)
+        ]:
             written = merging.merge([(segment, np.array(rows))], channels, folder.segments)
             with catalog.transaction():
                 catalog.add_segment(written)
                 for digest in undated.intersection(written.digests):
                     catalog.mark_undated(digest)
+                for digest in written.digests if catalog.opened_media() else ():
+                    catalog.set_reached(digest, FROM_THE_START)  # until all its parts have come
+            taken += written.digests
     with catalog.transaction():
+        for digest in taken if catalog.opened_media() == theirs.opened_media() else ():
+            catalog.set_reached(digest, unfinished.get(digest))
         for digest, _, _, captured in theirs.corrected_dates():
             catalog.settle_date(digest, captured)
         for kind in theirs.choice_kinds():
@@ -63,11 +78,15 @@ def absorb(
         return _take_files(catalog, theirs) + _take_images(catalog, theirs)
 
 
+def _is_new(catalog: Catalog, key: RowKey, complete: set[bytes]) -> bool:
+    return key.digest not in complete and not catalog.locate_row(key)
+
+
 def _fill_gaps(folder: IndexFolder, catalog: Catalog, part: Part, channels: Mapping[str, Merger]) -> None:
     """Where both have a content, take the channels that only theirs has for it."""
     shared = defaultdict(list)
     for row in np.flatnonzero(part.allowed).tolist():
-        if ref := catalog.locate(part.segment.digest(row)):
+        if ref := catalog.locate_row(part.segment.key(row)):
             shared[ref[0]].append((ref[1], row))
     for record in [record for record in catalog.segments() if record.id in shared]:
         segment, (our_rows, their_rows) = folder.open_segment(record), np.array(shared[record.id]).T
@@ -90,11 +109,15 @@ def _take_files(ours: Catalog, theirs: Catalog) -> int:
         if root not in known:
             ours.put_root(root, exclude)  # which counts as naming it, should we have removed it
     roots, removed, taken = ours.roots(), ours.removed(), 0
-    for path, found, digest, online in theirs.pictures():
+    for path, found, digest, problem, online in theirs.files():
         nearest = next((above for above in lineage(path) if above in roots or above in removed), None)
-        if nearest not in removed and not ours.digest_of_file(path):
+        if nearest in removed or ours.digest_of_file(path):
+            pass
+        elif digest:
             ours.put_file(path, found, digest, online=online)
             taken += 1
+        else:  # which our own decoders should have a look at
+            ours.put_file(path, found._replace(changed=-1), None, problem, online)
         _take_metadata(ours, theirs, path)
     for path in theirs.removed():
         if path not in roots and not ours.count_under(path):

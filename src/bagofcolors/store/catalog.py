@@ -6,19 +6,22 @@ from collections.abc import Iterator
 from bagofcolors.store import database, schema
 from bagofcolors.store.filters import EVERYTHING, Entry, Selection
 from bagofcolors.store.tables.files import FileTables
+from bagofcolors.store.tables.others import OtherFileTables
+from bagofcolors.store.tables.parts import PartTables
 from bagofcolors.store.tables.roots import RootTables
-from bagofcolors.store.tables.segments import HAS_ENTRY, ImageId, SegmentTables
+from bagofcolors.store.tables.segments import HAS_ENTRY, ImageId
 
 __all__ = ["Catalog", "Entry", "ImageId"]
 
 
-class Catalog(SegmentTables, FileTables, RootTables):
+class Catalog(PartTables, FileTables, OtherFileTables, RootTables):
     def entries(self, digest: bytes) -> list[Entry]:
         return Selection(self, EVERYTHING).entries(digest)
 
     def all_entries(self) -> Iterator[Entry]:
-        """By folder and name, then by id."""
-        return (entry for entry, _ in Selection(self, EVERYTHING).listing())
+        """Of pictures, not of videos or documents; by folder and name, then by id."""
+        media = self.media()
+        return (entry for entry, _ in Selection(self, EVERYTHING).listing() if entry.digest not in media)
 
     def count_entries(self) -> tuple[int, int]:
         """All, and those that are offline."""
@@ -54,7 +57,12 @@ class Catalog(SegmentTables, FileTables, RootTables):
             return "holds a value of the wrong type"
         # Every row has a content, live just if an entry has it; every entry has one, or awaits repair.
         consistent = self.value(f"""SELECT
-            (SELECT count(*) FROM contents) = (SELECT total(rows) FROM segments)
+            (SELECT count(*) FROM contents) + (SELECT count(*) FROM parts)
+                = (SELECT total(rows) FROM segments)
+            AND NOT EXISTS (SELECT 1 FROM parts LEFT JOIN segments ON id = segment
+                WHERE (row BETWEEN 0 AND rows - 1) IS NOT TRUE
+                OR live IS NOT {HAS_ENTRY.format("parts.digest")})
+            AND NOT EXISTS (SELECT digest FROM media EXCEPT SELECT digest FROM contents)
             AND NOT EXISTS (SELECT 1 FROM contents LEFT JOIN segments ON id = segment
                 WHERE (row BETWEEN 0 AND rows - 1) IS NOT TRUE
                 OR live IS NOT {HAS_ENTRY.format("contents.digest")})

@@ -45,7 +45,7 @@ def _faults(folder: IndexFolder, catalog: Catalog) -> Iterator[str]:
             catalog.require_in_place()
             yield str(error)
             continue
-        if any(catalog.locate(segment.digest(row)) != (record.id, row) for row in range(len(segment))):
+        if any(catalog.locate_row(segment.key(row)) != (record.id, row) for row in range(len(segment))):
             raise catalog_damage(folder.path, f"does not agree with the segment {record.file.name}")
     if count := catalog.count_unread():
         yield (

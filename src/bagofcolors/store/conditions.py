@@ -4,7 +4,7 @@ import calendar
 import numbers
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence, Sized
 from datetime import date
 
 from bagofcolors.core.errors import UsageError
@@ -13,14 +13,27 @@ MOST_KEYS = 100  # on one image
 LONGEST_KEY = 100  # characters
 LONGEST_VALUE = 10_000
 MOST_CONDITIONS = 20  # keys in one filter
+MOST_EITHER = 100  # folders, or periods, in one filter
 MOST_ALTERNATIVES = 900  # values in one filter; an old SQLite binds no more than 999
 
 Value = str | int | float
 Metadata = Mapping[str, Value | None]
-Where = Mapping[str, Value | Iterable[Value]]
+Where = Mapping[str, Value | Iterable[Value]] | Sequence[str]  # or texts like "stock=yes"
 
 _DATE = re.compile(r"(\d{4})(?:-(\d\d?)(?:-(\d\d?))?)?", re.ASCII)
 _DAY = 86_400_000  # milliseconds
+
+
+def require_few_alternatives(given: Sized, what: str) -> None:
+    if len(given) > MOST_EITHER:
+        raise UsageError(f"A filter has at most {MOST_EITHER} {what}, not {len(given):,}.")
+
+
+def periods(given: object) -> tuple[tuple[int, int], ...]:
+    """From one, or from several."""
+    texts = list(given) if isinstance(given, Iterable) and not isinstance(given, str | bytes) else [given]
+    require_few_alternatives(texts, "periods")
+    return tuple(sorted(set(map(period, texts))))
 
 
 def period(text: object) -> tuple[int, int]:
@@ -80,6 +93,8 @@ def require_few_keys(count: int) -> None:
 
 def where(given: object) -> tuple[tuple[str, tuple[str, ...]], ...]:
     """Each key with the values that it may have."""
+    if isinstance(given, list | tuple) and all(isinstance(text, str) for text in given):
+        given = parse_where(given)
     if not isinstance(given, Mapping):
         raise UsageError(f"`where` is a mapping from keys to values, not {type(given).__name__}.")
     wanted: dict[str, set[str]] = {}

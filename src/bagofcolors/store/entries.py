@@ -30,10 +30,10 @@ def locate_key(catalog: Catalog, key: str) -> RowRef | None:
 def as_item(kind: type[AnyItem], entry: Entry, snapshot: Snapshot, ref: RowRef, /, **own: Any) -> AnyItem:
     """An `Item`, or a kind of item with its `own` fields."""
     path = None if entry.path is None else os.fsdecode(entry.path)
-    captured = int(snapshot.captured(ref[0])[ref[1]])
+    captured, source = snapshot.taken(entry, ref) or (0, None)
     taken = (EPOCH + timedelta(milliseconds=captured)).isoformat(timespec="seconds") if captured else None
     fields = path, entry.id, entry.digest.hex(), *snapshot.size(ref), entry.size, entry.online
-    return kind(*fields, taken=taken, metadata=dict(entry.metadata), **own)
+    return kind(*fields, taken=taken, taken_from=source, metadata=dict(entry.metadata), **own)
 
 
 def _order(entry: Entry) -> tuple[bool, bool, bytes, str]:

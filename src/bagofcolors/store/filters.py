@@ -3,11 +3,11 @@
 import os
 from collections.abc import Generator, Iterator
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from bagofcolors.core.arrays import Integers
+from bagofcolors.core.arrays import Flags, Integers
 from bagofcolors.store.tables.metadata import NO_FOLDER, MetadataTables
 from bagofcolors.store.tables.paths import UNDER, path_parameters
 from bagofcolors.store.tables.segments import ImageId, RowRef
@@ -17,9 +17,9 @@ from bagofcolors.store.tables.segments import ImageId, RowRef
 class Filter:
     """All of its conditions must hold."""
 
-    under: frozenset[bytes] | None = None  # the spellings of one folder or file
+    under: frozenset[bytes] | None = None  # the spellings of folders or files, any of which will do
     within: frozenset[ImageId] | None = None
-    taken: tuple[int, int] | None = None  # the first and last millisecond on the camera's clock
+    taken: tuple[tuple[int, int], ...] = ()  # periods, as first and last millisecond on the camera's clock
     where: tuple[tuple[str, tuple[str, ...]], ...] = ()  # metadata keys, each with the values it may have
 
     @property
@@ -27,8 +27,14 @@ class Filter:
         """Whether it asks more than the segments know."""
         return bool(self.under or self.within is not None or self.where)
 
+    def covers(self, times: Integers) -> Flags:
+        return np.asarray(
+            np.logical_or.reduce([(first <= times) & (times <= last) for first, last in self.taken])
+        )
+
 
 EVERYTHING = Filter()
+Dated = tuple[int, Literal["file", "sidecar", "name"]]  # milliseconds, and where they were found
 
 
 class Entry(NamedTuple):
@@ -42,12 +48,14 @@ class Entry(NamedTuple):
     link: bool
     digest: bytes
     metadata: tuple[tuple[str, str], ...] = ()
+    dated: Dated | None = None  # by its sidecar or name; it counts only if the content has no date
 
 
 _IMAGES = f"""(SELECT {NO_FOLDER} AS folder, id AS name, size, 1 AS online, NULL AS device, NULL AS inode,
     0 AS link, digest FROM images)"""
 _COLUMNS = """folder, name, size, online, device, inode, link, digest, segment, row,
-    EXISTS (SELECT 1 FROM metadata m WHERE m.folder = e.folder AND m.name = e.name)"""
+    EXISTS (SELECT 1 FROM metadata m WHERE m.folder = e.folder AND m.name = e.name),
+    (SELECT captured || ' ' || source FROM outside_dates d WHERE d.folder = e.folder AND d.name = e.name)"""
 _PATH = "(SELECT path FROM folders WHERE id = folder)"
 
 
@@ -77,16 +85,22 @@ class Selection:
             wanted = f"key = {self._bind(key)} AND value IN ({', '.join(map(self._bind, values))})"
             self._joined.append(f"(SELECT folder, name FROM metadata WHERE {wanted}) USING (folder, name)")
 
-    def rows(self) -> tuple[Integers, Integers]:
-        """The segment and the row of each entry."""
-        joined = "".join(f" JOIN {one}" for one in self._joined)
+    def rows(self, dated: bool = False) -> tuple[Integers, Integers]:
+        """The segments and rows of the entries; if `dated`, of those with an outside date in the periods."""
+        joins = list(self._joined)
+        if dated:
+            periods = " OR ".join(f"captured BETWEEN {first} AND {last}" for first, last in self.filter.taken)
+            joins.append(f"(SELECT folder, name FROM outside_dates WHERE {periods}) USING (folder, name)")
+        joined = "".join(f" JOIN {one}" for one in joins)
+        homes = ["contents", "parts"] if self._catalog.value("SELECT 1 FROM parts") else ["contents"]
         lists = (
             self._catalog.value(
                 f"""SELECT group_concat(segment << 32 | row) FROM {table} e {joined}
-                CROSS JOIN contents USING (digest) WHERE {" AND ".join(self._tests)}""",
+                CROSS JOIN {home} USING (digest) WHERE {" AND ".join(self._tests)}""",
                 self._parameters,
             )
             for table in self._tables
+            for home in homes
         )
         # As one text, since a Python tuple for each row would cost more than the query.
         packed = np.fromstring(",".join(filter(None, lists)), np.int64, sep=",")
@@ -140,14 +154,16 @@ class Selection:
     ) -> Iterator[tuple[Entry, RowRef]]:
         sql = f"SELECT {path}, {_COLUMNS} {self._from(source, test)} {tail}"
         for row in self._catalog.run(sql, self._parameters | parameters):
-            above, folder, name, size, online, device, inode, link, digest, segment, number, annotated = row
+            above, folder, name, size, online, device, inode, link, digest, segment, number = row[:-2]
+            annotated, (captured, _, source) = row[-2], (row[-1] or "").partition(" ")
+            dated: Any = (int(captured), source) if source else None
             path_and_id: tuple[Any, Any] = (
                 (None, name) if folder == NO_FOLDER else (os.path.join(above, name), None)
             )
             identity = (device, inode) if inode else None
             metadata = tuple(self._catalog.metadata((folder, name)).items()) if annotated else ()
             yield (
-                Entry(*path_and_id, size, bool(online), identity, bool(link), digest, metadata),
+                Entry(*path_and_id, size, bool(online), identity, bool(link), digest, metadata, dated),
                 (segment, number),
             )
 

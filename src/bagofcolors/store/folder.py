@@ -95,6 +95,11 @@ class IndexFolder:
         with self.catalog() as catalog:
             return self.setup_in(catalog)
 
+    @property
+    def revision(self) -> str:
+        with self.catalog() as catalog:
+            return f"{catalog.meta('identity') or catalog.meta('model')}-{catalog.meta('generation')}"
+
     def setup_in(self, catalog: Catalog) -> Setup:
         model_id, channels = catalog.meta("model"), catalog.channels()
         if not isinstance(model_id, str) or not channels:
@@ -157,6 +162,20 @@ class IndexFolder:
                 with catalog.migrating():
                     pass
             yield catalog
+
+    @contextmanager
+    def noting(self) -> Iterator[Catalog]:
+        """One transaction for what only saves work later. It never waits or migrates, but raises BocError.
+
+        No reader's answers change by it, so the generation stays.
+        """
+        self._require_catalog()
+        with explaining(self.path), writers_turn(self.path, wait=False), self._connected() as catalog:
+            if self._version(catalog) < FORMAT_VERSION:
+                raise BocError(f"The index at {self.path} has an older format; run `boc index` first.")
+            with catalog.connection:
+                catalog.run("BEGIN IMMEDIATE")
+                yield catalog
 
     @contextmanager
     def _connected(self) -> Iterator[Catalog]:

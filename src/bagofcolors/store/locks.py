@@ -12,14 +12,15 @@ POLL = 0.005
 
 
 @contextmanager
-def writers_turn(folder: Path) -> Iterator[None]:
+def writers_turn(folder: Path, wait: bool = True) -> Iterator[None]:
     """Whoever waits holds the queue's lock, so a writer that has just finished cannot push in again."""
     import filelock
 
-    deadline = time.monotonic() + WRITER_PATIENCE
+    patience = WRITER_PATIENCE if wait else 0
+    deadline = time.monotonic() + patience
     with ExitStack() as turn:
         try:
-            with filelock.FileLock(folder / "queue.lock").acquire(WRITER_PATIENCE, POLL):
+            with filelock.FileLock(folder / "queue.lock").acquire(patience, POLL):
                 left = max(deadline - time.monotonic(), 0)
                 turn.enter_context(filelock.FileLock(folder / "writer.lock").acquire(left, POLL))
         except filelock.Timeout:

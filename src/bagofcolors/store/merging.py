@@ -75,8 +75,8 @@ def merge(
             done += len(kept)
         if pieces:
             layers.append(write_layer(folder, name, np.concatenate(new_rows), partial(channel.merge, pieces)))
-    digests = [segment.digest(row) for segment, kept in sources for row in kept.tolist()]
-    return Written(record_of(path, len(digests)), tuple(layers), digests)
+    keys = [segment.key(row) for segment, kept in sources for row in kept.tolist()]
+    return Written(record_of(path, len(keys)), tuple(layers), keys)
 
 
 def merge_layers(sources: Sources, rows: Integers, name: str, channel: Merger, folder: Path) -> FileRecord:

@@ -22,7 +22,7 @@ def page_after(
         listed: Iterator[Listed] = listing
         if period:
             listed = islice(
-                (one for one in listing if snapshot.dated(one[1][0], period, one[1][1])), skip, None
+                (one for one in listing if snapshot.is_in_time(*one, selection.filter)), skip, None
             )
         return list(islice(listed, limit))
 

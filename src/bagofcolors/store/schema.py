@@ -66,6 +66,18 @@ _LISTED_CHANNELS = """WITH RECURSIVE listed (name, position, rest) AS (
 _FILE_CONTENTS = "SELECT DISTINCT digest FROM files WHERE digest IS NOT NULL"
 
 
+_PART_TRIGGERS = [
+    f"CREATE TRIGGER parts_of_{table}_{event.split()[0].lower()} AFTER {event} ON {table} "
+    f"BEGIN {actions.replace('UPDATE contents', 'UPDATE parts')} END"
+    for table in ("files", "images")
+    for event, actions in (("INSERT", _REVIVE), ("DELETE", _BURY), ("UPDATE OF digest", _REVIVE + _BURY))
+]
+# Any file may be the sidecar of another in its folder.
+_REDATE = """INSERT INTO undated_folders SELECT {0}.folder
+    WHERE NOT EXISTS (SELECT 1 FROM undated_folders WHERE folder = {0}.folder);"""
+_FORGET_FILE = "DELETE FROM {} WHERE folder = OLD.folder AND name = OLD.name;"
+
+
 def _no_rows(columns: str) -> str:
     return f"SELECT {', '.join(f'NULL AS {column}' for column in columns.split())} WHERE 0"
 
@@ -110,6 +122,49 @@ MIGRATIONS = [
             "undated": _FILE_CONTENTS,
             "dates": _no_rows("digest captured"),
             "choices": _no_rows("kind subject other"),
+        },
+    ),
+    Migration(
+        [
+            # A content's first row is in `contents`. These are its later frames or pages.
+            """CREATE TABLE parts (
+                digest BLOB, position REAL, segment INTEGER, row INTEGER, live INTEGER,
+                PRIMARY KEY (digest, position)) WITHOUT ROWID""",
+            "CREATE INDEX parts_by_segment ON parts (segment, live, row)",
+            "CREATE TABLE media (digest BLOB PRIMARY KEY, medium TEXT) WITHOUT ROWID",
+            "CREATE TABLE unfinished (digest BLOB PRIMARY KEY, reached REAL) WITHOUT ROWID",
+            """CREATE TABLE hashes (
+                folder INTEGER, name BLOB, size INTEGER, modified INTEGER, changed INTEGER, digest BLOB,
+                PRIMARY KEY (folder, name)) WITHOUT ROWID""",
+            """CREATE TABLE outside_dates (
+                folder INTEGER, name BLOB, captured INTEGER, source TEXT,
+                PRIMARY KEY (folder, name)) WITHOUT ROWID""",
+            "CREATE TABLE undated_folders (folder INTEGER PRIMARY KEY)",
+            "CREATE TABLE mounts (path BLOB PRIMARY KEY) WITHOUT ROWID",
+            "CREATE INDEX media_again ON media (medium)",
+            "CREATE INDEX unfinished_again ON unfinished (reached)",
+            "CREATE INDEX hashes_again ON hashes (digest)",
+            "CREATE INDEX outside_dates_by_time ON outside_dates (captured, source)",
+            "CREATE INDEX mounts_again ON mounts (path DESC)",
+            *_PART_TRIGGERS,
+            f"CREATE TRIGGER file_arrives AFTER INSERT ON files BEGIN {_REDATE.format('NEW')} END",
+            f"""CREATE TRIGGER file_changes AFTER UPDATE OF changed ON files
+                BEGIN {_REDATE.format("NEW")} END""",
+            f"""CREATE TRIGGER file_goes AFTER DELETE ON files BEGIN {_REDATE.format("OLD")}
+                {_FORGET_FILE.format("hashes")} {_FORGET_FILE.format("outside_dates")} END""",
+            """CREATE TRIGGER content_goes AFTER DELETE ON contents BEGIN
+                DELETE FROM media WHERE digest = OLD.digest;
+                DELETE FROM unfinished WHERE digest = OLD.digest; END""",
+            "INSERT INTO undated_folders SELECT id FROM folders",
+        ],
+        {
+            "parts": _no_rows("digest position segment row live"),
+            "media": _no_rows("digest medium"),
+            "unfinished": _no_rows("digest reached"),
+            "hashes": _no_rows("folder name size modified changed digest"),
+            "outside_dates": _no_rows("folder name captured source"),
+            "undated_folders": _no_rows("folder"),
+            "mounts": _no_rows("path"),
         },
     ),
 ]

@@ -1,26 +1,36 @@
 """A segment: some images, as arrays that never change. Its own file says what they are, and each channel's
 layers describe them."""
 
+import math
 import os
 import uuid
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from bagofcolors.core import arrayfile
 from bagofcolors.core.arrays import Array, Flags, Integers
 from bagofcolors.core.errors import DamagedError
+from bagofcolors.core.parts import FilePart
 from bagofcolors.features.description import Basics
 from bagofcolors.files.identity import DIGEST_BYTES
 from bagofcolors.store.layer import ROWS, Layer, Packed, record_of, save_layer
-from bagofcolors.store.tables.segments import FileRecord, SegmentRecord, Written
+from bagofcolors.store.tables.segments import FileRecord, RowKey, SegmentRecord, Written
 
 SUFFIX = ".segment"
 OWN = "image"  # the prefix of a segment's own arrays
+# What a whole picture has in the arrays about parts, which segments of formats 1 and 2 lack.
+_WHOLE: dict[str, Any] = {"times": np.float64("nan"), "pages": np.uint32(0), "later": np.uint8(0)}
+
+
+class StoredPart(NamedTuple):
+    digest: bytes  # of its file
+    part: FilePart
+    later: bool  # False for the content's first row
 
 
 def new_name() -> str:
@@ -35,6 +45,10 @@ class Segment:
     def __init__(
         self, images: Layer, layers: Mapping[str, Sequence[Layer]], record: SegmentRecord | None = None
     ) -> None:
+        if lacking := {
+            n: np.broadcast_to(v, len(images)) for n, v in _WHOLE.items() if n not in images.arrays
+        }:
+            images.arrays = {**images.arrays, **lacking}
         self.images = images  # its own arrays, which have every row
         self.layers = dict(layers)  # by channel; no row is in two of one channel's
         self.record = record
@@ -68,14 +82,21 @@ class Segment:
         return cls(images, layers, record)
 
     @classmethod
-    def of(cls, digests: Sequence[bytes], images: Sequence[Basics], channels: Mapping[str, Packed]) -> Self:
-        """In memory, from at least one image."""
+    def of(
+        cls, keys: Sequence[bytes | StoredPart], images: Sequence[Basics], channels: Mapping[str, Packed]
+    ) -> Self:
+        """In memory, from at least one image. The key of a whole picture is its digest."""
+        parts = [StoredPart(key, FilePart(), False) if isinstance(key, bytes) else key for key in keys]
+        digests = [one.digest for one in parts]
         arrays: dict[str, Array] = {
             "digests": np.frombuffer(b"".join(digests), np.uint8).reshape(-1, DIGEST_BYTES),
             "sizes": np.array([(image.width, image.height) for image in images], np.uint32),
             "captured": np.array([image.captured for image in images], np.int64),
             "raw": np.array([image.raw for image in images], np.uint8),
             "grey": np.array([image.grey for image in images]),
+            "times": np.array([one.part.time for one in parts], np.float64),
+            "pages": np.array([one.part.page or 0 for one in parts], np.uint32),
+            "later": np.array([one.later for one in parts], np.uint8),
         }
         rows = np.arange(len(digests))
         return cls(Layer(Packed(arrays, {}), rows), {name: [Layer(p, rows)] for name, p in channels.items()})
@@ -88,7 +109,7 @@ class Segment:
             for channel, own in self.layers.items()
             for layer in own
         )
-        return Written(record_of(path, len(self)), layers, [self.digest(row) for row in range(len(self))])
+        return Written(record_of(path, len(self)), layers, [self.key(row) for row in range(len(self))])
 
     def verify(self) -> None:
         layers = [self.images, *(layer for own in self.layers.values() for layer in own)]
@@ -101,6 +122,22 @@ class Segment:
 
     def digest(self, row: int) -> bytes:
         return bytes(self.images.arrays["digests"][row])
+
+    def part(self, row: int) -> FilePart | None:
+        """None for a whole picture."""
+        time, page = float(self.images.arrays["times"][row]), int(self.images.arrays["pages"][row])
+        return FilePart(page=page) if page else None if math.isnan(time) else FilePart(time=time)
+
+    def key(self, row: int) -> RowKey:
+        if not (part := self.part(row)):
+            return RowKey(self.digest(row))
+        return RowKey(
+            self.digest(row), part.position if self.images.arrays["later"][row] else None, part.medium
+        )
+
+    def pictures(self) -> Flags:
+        """Which rows are whole pictures."""
+        return np.asarray(np.isnan(self.images.arrays["times"]) & (self.images.arrays["pages"] == 0))
 
     def is_whole(self, channel: str) -> bool:
         """Whether one layer has that channel, with the segment's own numbering."""

@@ -7,8 +7,9 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from bagofcolors.core.arrays import Flags, Integers
+from bagofcolors.core.parts import FilePart
 from bagofcolors.features.model import Model
-from bagofcolors.store.filters import Filter, Selection
+from bagofcolors.store.filters import Dated, Entry, Filter, Selection
 from bagofcolors.store.layer import Layer
 from bagofcolors.store.segment import Segment
 from bagofcolors.store.tables.segments import ChannelRecord, RowRef
@@ -36,6 +37,7 @@ class Snapshot:
     _selected: dict[Filter, list[Part]] = field(default_factory=dict)
 
     def digest(self, ref: RowRef) -> bytes:
+        """For a frame or a page, that of its file."""
         return self.parts[ref[0]].segment.digest(ref[1])
 
     def size(self, ref: RowRef) -> tuple[int, int]:
@@ -50,8 +52,17 @@ class Snapshot:
         """The layer of that channel which has the row, and its number there."""
         return self.parts[ref[0]].segment.find(channel, ref[1])
 
+    def part(self, ref: RowRef) -> FilePart | None:
+        """Which frame or page of its file the row is; None for a whole picture."""
+        return self.parts[ref[0]].segment.part(ref[1])
+
+    def pictures(self) -> list[Part]:
+        """The parts, with no rows allowed but whole pictures."""
+        return [one._replace(allowed=one.allowed & one.segment.pictures()) for one in self.parts.values()]
+
     def refs(self) -> Iterator[RowRef]:
-        for part in self.parts.values():
+        """Of whole pictures, so each has a content of its own."""
+        for part in self.pictures():
             for row in np.flatnonzero(part.allowed).tolist():
                 yield part.id, row
 
@@ -74,16 +85,32 @@ class Snapshot:
                 self._restricted(*selection.rows()) if conditions.names_entries else [*self.parts.values()]
             )
             if conditions.taken:
-                parts = [p._replace(allowed=p.allowed & self.dated(p.id, conditions.taken)) for p in parts]
+                outside = {part.id: part.allowed for part in self._restricted(*selection.rows(dated=True))}
+                for number, part in enumerate(parts):
+                    captured = self.captured(part.id)
+                    dated = np.where(captured != 0, conditions.covers(captured), outside.get(part.id, False))
+                    parts[number] = part._replace(allowed=part.allowed & dated)
             if len(self._selected) >= FILTERS_KEPT:
                 self._selected.clear()
             self._selected[conditions] = parts
         return parts
 
-    def dated(self, segment: int, period: tuple[int, int], rows: int | slice = slice(None)) -> Flags:
-        """Whether those rows were taken in that period."""
-        captured = self.captured(segment)[rows]
-        return np.asarray((captured != 0) & (captured >= period[0]) & (captured <= period[1]))
+    def entries(self, selection: Selection, ref: RowRef) -> list[Entry]:
+        """Those of that row that pass. Identical files may differ in their dates, as in all else."""
+        return [
+            one for one in selection.entries(self.digest(ref)) if self.is_in_time(one, ref, selection.filter)
+        ]
+
+    def taken(self, entry: Entry, ref: RowRef) -> Dated | None:
+        """The file's own date, or else that of its sidecar or name."""
+        captured = int(self.captured(ref[0])[ref[1]])
+        return (captured, "file") if captured else entry.dated
+
+    def is_in_time(self, entry: Entry, ref: RowRef, conditions: Filter) -> bool:
+        if not conditions.taken:
+            return True
+        taken = self.taken(entry, ref)
+        return taken is not None and any(first <= taken[0] <= last for first, last in conditions.taken)
 
     def _restricted(self, segments: Integers, rows: Integers) -> list[Part]:
         parts = []

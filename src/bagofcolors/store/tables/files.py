@@ -73,9 +73,16 @@ class FileTables(MetadataTables):
 
     def pictures(self) -> Iterator[tuple[bytes, Found, bytes, bool]]:
         """Each picture file's path, status, digest and whether it is online."""
-        sql = f"SELECT path, name, digest, online, {_STATUS} FROM {_FILES} WHERE problem IS NULL"
+        sql = f"""SELECT path, name, digest, online, {_STATUS} FROM {_FILES}
+            WHERE problem IS NULL AND digest NOT IN (SELECT digest FROM media)"""
         for folder, name, digest, online, *status in self.run(sql):
             yield os.path.join(folder, name), Found(*status), digest, online
+
+    def files(self) -> Iterator[tuple[bytes, Found, bytes | None, str | None, bool]]:
+        """Every file's path, status, digest, problem and whether it is online."""
+        sql = f"SELECT path, name, digest, problem, online, {_STATUS} FROM {_FILES}"
+        for folder, name, digest, problem, online, *status in self.run(sql):
+            yield os.path.join(folder, name), Found(*status), digest, problem, online
 
     def drop_file(self, path: bytes) -> bytes | None:
         """Return its digest, if it was a picture. Its metadata waits for that content to come back."""
@@ -118,5 +125,5 @@ class FileTables(MetadataTables):
     def retry_problems_unless(self, decoders: str) -> None:
         """Files that could not be read get another chance when the decoders have changed."""
         if self.meta("decoders") != decoders:
-            self.run("DELETE FROM files WHERE digest IS NULL")
+            self.run("UPDATE files SET changed = -1 WHERE digest IS NULL")
             self.run("INSERT OR REPLACE INTO meta VALUES ('decoders', ?)", (decoders,))

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from bagofcolors.core.parts import Medium
 from bagofcolors.store.tables.base import Tables
 
 ImageId = str | int
@@ -43,12 +44,25 @@ class SegmentRecord(NamedTuple):
         return sum(file.size for file in self.files)
 
 
+class RowKey(NamedTuple):
+    """What a row stands for."""
+
+    digest: bytes
+    position: float | None = None  # of a later part; None for the content's first row
+    medium: Medium | None = None  # None for a whole picture
+
+
 class Written(NamedTuple):
     """A segment that is on disk, and not yet in the catalog."""
 
     file: FileRecord
     layers: tuple[FileRecord, ...]
-    digests: Sequence[bytes]  # of its rows
+    keys: Sequence[RowKey]
+
+    @property
+    def digests(self) -> list[bytes]:
+        """Of the contents whose first row it has."""
+        return [key.digest for key in self.keys if key.position is None]
 
 
 class SegmentTables(Tables):
@@ -71,12 +85,12 @@ class SegmentTables(Tables):
         return [SegmentRecord(number, FileRecord(*file), tuple(layers[number])) for number, *file in rows]
 
     def dead_rows(self, segment: int) -> list[int]:
-        return [
-            row for (row,) in self.run("SELECT row FROM contents WHERE NOT live AND segment = ?", (segment,))
-        ]
+        sql = """SELECT row FROM contents WHERE NOT live AND segment = :segment
+            UNION ALL SELECT row FROM parts WHERE live = 0 AND segment = :segment"""
+        return [row for (row,) in self.run(sql, {"segment": segment})]
 
     def locate(self, digest: bytes) -> RowRef | None:
-        """The segment and row of that content, live or not."""
+        """That content's first row, live or not."""
         found = self.run("SELECT segment, row FROM contents WHERE digest = ?", (digest,)).fetchone()
         return (found[0], found[1]) if found else None
 
@@ -85,10 +99,19 @@ class SegmentTables(Tables):
         segment = self.run("INSERT INTO segments VALUES (NULL, ?, ?, ?, ?)", written.file[:4]).lastrowid
         assert segment
         self.add_layers(segment, written.layers)
+        rows = [key._asdict() | {"segment": segment, "row": row} for row, key in enumerate(written.keys)]
+        first, live = [row for row in rows if row["position"] is None], HAS_ENTRY.format(":digest")
         self.connection.executemany(
-            f"""INSERT INTO contents VALUES (:digest, :segment, :row, {HAS_ENTRY.format(":digest")})
+            f"""INSERT INTO contents VALUES (:digest, :segment, :row, {live})
             ON CONFLICT (digest) DO UPDATE SET segment = :segment, row = :row""",
-            ({"digest": one, "segment": segment, "row": row} for row, one in enumerate(written.digests)),
+            first,
+        )
+        self.connection.executemany(
+            "INSERT OR IGNORE INTO media VALUES (:digest, :medium)", (row for row in first if row["medium"])
+        )
+        self.connection.executemany(
+            f"INSERT OR REPLACE INTO parts VALUES (:digest, :position, :segment, :row, {live})",
+            (row for row in rows if row["position"] is not None),
         )
 
     def add_layers(self, segment: int, layers: Sequence[FileRecord]) -> None:
@@ -103,6 +126,12 @@ class SegmentTables(Tables):
     def drop_merged_segment(self, segment: int) -> None:
         """Its live contents have moved; the rest go with it."""
         self.run("DELETE FROM contents WHERE NOT live AND segment = ?", (segment,))
+        self.run(  # a content that has lost some of its parts is read again if it is still wanted
+            """INSERT OR REPLACE INTO unfinished
+            SELECT DISTINCT digest, -1 FROM parts JOIN contents USING (digest) WHERE parts.segment = ?""",
+            (segment,),
+        )
+        self.run("DELETE FROM parts WHERE segment = ?", (segment,))
         self.run("DELETE FROM layers WHERE segment = ?", (segment,))
         self.run("DELETE FROM segments WHERE id = ?", (segment,))
 
