@@ -6,7 +6,7 @@ import os
 import pytest
 
 from bagofcolors import Index
-from bagofcolors.channels import protocol
+from bagofcolors.images import decode
 from tests.drawn import scene
 from tests.indexing.helpers import new_index, picture
 
@@ -31,8 +31,8 @@ def ends(pair):
     return frozenset((pair.first.path, pair.second.path))
 
 
-def test_each_pair_of_a_search_comes_once_and_no_file_is_read(index, monkeypatch):
-    monkeypatch.delattr(protocol, "decode")
+def test_each_pair_of_a_search_comes_once_and_no_ordinary_photo_is_read(index, monkeypatch):
+    monkeypatch.delattr(decode, "_attempt")  # which every caller of `decode` reaches
     pairs = list(index.neighbors(3))
     items = [item for item in index.items() if "link" not in item.path]
     expected = {frozenset((item.path, hit.path)) for item in items for hit in index.search(item, 4)[1:]}

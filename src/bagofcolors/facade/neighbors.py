@@ -23,7 +23,9 @@ class NeighborMethods(SearchingMethods, BrowsingMethods):
         where: conditions.Where | None = None,
         progress: Progress = silent,
     ) -> Iterator[Pair]:
-        """Each image with its nearest others, a pair at a time and each pair once. No picture is opened.
+        """Each image with its nearest others, a pair at a time and each pair once.
+
+        Pairs are judged as `search` judges them: by the index, and by the files only where it cannot tell.
 
         Args:
             k: How many neighbours each image has.

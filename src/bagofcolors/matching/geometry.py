@@ -35,6 +35,10 @@ TURN_TOLERANCE = 5  # of ANGLES
 ZOOM_TOLERANCE = 6  # of SCALE_STEPS
 SIMILARITY, AFFINE, PERSPECTIVE = 4, 6, 8  # degrees of freedom
 CELL_BITS = 7  # keypoints in one cell of a 128×128 grid count once
+# The eight ways to turn and mirror a whole picture.
+ORIENTATIONS = [
+    np.array(m) * [sx, sy] for m in ([[1, 0], [0, 1]], [[0, 1], [1, 0]]) for sx in (1, -1) for sy in (1, -1)
+]
 
 
 class Alignment(NamedTuple):
@@ -128,6 +132,13 @@ def from_shares(size: tuple[int, int]) -> Floats:
     """The transform from shares of a picture's sides, counted from its top left, to its units."""
     x, y = half_sides(*size)
     return np.array([[2 * x, 0, -x], [0, 2 * y, -y], [0, 0, 1]])
+
+
+def whole_transform(orientation: Floats, first: tuple[int, int], second: tuple[int, int]) -> Floats:
+    """The map of one whole frame onto another, for pictures of these sizes."""
+    transform = np.eye(3)
+    transform[:2, :2] = orientation * np.array(half_sides(*second))[:, None] / half_sides(*first)
+    return transform
 
 
 def zoom_of(transform: Floats) -> float:

@@ -7,13 +7,18 @@ from dataclasses import dataclass
 import numpy as np
 from PIL import Image
 
-from bagofcolors.core.arrays import Bytes, Flags, Floats, Integers
+from bagofcolors.core.arrays import Array, Bytes, Flags, Floats, Integers
 
 Box = tuple[int, int, int, int]  # x, y, width and height
 
 
 @dataclass(frozen=True)
 class LayoutRules:
+    # Documents, screens and products on a plain ground are mostly two flat colours.
+    papers: int = 2
+    paper_tolerance: int = 7  # levels
+    paper_share: float = 0.55
+
     # A page has a plain ground, and things on it with sharp edges that are exactly level and upright.
     ground_share: float = 0.1  # of the working picture lies flat at one grey level; a wall's noise never does
     edge_step: int = 12  # grey levels
@@ -21,6 +26,7 @@ class LayoutRules:
     edges: int = 2  # in each direction
     # A collage has seams in both directions: lines with this many times the contrast of those beside them.
     seam_contrast: float = 3.0
+    outline_contrast: float = 2.0  # less will do where it is known where the seam should run
 
     # The ground shows through text, but not through a photo.
     flat_share: float = 0.04  # of the page; a grey level that lies flat over so much is one of its grounds
@@ -36,6 +42,48 @@ class LayoutRules:
 
 
 RULES = LayoutRules()
+_PICKS = np.sort(np.random.default_rng(0).random(1024))  # the pixels that stand for a picture's colours
+
+
+def is_page(pixels: Bytes) -> bool:
+    """Whether it is mostly paper, as documents, screens and products on a plain ground are."""
+    import cv2
+
+    return flat_share(sample_colors(cv2.blur(pixels, (2, 2))), RULES.papers) >= RULES.paper_share
+
+
+def sample_colors(pixels: Array, chosen: Flags | None = None) -> Floats:
+    places = np.flatnonzero(chosen) if chosen is not None else None
+    count = pixels.shape[0] * pixels.shape[1] if places is None else len(places)
+    picks = (_PICKS * count).astype(np.intp)
+    return pixels.reshape(-1, 3)[picks if places is None else places[picks]].astype(np.float32)
+
+
+def flat_share(colors: Floats, count: int) -> float:
+    """The share of these colours that are one of the `count` commonest."""
+    rest = colors.T.copy()
+    for _ in range(count):
+        if not rest.size:
+            break
+        bins = np.array([1024, 32, 1]) @ (rest // 8).astype(np.intp)
+        commonest = rest[:, bins == np.bincount(bins).argmax()].mean(axis=1, keepdims=True)
+        rest = rest[:, np.abs(rest - commonest).max(axis=0) > RULES.paper_tolerance]
+    return float(1 - rest.shape[1] / len(colors))
+
+
+def has_seam_along(pixels: Bytes, outline: Floats) -> bool:
+    """Whether a straight edge runs along most sides of an outline, in pixels, as around a pasted picture."""
+    offsets = np.array([-7.5, -4.5, -1.5, 1.5, 4.5, 7.5])
+    seams = []
+    for start, end in zip(outline, np.roll(outline, 1, axis=0), strict=True):
+        normal = (end - start)[::-1] * [1, -1] / max(np.hypot(*(end - start)), 1)
+        at = np.linspace(start, end, 200)[:, None] + offsets[:, None] * normal
+        at = at[((at >= 0) & (at <= np.subtract(pixels.shape[1::-1], 1))).all(axis=(1, 2))]
+        if len(at) >= 50:
+            x, y = np.rint(at).astype(np.intp).T
+            steps = np.median(np.abs(np.diff(pixels[y, x].astype(np.int16), axis=0)).max(axis=2), axis=1)
+            seams.append(steps[2] > RULES.outline_contrast * (np.delete(steps, 2).mean() + 1))
+    return 2 * sum(seams) > len(seams)
 
 
 def looks_like_page(pixels: Bytes) -> bool:

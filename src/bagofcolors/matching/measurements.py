@@ -10,7 +10,8 @@ from bagofcolors.features.description import Description, Features
 from bagofcolors.features.places import SCALE_STEPS
 from bagofcolors.jit import read_only
 from bagofcolors.matching import geometry
-from bagofcolors.matching.geometry import Alignment, half_sides
+from bagofcolors.matching.geometry import ORIENTATIONS, Alignment, half_sides
+from bagofcolors.matching.geometry import whole_transform as whole_transform
 from bagofcolors.matching.overlay import Overlay, overlay
 from bagofcolors.matching.support import Coherence, Coverage, coherence, coverage
 
@@ -18,10 +19,6 @@ Size = tuple[int, int]
 
 MARGIN = 6  # cells at the rim of a grey picture, where captions go
 WHOLE_CORRELATION = 0.7  # below it, two whole frames are not worth laying over each other
-# The eight ways to turn and mirror a whole picture.
-ORIENTATIONS = [
-    np.array(m) * [sx, sy] for m in ([[1, 0], [0, 1]], [[0, 1], [1, 0]]) for sx in (1, -1) for sy in (1, -1)
-]
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,11 +109,4 @@ def align_whole(first: Description, second: Description) -> Floats | None:
     transform = np.eye(3)
     their_halves = np.array(half_sides(second.width, second.height))
     transform[:2, :2] = best * their_halves[:, None] / half_sides(first.width, first.height)
-    return transform
-
-
-def whole_transform(orientation: Floats, first: tuple[int, int], second: tuple[int, int]) -> Floats:
-    """The map of one whole frame onto another, for pictures of these sizes."""
-    transform = np.eye(3)
-    transform[:2, :2] = orientation * np.array(half_sides(*second))[:, None] / half_sides(*first)
     return transform

@@ -12,7 +12,7 @@ from bagofcolors.channels.protocol import Query
 from bagofcolors.core.arrays import Floats, Integers
 from bagofcolors.core.errors import BocError
 from bagofcolors.features.description import Description
-from bagofcolors.images.decode import Picture, Region, decode
+from bagofcolors.images.decode import ImageSource, Picture, Region, decode
 from bagofcolors.matching.measurements import Side
 from bagofcolors.ranking.corpus import Corpus
 from bagofcolors.ranking.verdicts import Judgement
@@ -38,7 +38,7 @@ class Inquiry:
     query: Query
     image: Description
     ask: Callable[[list[Question]], list[Shortlist]]  # of the rows that may be found
-    file_of: Callable[[RowRef], str | None]  # None unless the file is there, and is as it was indexed
+    file_of: Callable[[RowRef], ImageSource | None]  # None unless the file is there, and is as it was indexed
     judged: dict[RowRef, Judgement] = field(default_factory=dict)
     found: dict[object, Finds] = field(default_factory=dict)  # by the stage that sought them
     _images: dict[RowRef, Description] = field(default_factory=dict)

@@ -12,6 +12,7 @@ from bagofcolors.channels.registry import open_channels
 from bagofcolors.core.arrays import Floats, Integers
 from bagofcolors.core.results import Corners, Likeness
 from bagofcolors.features.distances import color_distance
+from bagofcolors.images.decode import ImageSource
 from bagofcolors.matching import geometry
 from bagofcolors.ranking.candidates import Candidates, Inquiry
 from bagofcolors.ranking.corpus import Corpus
@@ -35,6 +36,7 @@ class Ranked(NamedTuple):
     corners: Corners | None = None
     inliers: int = 0
     match: Likeness | None = None
+    transform: Floats | None = None  # the best that was fitted, however poor: from the query's units
 
 
 class Search:
@@ -43,21 +45,23 @@ class Search:
         snapshot: Snapshot,
         parts: Sequence[Part] | None = None,
         scorer: Scorer = score_on_threads,
-        file_of: Callable[[RowRef], str | None] = lambda _: None,
+        file_of: Callable[[RowRef], ImageSource | None] | None = None,
     ) -> None:
         """`parts` are the snapshot's, less what a filter leaves out. Without `file_of`, no file is read."""
-        self.corpus, self.scorer, self.file_of = Corpus(snapshot), scorer, file_of
+        self.corpus, self.scorer, self.file_of = Corpus(snapshot), scorer, file_of or (lambda _: None)
         self.parts = list(snapshot.parts.values()) if parts is None else parts
         self.channels = open_channels(snapshot.channels, snapshot.model)
 
-    def rankings(self, queries: Sequence[Query], expected: int) -> list[Iterator[Ranked]]:
+    def rankings(
+        self, queries: Sequence[Query], expected: int, only_verified: bool = False
+    ) -> list[Iterator[Ranked]]:
         """Each query's rows, best first, for as long as they are taken; the first short lists in one batch.
 
         `expected`, how many will be taken, affects the cost and never the order. So pages do not overlap.
         """
         questions = [self._question(query, expected) for query in queries]
         shortlists = self.scorer(self.parts, questions)
-        return list(map(self._deepening, queries, questions, shortlists))
+        return list(map(partial(self._deepening, only_verified), queries, questions, shortlists))
 
     def _question(self, query: Query, expected: int) -> Question:
         snapshot = self.corpus.snapshot
@@ -70,7 +74,9 @@ class Search:
         settled = len(probes) == 1 and not self._fuses(query) and not self._moves_earth(query)
         return Question(expected if settled else SHORT_LIST, probes, query.own, joint=joint)
 
-    def _deepening(self, query: Query, question: Question, shortlist: Shortlist) -> Iterator[Ranked]:
+    def _deepening(
+        self, only_verified: bool, query: Query, question: Question, shortlist: Shortlist
+    ) -> Iterator[Ranked]:
         """A longer short list may order the first rows otherwise, so it only adds to those given so far."""
         given: set[RowRef] = set()
         ceiling, inquiry = np.inf, None
@@ -79,11 +85,12 @@ class Search:
             inquiry = Inquiry(self.corpus, query, query.description, ask, self.file_of)
         while True:
             for ranked in self._ordered(query, question, shortlist, inquiry):
-                if ranked.ref not in given:
+                if ranked.ref not in given and (ranked.verified or not only_verified):
                     given.add(ranked.ref)
                     ceiling = min(ceiling, ranked.score)
                     yield ranked if ranked.score == ceiling else ranked._replace(score=ceiling)
-            if len(shortlist.rows) < question.wanted:
+            # A list with room to spare for unverified rows has left no match out.
+            if len(shortlist.rows) < question.wanted or (only_verified and 2 * len(given) < question.wanted):
                 return
             question = question._replace(wanted=DEEPENING * question.wanted)
             (shortlist,) = self.scorer(self.parts, [question])
@@ -132,11 +139,15 @@ class Search:
 
     def _ranked(self, query: Query, ref: RowRef, score: float, verdict: Judgement | None) -> Ranked:
         if not verdict or not verdict.verified or not query.description:
-            return Ranked(ref, score, inliers=verdict.inliers if verdict else 0)
+            return (
+                Ranked(ref, score, inliers=verdict.inliers, transform=verdict.transform)
+                if verdict and verdict.inliers
+                else Ranked(ref, score)
+            )
         points = geometry.corners(verdict.transform, (query.description.width, query.description.height))
         pixels = geometry.to_pixels(points, self.corpus.snapshot.size(ref))
         corners = tuple((x, y) for x, y in (pixels.round(1) + 0.0).tolist())
-        return Ranked(ref, score, True, corners, verdict.inliers, verdict.match)
+        return Ranked(ref, score, True, corners, verdict.inliers, verdict.match, verdict.transform)
 
 
 def _evidence(probes: Sequence[Probe], shortlist: Shortlist) -> Floats:

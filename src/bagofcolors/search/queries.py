@@ -42,6 +42,7 @@ class Searcher:
     group_by: str | None
     offset: int
     k: int
+    verified: bool = False  # keep only such hits
 
     def answer(self, image: Example) -> list[Hit]:
         (outcome,) = self.answer_all([image])
@@ -74,7 +75,8 @@ class Searcher:
             files = partial(_unchanged_file, catalog, snapshot)
             search = Search(snapshot, selected_parts(snapshot, selection), self.scorer, files)
             queries = [_located(images[n], *read[n], catalog, search) for n in read]
-            for n, ranking in zip(read, search.rankings(queries, self.offset + self.k), strict=True):
+            rankings = search.rankings(queries, self.offset + self.k, self.verified)
+            for n, ranking in zip(read, rankings, strict=True):
                 hits = self._hits(ranking, selection, snapshot, images[n])
                 outcomes[n] = list(islice(hits, self.offset, self.offset + self.k))
         return [outcomes[number] for number in range(len(images))]
@@ -117,18 +119,30 @@ class Searcher:
         self, ranking: Iterator[Ranked], selection: Selection, snapshot: Snapshot, image: Example
     ) -> Iterator[Hit]:
         groups: set[str] = set()
-        for ranked in ranking:
-            own = ranked._asdict()
-            ref = own.pop("ref")
+        for ref, score, verified, corners, inliers, match, _ in ranking:
             entries = distinct(selection.entries(snapshot.digest(ref)))
             if len(entries) > 1:  # among identical images, the query itself must not be the one cut
                 entries.sort(key=lambda entry: not _is_query(entry, image))
-            for entry in entries:
+            for entry in _present_first(entries):
+                if self.group_by and isinstance(image, Item) and _is_query(entry, image):
+                    continue  # or it would take the place of its group's best match
                 if self.group_by and (value := dict(entry.metadata).get(self.group_by)):
                     if value in groups:
                         continue
                     groups.add(value)
-                yield as_item(Hit, entry, snapshot, ref, **own)
+                own = {"score": score, "verified": verified, "corners": corners, "inliers": inliers}
+                yield as_item(Hit, entry, snapshot, ref, match=match, **own)
+
+
+def _present_first(entries: list[Entry]) -> Iterator[Entry]:
+    """A file that has gone since the last refresh is offline, and gives way to its twins."""
+    gone = []
+    for entry in entries:
+        if entry.path is None or (entry.online and os.path.exists(entry.path)):
+            yield entry
+        else:
+            gone.append(entry._replace(online=False))
+    yield from gone
 
 
 def selected_parts(snapshot: Snapshot, selection: Selection) -> list[Part]:
