@@ -169,7 +169,8 @@ def main() -> None:
         for name in ("All", *query.edits):
             rows[name].append([theirs, *ours])
     print(
-        "| Edits include | Queries | PDQ first | First | Verified | As a copy | Another picture verified | Another shot called a copy |"
+        "| Edits include | Queries | PDQ first | First | Verified | As a copy | "
+        "Another picture verified | Another shot called a copy |"
     )
     print("|---" * 8 + "|")
     for name, own in sorted(rows.items()):

@@ -44,7 +44,14 @@ def test_each_pair_of_a_search_comes_once_and_no_ordinary_photo_is_read(index, m
 
 def test_the_formats(index, boc):
     records = boc("neighbors", "-k", 2, "--db", index.path, "--json").records
-    assert len(records) == 18 and records[0].keys() == {"first", "second", "score", "verified", "inliers"}
+    assert len(records) == 18 and records[0].keys() == {
+        "first",
+        "second",
+        "score",
+        "verified",
+        "inliers",
+        "match",
+    }
     listed = boc("neighbors", "-k", 2, "--format", "pairs", "--db", index.path)
     (root,) = index.info().roots
     assert root in listed.err

@@ -120,7 +120,7 @@ class Searcher:
     ) -> Iterator[Hit]:
         groups: set[str] = set()
         for ref, score, verified, corners, inliers, match, _ in ranking:
-            entries = distinct(selection.entries(snapshot.digest(ref)))
+            entries = distinct(snapshot.entries(selection, ref))
             if len(entries) > 1:  # among identical images, the query itself must not be the one cut
                 entries.sort(key=lambda entry: not _is_query(entry, image))
             for entry in _present_first(entries):
@@ -154,6 +154,8 @@ def selected_parts(snapshot: Snapshot, selection: Selection) -> list[Part]:
 
 def _unchanged_file(catalog: Catalog, snapshot: Snapshot, ref: RowRef) -> str | None:
     """A file that still has that row's content."""
+    if snapshot.part(ref):
+        return None
     digest = snapshot.digest(ref)
     for path, found in catalog.files_with(digest, True, -1):
         with suppress(OSError):
