@@ -87,7 +87,7 @@ def swapped(random: np.random.Generator) -> Iterator[Pair]:
     first = photos[random.integers(len(photos))]
     views = [path for path in photos if group_of(path) == group_of(first)]
     second = views[random.integers(len(views))]
-    share = random.uniform(0.4, 0.8) if first == second else random.uniform(0.7, 0.95)
+    share = random.uniform(0.7, 0.9) if first == second else random.uniform(0.7, 0.95)
     one, other = (
         lookalikes.with_subject(rgb(path), any_photo(random), random, share) for path in (first, second)
     )

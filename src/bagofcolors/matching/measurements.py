@@ -10,7 +10,8 @@ from bagofcolors.features.description import Description, Features
 from bagofcolors.features.places import SCALE_STEPS
 from bagofcolors.jit import read_only
 from bagofcolors.matching import geometry
-from bagofcolors.matching.geometry import ORIENTATIONS, Alignment, half_sides
+from bagofcolors.matching.geometry import ORIENTATIONS as ORIENTATIONS
+from bagofcolors.matching.geometry import Alignment, half_sides
 from bagofcolors.matching.geometry import whole_transform as whole_transform
 from bagofcolors.matching.overlay import Overlay, overlay
 from bagofcolors.matching.support import Coherence, Coverage, coherence, coverage
