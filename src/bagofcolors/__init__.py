@@ -22,11 +22,15 @@ from bagofcolors.core.errors import (
 from bagofcolors.core.options import Method, Metric, Settings, Voting, Weighting
 from bagofcolors.core.results import (
     Annotation,
+    Audit,
     Cleanup,
     Decision,
     Evaluation,
+    FolderSummary,
     Group,
+    HeldFolder,
     Hit,
+    Holding,
     Info,
     Item,
     Kind,
@@ -43,6 +47,7 @@ from bagofcolors.core.threads import Progress
 from bagofcolors.core.version import __version__
 
 if TYPE_CHECKING:
+    from bagofcolors.cleaning.stopping import StoppedError
     from bagofcolors.evaluation.run import evaluate
     from bagofcolors.facade.index import Index
     from bagofcolors.facade.photos import palette, train
@@ -60,6 +65,7 @@ _HOMES = {
     "Model": "features.model",
     "Palette": "features.palette",
     "Preview": "facade.pictures",
+    "StoppedError": "cleaning.stopping",
     "Tint": "facade.pictures",
     "color_distance": "features.distances",
     "color_histogram": "features.histogram",
@@ -74,6 +80,7 @@ _HOMES = {
 
 __all__ = [
     "Annotation",
+    "Audit",
     "BocError",
     "BusyError",
     "Cleanup",
@@ -81,8 +88,11 @@ __all__ = [
     "DamagedError",
     "Decision",
     "Evaluation",
+    "FolderSummary",
     "Group",
+    "HeldFolder",
     "Hit",
+    "Holding",
     "ImageError",
     "Index",
     "Info",
@@ -105,6 +115,7 @@ __all__ = [
     "Repeat",
     "Report",
     "Settings",
+    "StoppedError",
     "Swatch",
     "Tint",
     "UsageError",

@@ -31,6 +31,11 @@ class Report:
     ignored: int = 0  # videos, sidecars and documents
     skipped: list[Notice] = field(default_factory=list)
     warnings: list[Notice] = field(default_factory=list)
+    passed_over: dict[str, int] = field(default_factory=dict)  # the `ignored`, by kind
+    left_out: dict[str, int] = field(default_factory=dict)  # snapshots, recycle bins and cloud placeholders
+    gained: dict[str, int] = field(default_factory=dict)  # images that were given each channel
+    frames: int = 0  # of videos, described in this run
+    pages: int = 0
 
 
 @dataclass(frozen=True)
@@ -47,6 +52,8 @@ class Item:
     taken: str | None = field(default=None, kw_only=True)  # ISO 8601, on the camera's clock
     taken_from: Literal["file", "sidecar", "name"] | None = field(default=None, kw_only=True)
     metadata: dict[str, str] = field(default_factory=dict, kw_only=True, hash=False)
+    duration: float | None = field(default=None, kw_only=True)  # of a video, in seconds
+    pages: int | None = field(default=None, kw_only=True)  # of a document
 
 
 @dataclass(frozen=True)
@@ -69,6 +76,7 @@ class Member(Item):
     removable: bool = False  # nothing is lost without it
     note: str = ""  # why a copy that looks spare is not removable
     choice: Choice | None = None  # what a person decided about it
+    held_by: str | None = None  # of a removable one: the file that stays, the first or its own twin
 
 
 @dataclass(frozen=True)
@@ -118,12 +126,62 @@ class Move:
     moved_to: str | None = None  # None in a plan
 
 
+@dataclass(frozen=True)
+class FolderSummary:
+    """What cleaning does to one folder, counting every file under it."""
+
+    path: str
+    going: int
+    going_bytes: int
+    staying: int
+    kept_in: tuple[str, ...]  # the folders of the files that stay in place of those that go
+    reasons: dict[str, int] = field(default_factory=dict, hash=False)  # why files stay, and how many
+
+
 @dataclass
 class Cleanup:
     """What cleaning or its undoing did, or would do."""
 
     moves: list[Move] = field(default_factory=list)
     skipped: list[Notice] = field(default_factory=list)  # files that were left where they are, and why
+    folders: list[FolderSummary] = field(default_factory=list)
+    emptied: list[str] = field(default_factory=list)  # folders that went with their last file, or came back
+
+
+@dataclass(frozen=True)
+class HeldFolder:
+    """A folder whose files are all or mostly held elsewhere."""
+
+    path: str
+    files: int  # every file under it
+    bytes: int
+    held: int  # how many of them can go, because a file outside holds all that they do
+    held_bytes: int
+    holders: tuple[str, ...]  # the folders that hold them, the one with the most first
+    left: tuple[Notice, ...]  # the other files and why they stay, the largest first
+
+
+@dataclass(frozen=True)
+class Holding:
+    """Whether the collection holds a file from outside it."""
+
+    path: str
+    status: Literal["held", "poorer", "missing"]
+    held_by: str | None  # the file that holds it, or the poorer copy
+    bytes: int
+    note: str = ""  # why it is not held
+
+
+@dataclass(frozen=True)
+class Audit:
+    """What `Index.missing` found."""
+
+    files: tuple[Holding, ...]
+    litter: int  # files that systems leave behind, such as .DS_Store, which were passed over
+
+    @property
+    def complete(self) -> bool:
+        return all(file.status == "held" for file in self.files)
 
 
 @dataclass(frozen=True)
@@ -162,6 +220,8 @@ class Info:
     features: Literal["all", "color"]
     roots: tuple[str, ...]
     channels: dict[str, int] = field(default_factory=dict, hash=False)  # how many images have each
+    excluded: dict[str, tuple[str, ...]] = field(default_factory=dict, hash=False)  # each root's globs
+    media: tuple[str, ...] = ()  # "video" and "document", if it looks inside them
 
 
 @dataclass(frozen=True)
