@@ -4,6 +4,9 @@ import io
 import os
 import stat
 import traceback
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib import import_module
 from numbers import Real
@@ -14,7 +17,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from bagofcolors.containers import dates, formats
-from bagofcolors.containers.tiff import Tags
+from bagofcolors.containers.ifd import Tags
 from bagofcolors.core.errors import BocError, ImageError, NotAnImageError, UsageError
 from bagofcolors.images import diagnosis, geometry
 from bagofcolors.images.failures import TransientImageError
@@ -24,9 +27,7 @@ from bagofcolors.images.quiet import quiet
 from bagofcolors.images.readers import plain
 from bagofcolors.images.render import render
 
-__all__ = ["ImageSource", "Picture", "Region", "decode"]
-
-ImageSource = str | os.PathLike[str] | bytes | Image.Image | NDArray[Any]
+__all__ = ["Excerpt", "ImageSource", "Picture", "Region", "decode", "stored_frame"]
 
 # The module under `readers` and its function, for each format that `plain` does not read.
 _READERS = {
@@ -56,11 +57,24 @@ class Picture:
     warning: str | None  # what was wrong with a file that could be read all the same
 
 
-def decode(source: ImageSource, area: int, region: Region | None = None) -> Picture:
+class Excerpt(ABC):
+    """A picture that lies inside a file of several, and knows how to read itself."""
+
+    @abstractmethod
+    def picture(self, area: int, region: Region | None) -> Picture: ...
+
+
+ImageSource = str | os.PathLike[str] | bytes | Image.Image | NDArray[Any]
+
+
+def decode(
+    source: ImageSource | Excerpt, area: int, region: Region | None = None, *, as_stored: bool = False
+) -> Picture:
     """Read an image, shrunk to at most `area` pixels. Safe to call from many threads.
 
     `source` is a path, a file's content, a Pillow image, or a grey, RGB or RGBA array. `region` is
     x, y, w, h in upright full-size pixels; it is clipped to the image, and cut out before shrinking.
+    `as_stored` ignores the file's colour space, as a program that drops profiles does.
 
     Raises ImageError, whose message leaves the path to the caller, or its subclass TransientImageError if
     a later call may succeed; MissingExtraError; or UsageError for a region that covers no part of the image.
@@ -69,21 +83,37 @@ def decode(source: ImageSource, area: int, region: Region | None = None) -> Pict
         raise UsageError(f"The area must be at least one pixel, not {area}.")
     if region is not None and (len(region) != 4 or not all(isinstance(n, Real) for n in region)):
         raise UsageError(f"A region is four numbers, x, y, w and h, not {region!r}.")
+    if isinstance(source, Excerpt):
+        return source.picture(int(area), region)
     try:
-        return _attempt(source, Request(int(area), region))
+        return _attempt(source, Request(int(area), region, as_stored=as_stored))
     except ImageError as error:
         # A Pillow image that has failed to load would hand over half of its pixels the next time.
         if error.__cause__ is None or isinstance(source, Image.Image):
             raise
     # The decoder may have lacked memory that other threads have freed since. Only a failure
     # with no other thread decoding tells anything about the file.
-    return _attempt(source, Request(int(area), region, alone=True))
+    return _attempt(source, Request(int(area), region, alone=True, as_stored=as_stored))
+
+
+@contextmanager
+def stored_frame(source: str | bytes, area: int) -> Iterator[Frame]:
+    """A file's pixels as its decoder gives them, at `area` or more. Raises as `decode` does."""
+    request = Request(area, None)
+    with _decoding(request):
+        yield _read(source, request)[0]
 
 
 def _attempt(source: ImageSource, request: Request) -> Picture:
+    with _decoding(request):
+        return _picture(*_read(source, request), request)
+
+
+@contextmanager
+def _decoding(request: Request) -> Iterator[None]:
     try:
         with quiet():
-            return _picture(*_read(source, request), request)
+            yield
     except Exception as error:
         _free_pixels(error)
         if isinstance(error, BocError):
@@ -103,6 +133,8 @@ def _free_pixels(error: BaseException | None) -> None:
 def _picture(frame: Frame, captured: int, request: Request) -> Picture:
     width, height = geometry.upright_size(frame.size, frame.orientation)
     box = geometry.clip(request.region, (width, height))
+    if request.as_stored:
+        frame.profile, frame.codes = None, (0, 0)
     pixels, alpha = render(frame, box, request.area)
     return Picture(pixels, alpha, width, height, box, captured, frame.raw, frame.warning)
 

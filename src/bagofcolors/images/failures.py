@@ -13,6 +13,8 @@ _DECODERS = {
     "cv2": "opencv",
     "rawpy": "rawpy",
     "imagecodecs": "imagecodecs",
+    "av": "av-",
+    "pypdfium2": "pypdfium2",
 }
 
 

@@ -10,6 +10,8 @@ from bagofcolors.core.errors import ImageError
 from bagofcolors.images import geometry
 from bagofcolors.images.budget import Budget
 from bagofcolors.images.geometry import Region, Size
+from bagofcolors.images.hdr import CURVES
+from bagofcolors.images.profiles import codes_in
 
 MAX_PIXELS = 500_000_000
 _BUDGET = Budget(1 << 30)
@@ -28,6 +30,12 @@ class Frame:
     profile: bytes | None = None
     raw: bool = False
     warning: str | None = None
+    codes: tuple[int, int] = (0, 0)  # the primaries and the transfer curve, if named by number (ITU-T H.273)
+
+    @property
+    def hdr(self) -> tuple[int, int] | None:
+        """Those two codes, from the container or the profile, if the curve is one of HDR."""
+        return next((codes for codes in (self.codes, codes_in(self.profile)) if codes[1] in CURVES), None)
 
 
 @dataclass
@@ -37,6 +45,7 @@ class Request:
     area: int
     region: Region | None
     alone: bool = False  # wait until no other thread is decoding
+    as_stored: bool = False  # take the numbers for sRGB, whatever the file says
     format: str | None = None  # of the file, once that is known
     needed: int = 0  # the largest estimate so far, in bytes
     _held: int = 0

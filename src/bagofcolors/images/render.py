@@ -6,11 +6,13 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from bagofcolors.images import backdrop, geometry
+from bagofcolors.images import backdrop, geometry, hdr
 from bagofcolors.images.depth import image_from_array
 from bagofcolors.images.frame import Frame
 from bagofcolors.images.geometry import Box
 from bagofcolors.images.profiles import to_srgb
+
+OPAQUE = 254  # the least alpha that hides nothing: editors and picture generators round to it
 
 
 def render(frame: Frame, box: Box, area: int) -> tuple[NDArray[np.uint8], NDArray[np.uint8] | None]:
@@ -20,10 +22,10 @@ def render(frame: Frame, box: Box, area: int) -> tuple[NDArray[np.uint8], NDArra
     if frame.orientation in geometry.TURNS:
         image = image.transpose(geometry.TURNS[frame.orientation])
     if image.mode not in ("LA", "RGBA"):
-        return np.array(to_srgb(image, frame.profile)), None
+        return np.array(_in_srgb(image, frame)), None
     alpha = image.getchannel("A")
-    image = to_srgb(image.convert(image.mode.removesuffix("A")), frame.profile)
-    if alpha.getextrema()[0] == 255:
+    image = _in_srgb(image.convert(image.mode.removesuffix("A")), frame)
+    if not any(alpha.histogram()[:OPAQUE]):
         return np.array(image), None
     # The whole picture decides, so that a region of it, or a tiny copy, looks as it does.
     whole = 0, 0, *frame.size
@@ -35,9 +37,16 @@ def render(frame: Frame, box: Box, area: int) -> tuple[NDArray[np.uint8], NDArra
     return np.array(Image.composite(image, ground, alpha)), np.array(alpha)
 
 
+def _in_srgb(image: Image.Image, frame: Frame) -> Image.Image:
+    if codes := frame.hdr:
+        primaries, transfer = codes
+        return Image.fromarray(hdr.tone_map(np.asarray(image.convert("RGB")), transfer, primaries))
+    return to_srgb(image, frame.profile)
+
+
 def _cut_and_shrink(frame: Frame, box: Box, area: int) -> Image.Image:
     image = frame.image
-    if image.mode == "F" or image.mode.startswith("I"):
+    if _is_deep(image):
         image = _deep_to_8_bits(image)  # before the cut, as the levels depend on the whole picture
 
     x, y, w, h = box
@@ -49,13 +58,17 @@ def _cut_and_shrink(frame: Frame, box: Box, area: int) -> Image.Image:
         # This is `crop` without Pillow's process-wide pixel limit.
         image = image.resize((x1 - x0, y1 - y0), Image.Resampling.NEAREST, (x0, y0, x1, y1))
 
-    image = _blendable(image)
+    image = blendable(image)
     if image.width * image.height <= area:
         return image
     size = geometry.fit((w, h), area)
     # Averaging whole blocks first leaves the costly filter few pixels. Pillow weights colours by alpha.
     inner = (left - x0, top - y0, right - x0, bottom - y0)
     return image.resize(size, Image.Resampling.BICUBIC, inner, reducing_gap=1.0)
+
+
+def _is_deep(image: Image.Image) -> bool:
+    return image.mode == "F" or image.mode.startswith("I")
 
 
 def _deep_to_8_bits(image: Image.Image) -> Image.Image:
@@ -66,8 +79,10 @@ def _deep_to_8_bits(image: Image.Image) -> Image.Image:
     return grey
 
 
-def _blendable(image: Image.Image) -> Image.Image:
+def blendable(image: Image.Image) -> Image.Image:
     """The image in a mode whose values can be averaged, and which its profile still describes."""
+    if _is_deep(image):
+        return _deep_to_8_bits(image)
     if image.mode in ("CMYK", "LAB"):
         return image
     mode = "L" if image.mode in ("1", "L", "LA", "La") else "RGB"

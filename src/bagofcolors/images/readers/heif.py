@@ -43,9 +43,7 @@ def read_heic(file: IO[bytes], request: Request) -> Frame:
         image.load()
         # libheif has made the container's turn, which EXIF only repeats.
         frame = Frame(image, size if drafted else image.size, image.size)
-    primaries = image.info.get("nclx_profile", {}).get("color_primaries", 0)
-    frame.profile = image.info.get("icc_profile") or profile_for_primaries(primaries)
-    return frame
+    return _with_colour_space(frame, image, items)
 
 
 def read_avif(file: IO[bytes], request: Request) -> Frame:
@@ -61,11 +59,12 @@ def read_avif(file: IO[bytes], request: Request) -> Frame:
         image = AvifImageFile(io.BytesIO(re.sub(rb"(?s)(?<=infe.{8})Exif", b"skip", data, count=1)))
     request.admit(image.size, _BYTES_PER_PIXEL)
     image.load()
-    frame = frame_of(image)
-    # Pillow does not report a gamut that is given by number.
-    meta = next((data[start:end] for kind, start, end in boxes(file) if kind == b"meta"), b"")
-    primaries = int.from_bytes(meta.partition(b"colrnclx")[2][:2])
-    frame.profile = image.info.get("icc_profile") or profile_for_primaries(primaries)
+    return _with_colour_space(frame_of(image), image, Items(file))
+
+
+def _with_colour_space(frame: Frame, image: ImageFile, items: Items) -> Frame:
+    frame.codes = items.colour_codes()
+    frame.profile = image.info.get("icc_profile") or profile_for_primaries(frame.codes[0])
     return frame
 
 

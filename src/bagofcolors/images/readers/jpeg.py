@@ -7,10 +7,10 @@ import numpy as np
 from PIL import Image
 from PIL.JpegImagePlugin import JpegImageFile
 
+from bagofcolors.containers.jpeg import END_MARKER, read_coding, scans
 from bagofcolors.core.errors import ImageError
+from bagofcolors.images.diagnosis import unsupported
 from bagofcolors.images.frame import Frame, Request
-from bagofcolors.images.readers import jpeg_structure
-from bagofcolors.images.readers.jpeg_structure import END_MARKER
 from bagofcolors.images.readers.plain import frame_of
 
 _READ_BYTES = 1 << 18  # few reads, since each waits for the GIL, yet each fits the processor's cache
@@ -20,7 +20,10 @@ class Jpeg(JpegImageFile):
     """Supplies a missing end marker, as Pillow itself does only under a process-wide switch."""
 
     def __init__(self, file: IO[bytes]) -> None:
-        self.coding = jpeg_structure.read_coding(file)
+        try:
+            self.coding = read_coding(file)
+        except NotImplementedError as feature:
+            raise unsupported("JPEG", str(feature)) from None
         self.cut_off = False
         file.seek(0)
         super().__init__(file)
@@ -47,7 +50,7 @@ def read(file: IO[bytes], request: Request) -> Frame:
         # Where the end marker belongs there may be a maker's trailer, or half of the next scan's tables.
         file.seek(0)
         data = file.read()
-        ends = [scan.end for scan in jpeg_structure.scans(data)]
+        ends = [scan.end for scan in scans(data)]
         if not ends or data.startswith(END_MARKER, ends[-1]):
             raise
     return _read(io.BytesIO(data[: ends[-1]]), request)
@@ -92,4 +95,4 @@ def _is_mostly_filler(image: Jpeg) -> bool:
 def _lacks_detail(image: Jpeg, data: bytes) -> bool:
     """Whether a progressive file ends before the first scan that reaches the finest detail in brightness."""
     brightness = image.coding.components[0]
-    return not any(brightness in scan.components and scan.finest for scan in jpeg_structure.scans(data))
+    return not any(brightness in scan.components and scan.finest for scan in scans(data))

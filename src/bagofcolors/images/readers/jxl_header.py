@@ -16,14 +16,14 @@ _PROFILE_OF_DECODED_PIXELS = 1
 
 
 @dataclass(frozen=True)
-class Header:
+class JxlHeader:
     size: tuple[int, int]
     bits: int
     profile: bytes | None
 
 
-def read_header(data: bytes) -> Header | None:
-    """Read it with the libjxl that imagecodecs links to; None if that is out of reach."""
+def read_header(data: bytes) -> JxlHeader | None:
+    """Read it with the libjxl that imagecodecs links to; None if that is out of reach, as on Windows."""
     libjxl = _library()
     if libjxl is None:
         return None
@@ -42,7 +42,7 @@ def read_header(data: bytes) -> Header | None:
         libjxl.JxlDecoderGetICCProfileSize(decoder, _PROFILE_OF_DECODED_PIXELS, byref(length))
         profile = ctypes.create_string_buffer(length.value)
         libjxl.JxlDecoderGetColorAsICCProfile(decoder, _PROFILE_OF_DECODED_PIXELS, profile, length)
-        return Header((width, height), bits, profile.raw)
+        return JxlHeader((width, height), bits, profile.raw)
     finally:
         libjxl.JxlDecoderDestroy(decoder)
 

@@ -9,7 +9,7 @@ from typing import IO, Any
 from numpy.typing import NDArray
 from PIL import Image
 
-from bagofcolors.containers.tiff import Tags
+from bagofcolors.containers.ifd import Tags
 from bagofcolors.core.errors import ImageError
 from bagofcolors.images.depth import image_from_array
 from bagofcolors.images.frame import Frame, Request

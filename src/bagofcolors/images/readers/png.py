@@ -6,8 +6,10 @@ from typing import IO
 
 from PIL.PngImagePlugin import PngImageFile
 
-from bagofcolors.containers.isobmff import read_at
+from bagofcolors.containers import png
+from bagofcolors.containers.spans import read_at
 from bagofcolors.images.frame import Frame, Request
+from bagofcolors.images.profiles import profile_for_primaries
 from bagofcolors.images.readers.plain import BYTES_PER_PIXEL, frame_of
 
 _PIXEL_CHUNKS = (b"IHDR", b"PLTE", b"tRNS", b"IDAT", b"IEND")
@@ -20,7 +22,7 @@ def read(file: IO[bytes], request: Request) -> Frame:
     with suppress(SyntaxError, ValueError):
         return _read(file, request)
     with suppress(SyntaxError, ValueError):
-        return _read(_only(file, (*_PIXEL_CHUNKS, b"eXIf", b"iCCP")), request)
+        return _read(_only(file, (*_PIXEL_CHUNKS, b"eXIf", b"iCCP", b"cICP")), request)
     return _read(_only(file, _PIXEL_CHUNKS), request)
 
 
@@ -36,16 +38,15 @@ def _read(file: IO[bytes], request: Request) -> Frame:
             image.info["transparency"] = tuple(value >> 8 for value in key)
         elif colour_type == _GREY and bits in (2, 4) and key < 2**bits:
             image.info["transparency"] = key * 255 // (2**bits - 1)
-    return frame_of(image)
+    frame = frame_of(image)
+    if len(codes := png.first(file, b"cICP")) == 4:
+        frame.codes = codes[0], codes[1]
+        frame.profile = frame.profile or profile_for_primaries(codes[0])
+    return frame
 
 
 def _only(file: IO[bytes], chunks: tuple[bytes, ...]) -> IO[bytes]:
     file.seek(0)
     data = memoryview(file.read())
-    kept, start = [data[:8]], 8
-    while start < len(data):
-        end = start + 12 + int.from_bytes(data[start : start + 4])
-        if data[start + 4 : start + 8] in chunks:
-            kept.append(data[start:end])
-        start = end
-    return io.BytesIO(b"".join(kept))
+    kept = (data[at - 8 : at + length + 4] for kind, at, length in png.chunks(file) if kind in chunks)
+    return io.BytesIO(b"".join((data[:8], *kept)))

@@ -7,8 +7,9 @@ from PIL import Image, ImageOps
 from PIL.ExifTags import Base
 from PIL.TiffImagePlugin import TiffImageFile
 
-from bagofcolors.containers.isobmff import read_at
-from bagofcolors.containers.tiff import Tags
+from bagofcolors.containers.ifd import Tags
+from bagofcolors.containers.spans import read_at
+from bagofcolors.containers.tiff import is_raw
 from bagofcolors.images.depth import image_from_array
 from bagofcolors.images.diagnosis import unsupported
 from bagofcolors.images.frame import Frame, Request
@@ -18,15 +19,13 @@ from bagofcolors.images.readers.plain import BYTES_PER_PIXEL, frame_of
 
 _SIGNED = 2
 _BIG_ENDIAN_BIGTIFF = b"MM\0+"  # which Pillow takes for a broken TIFF
-_SENSOR_LAYOUTS = {32803, 34892}  # colour filter array, linear raw
-_SENSOR_COMPRESSIONS = {32767, 32769, 32770, 32772, 34713, 65000, 65535}  # camera makers' own
 # None, the fax codes, LZW, JPEG, Deflate and PackBits. Whether others can be read depends on libtiff's build.
 _USUAL_COMPRESSIONS = {0, 1, 2, 3, 4, 5, 7, 8, 32773, 32946}
 
 
 def read(file: IO[bytes], request: Request) -> Frame:
     tags = Tags(file)
-    if _is_raw(tags):
+    if is_raw(tags):
         return raw.read(file, request)
     try:
         frame = _read(file, tags, request)
@@ -62,18 +61,6 @@ def _read(file: IO[bytes], tags: Tags, request: Request) -> Frame:
     if bits == 16 and frame.image.mode == "I;16" and tags.numbers(Base.PhotometricInterpretation) == [0]:
         frame.image = ImageOps.invert(image_from_array(np.asarray(frame.image)))  # zero means white
     return frame
-
-
-def _is_raw(first: Tags) -> bool:
-    children = first.children(Base.SubIFDs)
-    is_thumbnail = first.number(Base.NewSubfileType) & 1 or Base.ImageWidth not in first
-    if is_thumbnail and children and Base.Make in first:
-        return True
-    return any(
-        tags.number(Base.PhotometricInterpretation) in _SENSOR_LAYOUTS
-        or tags.number(Base.Compression) in _SENSOR_COMPRESSIONS
-        for tags in (first, *children)
-    )
 
 
 def _with_pillow(file: IO[bytes], size: tuple[int, int]) -> Image.Image:

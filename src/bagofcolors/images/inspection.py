@@ -1,0 +1,105 @@
+"""All that a file holds besides its 8-bit sRGB pixels: what its container says, and what decoding shows."""
+
+import hashlib
+import os
+import sys
+from typing import IO
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from bagofcolors.containers import dates, formats, jpeg, metadata, spans
+from bagofcolors.containers.contents import Contents
+from bagofcolors.core.errors import BocError
+from bagofcolors.images.decode import stored_frame
+from bagofcolors.images.failures import TransientImageError
+from bagofcolors.images.frame import Frame
+from bagofcolors.images.profiles import to_srgb
+from bagofcolors.images.render import OPAQUE, blendable
+
+_PROBE = np.mgrid[0:256:51, 0:256:51, 0:256:51].T.reshape(1, -1, 3).astype(np.uint8)
+_SAME_LEVELS = 8  # by which colours may differ and still count as one
+_LOSSY_BLOCK = 16  # pixels; a lossy encoder fills each transparent block with whatever colour is cheapest
+_MOST_LABELS = 128  # a palette with more colours in use is a reduced photo's, and its numbers mean nothing
+_FILLER = (127, 128)  # the grey that libjpeg paints where data has run out
+
+
+def read_contents(path: str | bytes | os.PathLike[str]) -> Contents:
+    """Raises OSError if the file cannot be read just now."""
+    with formats.open_regular(path) as file:
+        contents = metadata.survey(file)
+        contents.taken = dates.captured_in(file)
+        if contents.format == "RAW":
+            return contents
+        try:
+            _inspect_pixels(os.fsdecode(path), file, contents)
+        except TransientImageError as error:
+            raise OSError(str(error)) from error
+        except BocError:
+            contents.whole = False
+            contents.unknown("parts that cannot be inspected", spans.digest(file))
+    return contents
+
+
+def _inspect_pixels(path: str, file: IO[bytes], contents: Contents) -> None:
+    with stored_frame(path, 1) as frame:
+        _note_colours(frame, contents)
+        if contents.format == "JPEG" and contents.whole and _runs_short(file, frame.image):
+            contents.note_end(False)
+        if not frame.image.has_transparency_data and frame.image.mode not in ("P", "CMYK", "LAB"):
+            return
+        if frame.image.size == frame.size:
+            _note_samples(frame.image, contents)
+            return
+    with stored_frame(path, sys.maxsize) as frame:
+        _note_samples(frame.image, contents)
+
+
+def _note_colours(frame: Frame, contents: Contents) -> None:
+    contents.hdr = contents.wide = bool(frame.hdr)
+    if frame.profile and Image.getmodebase(frame.image.mode) != "L":
+        shown = np.asarray(to_srgb(Image.fromarray(_PROBE), frame.profile))
+        if shift := np.abs(shown.astype(int) - _PROBE).max():
+            contents.profile = hashlib.sha256(shown.tobytes()).hexdigest()[:16]
+            contents.wide |= bool(shift > _SAME_LEVELS)
+
+
+def _note_samples(image: Image.Image, contents: Contents) -> None:
+    """What the numbers in the file tell, and the colours on a screen do not."""
+    if image.mode in ("CMYK", "LAB"):
+        contents.hold(f"{image.mode} colours", _digest(image), image.info.get("icc_profile"))
+    if image.mode in ("P", "PA") and contents.frames == 1 and image.getcolors(_MOST_LABELS):
+        contents.hold("numbered colours, which may be labels", _digest(image))
+    if image.has_transparency_data:
+        image = blendable(image)
+        alpha = image.getchannel("A")
+        contents.transparent = any(alpha.histogram()[:OPAQUE])
+        if alpha.histogram()[0] and _hides_picture(np.asarray(image), contents.lossless):
+            contents.hold("a picture under its transparent parts", _digest(image))
+
+
+def _hides_picture(samples: NDArray[np.uint8], lossless: bool) -> bool:
+    """Whether the colours vary where alpha is 0: anywhere, or in a lossy file within one block."""
+    if lossless:
+        return bool(np.ptp(samples[samples[..., -1] == 0], axis=0).max() > _SAME_LEVELS)
+    rows, columns = (side // _LOSSY_BLOCK for side in samples.shape[:2])
+    whole = samples[: rows * _LOSSY_BLOCK, : columns * _LOSSY_BLOCK]
+    blocks = whole.reshape(rows, _LOSSY_BLOCK, columns, _LOSSY_BLOCK, samples.shape[2]).swapaxes(1, 2)
+    hidden = blocks[~blocks[..., -1].any(axis=(2, 3))]
+    return bool(np.ptp(hidden, axis=(1, 2)).max(initial=0) > 4 * _SAME_LEVELS)
+
+
+def _runs_short(file: IO[bytes], image: Image.Image) -> bool:
+    """Whether a JPEG has lost bytes from its middle. Given more, its decoder would then take them."""
+    if not np.isin(image.getpixel((image.width - 1, image.height - 1)) or 0, _FILLER).all():
+        return False
+    file.seek(0)
+    data = file.read()
+    end = max(scan.end for scan in jpeg.scans(data))
+    with stored_frame(data[:end] + bytes(range(255)) + jpeg.END_MARKER, 1) as longer:
+        return longer.image.tobytes() != image.tobytes()
+
+
+def _digest(image: Image.Image) -> bytes:
+    return hashlib.sha256(image.tobytes()).digest()
