@@ -1,54 +1,97 @@
-"""Files that must stay where they are, however spare their pixels, because others belong with them."""
+"""Files of one folder that are one thing: a photo or a video, its sidecars, its Live Photo video, its RAW."""
 
 import os
 from collections import defaultdict
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Literal
 
 from bagofcolors.containers import formats
-from bagofcolors.files import libraries
+from bagofcolors.files.listings import Listings
+from bagofcolors.files.sidecars import SidecarNames
 
-_VIDEOS = (b".mov", b".mp4")
+Role = Literal["picture", "RAW file", "video", "sidecar", "file"]
+
+_VIDEOS = b"3g2 3gp asf avi dv flv insv lrv m2t m2ts m4v mkv mov mp mp4 mpeg mpg mts mv ogv vob webm wmv"
+_SIDECARS = b"aae acr arp cos dop json lrf modd moff nksc on1 pp3 srt thm txt wav xml xmp yaml yml"
+
+
+def role_of(name: bytes) -> Role:
+    """By the extension alone."""
+    return _role(name.rpartition(b".")[2].lower()) if b"." in name else "file"
+
+
+@lru_cache(maxsize=1024)
+def _role(extension: bytes) -> Role:
+    name = "any." + os.fsdecode(extension)
+    if formats.named_like_image(name):
+        return "RAW file" if formats.named_like_raw(name) else "picture"
+    return (
+        "video" if extension in _VIDEOS.split() else "sidecar" if extension in _SIDECARS.split() else "file"
+    )
+
+
+def is_media(name: bytes) -> bool:
+    return role_of(name) in ("picture", "RAW file", "video")
+
+
+def stems(name: bytes) -> Iterator[bytes]:
+    """What a file may be named after, the longest first: a.jpg.xmp after a.jpg, or else after a."""
+    stem = name.lower()
+    while stem:
+        yield stem
+        if (short := stem.removesuffix(b"_hevc").replace(b"img_o", b"img_", 1)) != stem:
+            yield short  # Apple's IMG_1_HEVC.MOV and IMG_O1.AAE
+        stem = stem.rpartition(b".")[0]
 
 
 class Companions:
-    """Lists each folder once, so it is for one run only."""
+    def __init__(self, listings: Listings | None = None) -> None:
+        self._listings = Listings() if listings is None else listings
+        self._links: dict[bytes, dict[bytes, set[bytes]]] = {}
 
-    def __init__(self) -> None:
-        self._folders: dict[bytes, dict[bytes, list[bytes]]] = {}
+    def of(self, path: bytes) -> list[bytes]:
+        """The other files that are one thing with this one, in order of name."""
+        folder, name = os.path.split(path)
+        if folder not in self._links:
+            self._links[folder] = _links(self._listings[folder].files)
+        links, reached, waiting = self._links[folder], {name}, [name]
+        while waiting:
+            new = links.get(waiting.pop(), set()) - reached
+            reached |= new
+            waiting += new
+        return [os.path.join(folder, other) for other in sorted(reached - {name})]
 
     def why_kept(self, path: bytes) -> str | None:
-        """A sentence on what ties this file to its place, if anything does."""
-        if libraries.in_library(path):
+        from bagofcolors.files.libraries import in_library
+
+        if in_library(path):
             return "It is inside another program's library."
-        folder, name = os.path.split(path)
-        stem = os.path.splitext(name)[0].lower()
-        try:
-            by_stem = self._by_stem(folder)
-        except OSError:
-            return "Its folder cannot be listed, so it may have a sidecar."
-        # Apple names the record of an edit IMG_O1234.AAE.
-        for other in sorted(by_stem.get(stem, []) + by_stem.get(stem.replace(b"img_", b"img_o", 1), [])):
-            shown = os.fsdecode(other)
-            if other.lower().endswith(_VIDEOS):
-                return f"The video {shown} belongs with it."
-            if not formats.named_like_image(shown) and other != name:
-                return f"The sidecar {shown} belongs with it."
-            if formats.named_like_raw(shown) != formats.named_like_raw(os.fsdecode(name)):
-                return f"It is one of a pair with {shown}."
-        return None
-
-    def _by_stem(self, folder: bytes) -> dict[bytes, list[bytes]]:
-        """Each file's name under all that comes before any of its dots: a.jpg.xmp is under a and a.jpg."""
-        if folder not in self._folders:
-            names = defaultdict(list)
-            with os.scandir(folder) as entries:
-                for name in (entry.name for entry in entries if not entry.is_dir()):
-                    stem = name.lower()
-                    while stem := stem.rpartition(b".")[0]:
-                        names[stem].append(name)
-            self._folders[folder] = dict(names)
-        return self._folders[folder]
+        return next(map(belongs, self.of(path)), None)
 
 
-def why_kept(path: bytes) -> str | None:
-    """The same for one file, as its folder is now."""
-    return Companions().why_kept(path)
+def belongs(companion: bytes) -> str:
+    name = os.path.basename(companion)
+    return f"The {role_of(name)} {os.fsdecode(name)} belongs with it."
+
+
+def _links(names: frozenset[bytes]) -> dict[bytes, set[bytes]]:
+    """For each name, those that it is directly joined to. Two plain pictures of one stem are not."""
+    followers = [name for name in names if role_of(name) != "picture"]
+    if not followers:
+        return {}
+    leaders, links = defaultdict(list), defaultdict(set)
+    for name in filter(is_media, names):
+        for key in {name.lower(), name.lower().rpartition(b".")[0]}:
+            leaders[key].append(name)
+    sidecars = SidecarNames(followers)
+    pairs = [(name, sidecar) for name in filter(is_media, names) for sidecar in sidecars.of(name)]
+    for name in followers:
+        for stem in stems(name):
+            if found := [leader for leader in leaders.get(stem, ()) if role_of(leader) != role_of(name)]:
+                pairs += [(leader, name) for leader in found]
+                break
+    for first, second in pairs:
+        links[first].add(second)
+        links[second].add(first)
+    return dict(links)

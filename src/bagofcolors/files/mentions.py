@@ -1,0 +1,103 @@
+"""The names of pictures and videos that a text file holds."""
+
+import codecs
+import html
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from bagofcolors.containers.formats import open_regular
+from bagofcolors.files.companions import is_media
+from bagofcolors.files.names import folded
+
+HEAD = 4096  # bytes that tell text from other data
+BLOCK = 1 << 20  # a longer file is read on only while it keeps naming pictures
+MOST_BLOCKS = 16
+LONGEST_PATH = 400
+
+_EXTENSION = re.compile(r"\.[a-z3][a-z0-9]{1,4}(?![a-z0-9])")
+_KEY_REVERSED = re.compile(r"[^.]*\.(\)\d+\( ?)?[a-z0-9_-]*")
+_ESCAPE = re.compile(r"(\\u[0-9a-fA-F]{4})+")
+# This program's own reports name every spare file, and nothing depends on them.
+_OWN_REPORT = re.compile(
+    r'\{"paths": \[|\{"path": ".*", "(kept|status|id)": |group,kind,path,|path,status,held_by'
+    r'|(?s:.*)<meta name="generator" content="bagofcolors'
+)
+
+
+class Mentions(NamedTuple):
+    """Each is folded text that ends with a name. Where that name begins, only a known name can tell."""
+
+    texts: set[str]
+    complete: bool = True  # false for a list of pictures that is too long to read
+
+
+def read_mentions(path: bytes) -> Mentions:
+    """There are none in a binary file. Raises OSError."""
+    found: set[str] = set()
+    with open_regular(path) as file:
+        head = file.read(HEAD)
+        encoding = _encoding(head)
+        if not encoding or _OWN_REPORT.match(head.decode(encoding, "replace")):
+            return Mentions(found)
+        decoder = codecs.getincrementaldecoder(encoding)("boc-latin" if encoding == "utf-8" else "replace")
+        text = decoder.decode(head)
+        for _ in range(MOST_BLOCKS):
+            block = file.read(BLOCK)
+            text += decoder.decode(block)
+            named = {mention for spelling in _spellings(text) for mention in _mentions(spelling)}
+            found |= named
+            if len(block) < BLOCK or not named:
+                return Mentions(found)
+            text = text[-LONGEST_PATH:]
+    return Mentions(found, complete=False)
+
+
+def key_of(text: str) -> str:
+    """An end that a name has in common with every mention of it."""
+    end = _KEY_REVERSED.match(text[::-1])
+    return end[0] if end else text
+
+
+def lead_in(mention: str, name: str) -> str | None:
+    """What stands before the name; None if the mention is of another name."""
+    before = mention.removesuffix(name)
+    return None if before == mention or re.match(r"[a-z0-9_-]", before[-1:]) else before
+
+
+def _encoding(head: bytes) -> str | None:
+    if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return "utf-16"
+    if b"\0" not in head:
+        return "utf-8"
+    even, odd = head[::2].count(0), head[1::2].count(0)
+    if max(even, odd) > len(head) / 4 and min(even, odd) < len(head) / 100:
+        return "utf-16-le" if odd > even else "utf-16-be"
+    return None
+
+
+def _latin(error: UnicodeError) -> tuple[str, int]:
+    """Bytes that are not UTF-8 are most often Windows' Western code page."""
+    assert isinstance(error, UnicodeDecodeError)
+    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
+
+
+codecs.register_error("boc-latin", _latin)
+
+
+def _spellings(text: str) -> set[str]:
+    """As it stands, and without the escapes of URLs, HTML, JSON and shells."""
+    plain = _ESCAPE.sub(
+        lambda run: bytes.fromhex(run[0].replace("\\u", "")).decode("utf-16-be", "replace"), text
+    )
+    plain = re.sub(r"\\([ /()'&])", r"\1", unquote(html.unescape(plain)))
+    return {re.sub(r"\\+", "/", folded(spelling)) for spelling in {text, plain}}
+
+
+def _mentions(text: str) -> Iterator[str]:
+    wanted = {extension for extension in set(_EXTENSION.findall(text)) if is_media(extension.encode())}
+    for found in _EXTENSION.finditer(text) if wanted else ():
+        if found[0] in wanted:
+            before = text[max(found.end() - LONGEST_PATH, 0) : found.end()]
+            yield before[max(map(before.rfind, '\n\r\t"<>')) + 1 :]

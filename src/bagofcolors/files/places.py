@@ -1,0 +1,205 @@
+"""A file's place is part of it: what ties a spare file to where it is, and which of equal files stays."""
+
+import os
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache
+
+from bagofcolors.files import names, sidecars
+from bagofcolors.files.attributes import notes_on
+from bagofcolors.files.companions import Companions, belongs, role_of
+from bagofcolors.files.identity import file_digest
+from bagofcolors.files.listings import Listings
+from bagofcolors.files.paths import is_under
+from bagofcolors.files.projects import Projects
+from bagofcolors.files.references import References, Tie
+from bagofcolors.files.sequences import Sequences
+from bagofcolors.files.transient import is_dataless, transience_now
+
+SAME_TIME = 2  # seconds, which is all that FAT keeps
+EARLIEST = 315_705_600  # 3 January 1980; a time before that is a clock that was never set
+UNDECIDED = "It holds the same as its copies, and nothing tells them apart, so the first by name stays."
+
+# Names that players, readers and browsers look for in a folder, with nothing that refers to them.
+_LOOKED_UP = re.compile(
+    r"cover|folder|front|poster|fanart|backdrop|banner|logo|albumart.*|(fav|apple-touch-)?icon.*"
+)
+
+
+class Places:
+    """Remembers what it has read, so it is for one run only. Paths are absolute.
+
+    `roots` are the indexed folders, and `prefer` those that the user wants files kept in. `digest` gives a
+    file's hash, and may save reading one whose hash is known.
+    """
+
+    def __init__(
+        self,
+        roots: Iterable[bytes],
+        prefer: Iterable[bytes] = (),
+        digest: Callable[[bytes], bytes] = file_digest,
+    ) -> None:
+        self._prefer, self._digest = list(prefer), cache(digest)
+        self._listings = Listings()
+        self.companions = Companions(self._listings)
+        self._references = References(roots, self._listings, self.companions)
+        self._projects, self._sequences = Projects(self._listings), Sequences(self._listings)
+        self._sorts = cache(self._are_labels)
+
+    def ties(self, spare: bytes, kept: bytes) -> tuple[str, ...]:
+        """Why `spare` must stay although `kept` has its content. What could not be looked at is a reason."""
+        return tuple(dict.fromkeys(tie.sentence for tie in self.all_ties(spare, kept)))
+
+    def all_ties(self, spare: bytes, kept: bytes) -> Iterator[Tie]:
+        """Those of the file itself, and of the companions that would go with it."""
+        folder = os.path.dirname(spare)
+        if error := self._listings[folder].error:
+            yield Tie(f"Its folder cannot be listed ({error}), so something there may need it.")
+        yield from self.needs(spare, [kept])
+        yield from self._meanings(spare, kept)
+        for companion, holder in self.holders(spare, kept).items():
+            if holder is None or role_of(companion) == "file":
+                yield Tie(belongs(companion), holder and companion)
+            elif ties := self._references.to(companion, [holder]):
+                yield Tie(belongs(companion), ties[0].holder if len(ties) == 1 else None)
+        yield from self.own_notes(spare, kept)
+
+    def needs(self, path: bytes, rivals: Sequence[bytes]) -> Iterator[Tie]:
+        """What would break without a file at this path, whichever file stays."""
+        folder = os.path.dirname(path)
+        if sentence := self._projects.program(folder):
+            yield Tie(sentence, self._projects.around_bundle(folder))
+        if top := self._projects.working_tree(folder):
+            yield Tie(f"It is under version control, in {os.fsdecode(top)}.", top)
+        yield from self._references.to(path, rivals)
+
+    def holders(self, spare: bytes, kept: bytes) -> dict[bytes, bytes | None]:
+        """Each companion of the spare file, and the kept one's companion that holds all it does, if any."""
+        own = self.companions.of(spare)
+        others = (
+            [other for other in self.companions.of(kept) if other != spare and other not in own]
+            if own
+            else []
+        )
+        return {path: next((other for other in others if self.holds(other, path)), None) for path in own}
+
+    def holds(self, holder: bytes, path: bytes) -> bool:
+        """Whether a file has all the content of another: the same bytes or, in a sidecar, the same facts."""
+        try:
+            if role_of(holder) != role_of(path) or os.path.islink(holder) or os.path.islink(path):
+                return False
+            if transience_now(holder) or is_dataless(os.stat(path)):
+                return False
+            if sidecars.is_sidecar(os.path.basename(path)):
+                return sidecars.holds_all(path, holder)
+            same_size = os.path.getsize(holder) == os.path.getsize(path)
+            return same_size and self._digest(holder) == self._digest(path)
+        except OSError:
+            return False
+
+    def own_notes(self, spare: bytes, kept: bytes) -> Iterator[Tie]:
+        try:
+            if (notes := notes_on(spare)) and (own := notes - notes_on(kept)):
+                yield Tie(f"It has a tag or a comment of its own, in the attribute {min(own)[0]}.")
+        except OSError as error:
+            yield Tie(f"Its tags and comments cannot be read ({error.strerror}).")
+
+    def order(self, paths: Sequence[bytes]) -> tuple[list[bytes], str]:
+        """Equal files, the one to keep first, and what put that one before the second."""
+        if len(paths) < 2:
+            return list(paths), ""
+        times = [self._age(path) for path in paths]
+        signs = names.signs_of_a_copy(paths)
+        merits = {}
+        for path, time, (copy, backup) in zip(paths, times, signs, strict=True):
+            folder, rivals = os.path.dirname(path), [other for other in paths if other != path]
+            companions = self.companions.of(path)
+            merits[path] = [
+                # A program may thin out or replace its own files, so none is relied on if there is a choice.
+                (
+                    not self._projects.program(folder),
+                    "Its copy is in a place that another program looks after.",
+                ),
+                (len(companions), belongs(companions[0]) if companions else ""),
+                self._anchor(path, rivals),
+                (len(self._sequences.run_of(path)), "It is part of a numbered run."),
+                (any(names.says_more(path, other) for other in rivals[:8]), "Its name says the most."),
+                (-copy, "Its name is not that of a copy."),
+                (-backup, "Its folder is not named as a copy or a backup."),
+                (time <= min(times) + SAME_TIME, "It is the oldest file."),
+                (
+                    bool(names.words(names.folded(os.path.basename(folder)))),
+                    "Its folder's name says the most.",
+                ),
+            ]
+        ranked = sorted(paths, key=lambda path: ([-score for score, _ in merits[path]], path))
+        deciding = zip(merits[ranked[0]], merits[ranked[1]], strict=True)
+        return ranked, next((why for (ours, why), (theirs, _) in deciding if ours != theirs), UNDECIDED)
+
+    def _anchor(self, path: bytes, rivals: Sequence[bytes]) -> tuple[int, str]:
+        """Whether the file would have to stay anyway, and why."""
+        ties = [tie.sentence for tie in self.needs(path, rivals) if tie.holder]
+        ties += [tie.sentence for tie in self.own_notes(path, rivals[0])]
+        if self._projects.data_set(os.path.dirname(path)):
+            ties.append("It is part of a data set.")
+        return bool(ties), ties[0] if ties else ""
+
+    def _meanings(self, spare: bytes, kept: bytes) -> Iterator[Tie]:
+        """What the spare file's name and folder mean, beside those of the kept one."""
+        folder, other = os.path.dirname(spare), os.path.dirname(kept)
+        if self._sequences.needs(spare, kept):
+            yield Tie("It is part of a numbered run, which would have a gap without it.")
+        slip = folder == other and names.signs_of_a_copy([spare, kept])[0][0]
+        if not slip and (top := self._projects.data_set(folder)):
+            mirrored = kept.endswith(spare[len(top) :])  # in a copy of the set, the label lives on
+            yield Tie(
+                f"Its place is its label in the data set {os.fsdecode(top)}.", top if mirrored else None
+            )
+        if folder != other:
+            if self._sorts(folder, other):
+                labels = (os.fsdecode(os.path.basename(one)) for one in (folder, other))
+                yield Tie("It is filed under both {} and {}.".format(*labels), folder)
+            if _LOOKED_UP.fullmatch(names.stem_of(spare)) or _is_repeated_in_series(spare, kept):
+                yield Tie(f"Its folder needs a {os.fsdecode(os.path.basename(spare))} of its own.", folder)
+        if names.says_more(spare, kept):
+            yield Tie("Its name says something that the first's does not.")
+
+    def _are_labels(self, folder: bytes, other: bytes) -> bool:
+        """Whether two folders sort pictures, as cats/ and dogs/ do, and neither is a copy of the other."""
+        labels = [names.folded(os.path.basename(one)) for one in (folder, other)]
+        if os.path.dirname(folder) != os.path.dirname(other) or any(
+            is_under(other, one) for one in self._prefer
+        ):
+            return False
+        if names.copy_marks(folder) != names.copy_marks(other):
+            return False
+        if not all(re.fullmatch(r"[^\s\d]+", label) and names.words(label) for label in labels):
+            return False
+        ours, theirs = self._listings[folder].files, self._listings[other].files
+        return (
+            bool(ours - theirs)
+            and bool(theirs - ours)
+            and len(ours & theirs) <= min(len(ours), len(theirs)) / 2
+        )
+
+    def _age(self, path: bytes) -> float:
+        """One time for a file and its companions, and for a whole run, so that they stay in one folder."""
+        run = self._sequences.run_of(path)
+        together = [os.path.join(os.path.dirname(path), run[0])] if run else [path, *self.companions.of(path)]
+        try:
+            return min(
+                (time for time in map(os.path.getmtime, together) if time > EARLIEST), default=float("inf")
+            )
+        except OSError:
+            return float("inf")
+
+
+def _is_repeated_in_series(spare: bytes, kept: bytes) -> bool:
+    """As credits.jpg is in Chapter 1 and Chapter 2."""
+    folders = [names.folded(os.path.dirname(path)) for path in (spare, kept)]
+    return (
+        os.path.basename(spare) == os.path.basename(kept)
+        and re.sub(r"\d+", "", folders[0]) == re.sub(r"\d+", "", folders[1])
+        and bool(names.words(os.path.basename(folders[0])) and names.caption(spare))
+        and names.copy_marks(os.path.dirname(spare)) == names.copy_marks(os.path.dirname(kept))
+    )
