@@ -1,4 +1,4 @@
-"""The frames of an animation and the pages of a document, of which `decode` reads only the first."""
+"""The frames of an animation and the pages of a TIFF file, of which `decode` reads only the first."""
 
 import io
 from collections.abc import Iterator
@@ -10,9 +10,14 @@ from PIL.ExifTags import Base
 
 from bagofcolors.containers import formats
 from bagofcolors.core.errors import ImageError
+from bagofcolors.core.parts import FilePart, Medium
 from bagofcolors.images.decode import Picture, decode
 from bagofcolors.images.quiet import quiet
+from bagofcolors.images.reel import MOST_PAGES, PagedReel, Parts, Reel, Survey
 
+MOST_ANIMATED_PIXELS = 20 * 10**9  # in all frames together: five minutes of 1080p
+UNTIMED_FRAME = 100  # milliseconds for which browsers show a frame that asks for 10 or fewer
+_ANIMATED = "AVIF", "GIF", "PNG", "WebP"
 _PLUGINS = {
     "AVIF": "PIL.AvifImagePlugin.AvifImageFile",
     "BMP": "PIL.BmpImagePlugin.BmpImageFile",
@@ -44,6 +49,85 @@ def frame_numbers(image: Image.Image) -> list[int]:
             if image.tag_v2.get(Base.NewSubfileType, 0) & 1:
                 numbers.remove(number)
     return numbers
+
+
+def open_frames(file: IO[bytes], format_name: str) -> Reel | None:
+    """None for a picture that has one frame."""
+    if format_name not in (*_ANIMATED, "TIFF"):
+        return None
+    with quiet():
+        image = open_header(file, format_name)
+        if image is None or not getattr(image, "is_animated", False):
+            return None
+        if format_name in _ANIMATED:
+            return _Animation(image)
+        pages = _TiffPages(image)
+    return pages if pages.pages > 1 else None
+
+
+class _Animation(Reel):
+    """One span, since each frame is drawn over those before it."""
+
+    medium: Medium = "video"
+
+    def __init__(self, image: Image.Image) -> None:
+        self._image = image
+        self._warning: str | None = None
+
+    def survey(self) -> Survey:
+        if (
+            self._image.width * self._image.height * getattr(self._image, "n_frames", 1)
+            > MOST_ANIMATED_PIXELS
+        ):
+            raise ImageError(
+                f"The animation is past the limit of {MOST_ANIMATED_PIXELS // 10**9} gigapixels."
+            )
+        length = max(end for _, end in self._showings())
+        return Survey(length, 1, self._warning)
+
+    def sample(self, span: int) -> Parts:
+        return self.play(FilePart(time=0))
+
+    def play(self, start: FilePart) -> Parts:
+        for begin, end in self._showings():
+            if end > (start.time or 0):
+                yield FilePart(time=begin), self._image.copy()
+
+    def _showings(self) -> Iterator[tuple[float, float]]:
+        """Load each frame in turn, and say from when until when it shows."""
+        clock = 0
+        for number in range(getattr(self._image, "n_frames", 1)):
+            try:
+                with quiet():
+                    self._image.seek(number)
+                    self._image.load()
+            except (OSError, EOFError):
+                if not number:
+                    raise
+                self._warning = f"The animation is damaged or cut off after frame {number}."
+                return
+            asked = round(self._image.info.get("duration") or 0)
+            duration = asked if asked > 10 else UNTIMED_FRAME
+            yield clock / 1000, (clock + duration) / 1000
+            clock += duration
+
+
+class _TiffPages(PagedReel):
+    def __init__(self, image: Image.Image) -> None:
+        self._image, self._frames = image, [0]
+        for frame in range(1, 2 * MOST_PAGES + 2):  # each page may have a preview
+            try:
+                image.seek(frame)
+            except EOFError:
+                break
+            if not getattr(image, "tag_v2", {}).get(Base.NewSubfileType, 0) & 1:
+                self._frames.append(frame)
+        self.pages = len(self._frames)
+
+    def page(self, number: int) -> Image.Image:
+        with quiet():
+            self._image.seek(self._frames[number - 1])
+        return self._image
 
 
 def all_frames(path: str, area: int) -> Iterator[tuple[Picture, float]]:
