@@ -209,6 +209,7 @@ def test_fingerprints_pair_turned_pictures_and_few_others():
     random = np.random.default_rng(0)
     grey = random.integers(0, 256, (2000, 32, 32), np.uint8)
     turned = np.rot90(grey[:100], axes=(1, 2))
-    pairs = set(candidates.by_fingerprint(candidates.fingerprints(turned), candidates.fingerprints(grey)))
+    found = candidates.by_fingerprint(candidates.fingerprints(turned), candidates.fingerprints(grey))
+    pairs = {(first, second) for first, second, _ in found}
     assert pairs >= {(n, n) for n in range(100)}
     assert len(pairs) < 120

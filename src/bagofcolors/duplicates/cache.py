@@ -4,6 +4,7 @@ import json
 import sqlite3
 import threading
 import zlib
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -41,17 +42,18 @@ class Cache:
     def get(self, kind: str, key: bytes) -> Any:
         """None if it is not known."""
         with self._lock:
-            text = self._new.get((kind, key))
-            if text is None and self._connection:
-                try:
-                    sql = "SELECT CAST(value AS BLOB), sum FROM kept WHERE kind = ? AND key = ?"
-                    for value, checksum in self._connection.execute(sql, (kind, key)).fetchall():
-                        # SQLite does not notice a changed byte, and files are removed on these values.
-                        if isinstance(value, bytes) and checksum == zlib.crc32(key + value):
-                            text = value.decode()
-                except (sqlite3.Error, UnicodeDecodeError) as error:
-                    self._give_up(error)
+            text = self._new.get((kind, key)) or self._read("kind = ? AND key = ?", kind, key).get(key)
         return None if text is None else json.loads(text)
+
+    def all(self, kind: str) -> dict[str, Any]:
+        """The values of one kind, whose keys are text."""
+        with self._lock:
+            self._save()
+            return {key.decode(): json.loads(text) for key, text in self._read("kind = ?", kind).items()}
+
+    def drop(self, kind: str, keys: Iterable[str]) -> None:
+        with self._lock:
+            self._write("DELETE FROM kept WHERE kind = ? AND key = ?", [(kind, key.encode()) for key in keys])
 
     def put(self, kind: str, key: bytes, value: object) -> None:
         with self._lock:
@@ -77,17 +79,36 @@ class Cache:
         except (sqlite3.Error, UnicodeDecodeError) as error:
             self._give_up(error)
 
+    def _read(self, condition: str, *values: object) -> dict[bytes, str]:
+        sql = f"SELECT CAST(key AS BLOB), CAST(value AS BLOB), sum FROM kept WHERE {condition}"
+        try:
+            rows = self._connection.execute(sql, values).fetchall() if self._connection else []
+        except (sqlite3.Error, UnicodeDecodeError) as error:
+            self._give_up(error)
+            return {}
+        # SQLite does not notice a changed byte, and files are removed on these values.
+        return {
+            key: text.decode()
+            for key, text, total in rows
+            if key and text and total == zlib.crc32(key + text)
+        }
+
     def _save(self) -> None:
-        if not (self._connection and self._new):
-            return
         rows = [(kind, key, text, zlib.crc32(key + text.encode())) for (kind, key), text in self._new.items()]
+        if self._write("INSERT OR REPLACE INTO kept VALUES (?, ?, ?, ?)", rows):
+            self._new.clear()
+
+    def _write(self, sql: str, rows: Sequence[tuple[object, ...]]) -> bool:
+        if not (self._connection and rows):
+            return False
         try:
             with self._connection as connection:
-                connection.executemany("INSERT OR REPLACE INTO kept VALUES (?, ?, ?, ?)", rows)
-            self._new.clear()
+                connection.executemany(sql, rows)
         except (sqlite3.Error, UnicodeDecodeError) as error:
             if not _is_named(error, "SQLITE_READONLY"):  # what is there can still be read
                 self._give_up(error)
+            return False
+        return True
 
     def _give_up(self, error: Exception) -> None:
         if self._connection:

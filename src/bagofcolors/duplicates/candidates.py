@@ -24,12 +24,17 @@ BUCKET = 8  # members tried in one bucket, so that a thousand copies do not make
 MOST_BITS = 14
 
 
-def by_keypoints(image: Description, snapshot: Corpus, parts: list[Part]) -> list[tuple[RowRef, bool]]:
+def by_keypoints(
+    image: Description, snapshot: Corpus, parts: list[Part], thorough: bool
+) -> list[tuple[RowRef, bool]]:
     """Places in `parts` that share keypoints with the image, likeliest first, and whether mirrored."""
-    features = image.features
-    probes = features.take(np.sort(np.argsort(scales_of(features.places), kind="stable")[-PROBES:]))
+    probes = image.features
+    if not thorough:
+        probes = probes.take(np.sort(np.argsort(scales_of(probes.places), kind="stable")[-PROBES:]))
     channels = tuple(LocalProbe(f, snapshot.idf_of(f), VOTING) for f in (probes, probes.mirrored()))
-    shortlist = score_parts(parts, Question(MOST_CANDIDATES, channels, least=LEAST_VOTES))
+    # A score falls with the root of the number of probes, so the same matches count as much either way.
+    least = LEAST_VOTES * min(PROBES / max(len(probes.words), 1), 1) ** 0.5
+    shortlist = score_parts(parts, Question(MOST_CANDIDATES, channels, least=least))
     places, scores = shortlist.refs(), shortlist.scores
     return [(places[n], bool(scores[n, 1] > scores[n, 0])) for n in shortlist.order(scores.max(axis=1))]
 
@@ -37,10 +42,10 @@ def by_keypoints(image: Description, snapshot: Corpus, parts: list[Part]) -> lis
 def fingerprints(grey: Bytes) -> Integers:
     """(n, 8) uint64: the signs of each grey picture's lowest frequencies, in its eight orientations."""
     side = grey.shape[1]
-    basis = np.cos(np.pi * np.arange(FREQUENCIES)[:, None] * (np.arange(side) + 0.5) / side).astype(
-        np.float32
-    )
-    waves = basis @ (grey - grey.mean(axis=(1, 2), keepdims=True, dtype=np.float32)) @ basis.T
+    cells = (np.arange(side, dtype=np.float32) + 0.5) / side
+    basis = np.cos(np.pi * np.arange(FREQUENCIES, dtype=np.float32)[:, None] * cells)
+    waves = basis @ grey @ basis.T
+    waves[:, 0, 0] = 0
     flip = (-1) ** np.arange(FREQUENCIES)
     variants = [
         turned * across * np.reshape(down, (-1, 1))
@@ -52,8 +57,8 @@ def fingerprints(grey: Bytes) -> Integers:
     return np.packbits(signs, axis=2).view(np.uint64)[..., 0]
 
 
-def by_fingerprint(ours: Integers, theirs: Integers) -> Iterator[tuple[int, int]]:
-    """Pairs of rows whose fingerprints are close in some orientation, by locality-sensitive hashing."""
+def by_fingerprint(ours: Integers, theirs: Integers) -> Iterator[tuple[int, int, int]]:
+    """Pairs of rows whose fingerprints are close in some orientation, and the bits by which they differ."""
     random = np.random.default_rng(0)
     key_bits = min(max(len(theirs).bit_length() + 2, 14), 32)
     asked, stored = ours.ravel(), theirs[:, 0]
@@ -73,4 +78,6 @@ def by_fingerprint(ours: Integers, theirs: Integers) -> Iterator[tuple[int, int]
             found = np.concatenate([found, askers[close] // 8 << 32 | order[slots[close]]])
             slots = slots + 1
         found = np.unique(found)
-    return zip((found >> 32).tolist(), (found & 0xFFFFFFFF).tolist(), strict=True)
+    first, second = found >> 32, found & 0xFFFFFFFF
+    bits = np.bitwise_count(ours[first] ^ stored[second, None]).min(axis=1)
+    return zip(first.tolist(), second.tolist(), bits.tolist(), strict=True)

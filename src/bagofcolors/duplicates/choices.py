@@ -46,10 +46,6 @@ class Choices:
         of_files = {key: kind for kind in reversed(CHOICES) for key in catalog.choices(kind)}
         return cls(of_files, set(catalog.choices(APART)), set(catalog.choices(YIELDS)))
 
-    @property
-    def kept(self) -> set[bytes]:
-        return {digest for (digest, _), kind in self.of_files.items() if kind == LEADS}
-
     def kind(self, entry: Entry) -> str | None:
         return self.of_files.get((entry.digest, _name(entry.path, entry.id))) if self.of_files else None
 

@@ -6,14 +6,23 @@ from typing import NamedTuple
 
 from bagofcolors.core.arrays import Bytes
 from bagofcolors.duplicates.choices import Choices
-from bagofcolors.duplicates.names import signs_of_a_copy
 from bagofcolors.features.description import Description
 from bagofcolors.files import walk
 from bagofcolors.files.identity import status_if_holds
+from bagofcolors.files.places import Places
 from bagofcolors.ranking.corpus import Corpus
 from bagofcolors.store.catalog import Catalog, Entry
 from bagofcolors.store.entries import AnyItem, as_item, distinct
 from bagofcolors.store.snapshot import Snapshot
+
+CHOSEN = "You chose to keep it."
+# Why one of several identical files is foremost: a sentence for each part of `Collection._standing`.
+_REASONS = (
+    CHOSEN,
+    "The next is missing, unreadable or changed since it was indexed.",
+    "It is in a folder that you prefer.",
+    "The next is only a link.",
+)
 
 
 class File(NamedTuple):
@@ -26,21 +35,35 @@ class File(NamedTuple):
 
 
 class Collection:
-    """Images are numbered in the order of their content hashes, so that nothing depends on the segments."""
+    """Images are numbered in the order of their content hashes, so that nothing depends on the segments.
 
-    def __init__(self, catalog: Catalog, snapshot: Snapshot, prefer: Sequence[bytes] = ()) -> None:
+    Among files that hold the same, those in a folder to `prefer` stay, and those in one to `give_way` go.
+    """
+
+    def __init__(
+        self,
+        catalog: Catalog,
+        snapshot: Snapshot,
+        prefer: Sequence[bytes] = (),
+        give_way: Sequence[bytes] = (),
+    ) -> None:
         by_digest = defaultdict(list)
         for entry in catalog.all_entries():
             if entry.online:
                 by_digest[entry.digest].append(entry)
         refs = {snapshot.digest(ref): ref for ref in snapshot.refs()}
-        self.corpus, self.choices, self._prefer = Corpus(snapshot), Choices.read(catalog), prefer
+        self.corpus, self.choices = Corpus(snapshot), Choices.read(catalog)
+        self.places = Places(catalog.roots(), prefer)
         self.digests = sorted(by_digest)
+        self.numbers = {digest: number for number, digest in enumerate(self.digests)}
         self.refs = [refs[digest] for digest in self.digests]
         self.entries: list[list[Entry]] = [distinct(by_digest[digest]) for digest in self.digests]
+        self._prefer, self._give_way = prefer, give_way
         self._names = Counter(e.identity for twins in by_digest.values() if len(twins) > 1 for e in twins)
         self._indexed = {path: found for path, found, _, online in catalog.pictures() if online}
         self._files: dict[bytes, File | None] = {}
+        self._ordered: dict[int, tuple[list[Entry], str]] = {}
+        self._united: dict[int, int] = {}
 
     def __len__(self) -> int:
         return len(self.digests)
@@ -49,38 +72,46 @@ class Collection:
         return self.corpus.description(self.refs[number])
 
     def captured(self, number: int) -> int:
+        """The camera's time; or, where a copy's was corrected, one time for both."""
+        while number in self._united:
+            number = self._united[number]
         segment, row = self.refs[number]
         return int(self.corpus.snapshot.captured(segment)[row])
+
+    def unite_times(self, one: int, other: int) -> None:
+        while one in self._united:
+            one = self._united[one]
+        while other in self._united:
+            other = self._united[other]
+        if one != other:
+            self._united[other] = one
 
     def grey(self, number: int) -> Bytes:
         segment, row = self.refs[number]
         grey: Bytes = self.corpus.parts[segment].segment.images.arrays["grey"][row]
         return grey
 
-    def item(self, kind: type[AnyItem], number: int, entry: Entry, /, **own: object) -> AnyItem:
-        return as_item(kind, entry, self.corpus.snapshot, self.refs[number], **own)
+    def item(self, kind: type[AnyItem], entry: Entry, /, **own: object) -> AnyItem:
+        return as_item(kind, entry, self.corpus.snapshot, self.refs[self.numbers[entry.digest]], **own)
 
     def has_other_names(self, entry: Entry) -> bool:
         return entry.link or (entry.identity is not None and self._names[entry.identity] > 1)
 
     def preference(self, entry: Entry) -> int:
-        """Which of the preferred folders it is in, counted from 0; their number if it is in none."""
-        inside = (n for n, folder in enumerate(self._prefer) if walk.is_under(entry.path or b"", folder))
+        """The lower, the more its folder is wanted."""
+        path = entry.path or b""
+        if any(walk.is_under(path, folder) for folder in self._give_way):
+            return len(self._prefer) + 1
+        inside = (n for n, folder in enumerate(self._prefer) if walk.is_under(path, folder))
         return next(inside, len(self._prefer))
 
     def twins(self, number: int) -> list[Entry]:
-        """The entries of one content, the one to keep first."""
-        entries = [e for e in self.entries[number] if not self.choices.is_alone(e)] or self.entries[number]
-        if len(entries) == 1:
-            return entries
-        paths = [entry.path for entry in entries if entry.path]
-        signs = dict(zip(paths, signs_of_a_copy(paths), strict=True))
+        """The entries of one content, the one to keep first, less those that a person has parted from it."""
+        return self._order(number)[0]
 
-        def order(entry: Entry) -> tuple[object, ...]:
-            chosen, unread = self.choices.precedence(entry), self.file_of(number, entry) is None
-            return chosen, unread, self.preference(entry), entry.link, signs.get(entry.path or b"", (2,))
-
-        return sorted(entries, key=order)
+    def why_foremost(self, number: int) -> str:
+        """What put the first of the `twins` before the second."""
+        return self._order(number)[1]
 
     def contenders(self, numbers: Sequence[int]) -> tuple[list[int], bool]:
         """Those of a group's images that may lead it, and whether that is because a person chose them."""
@@ -90,21 +121,44 @@ class Collection:
 
     def file(self, number: int) -> File | None:
         """One from which the content can be read now, if there is any."""
-        return next(filter(None, (self.file_of(number, entry) for entry in self.entries[number])), None)
+        return next(filter(None, map(self.file_of, self.entries[number])), None)
 
-    def file_of(self, number: int, entry: Entry) -> File | None:
-        if entry.path is None:
+    def file_of(self, entry: Entry) -> File | None:
+        if (path := entry.path) is None:
             return None
-        if entry.path not in self._files:
-            found, size = (
-                self._examine(entry.path, entry.digest),
-                self.corpus.snapshot.size(self.refs[number]),
+        if path not in self._files:
+            try:
+                found = status_if_holds(path, entry.digest, self._indexed.get(path))
+            except OSError:
+                found = None
+            size = self.corpus.snapshot.size(self.refs[self.numbers[entry.digest]])
+            self._files[path] = found and File(path, entry.digest, size, found)
+        return self._files[path]
+
+    def _order(self, number: int) -> tuple[list[Entry], str]:
+        entries = self.entries[number]
+        if len(entries) == 1:
+            return entries, ""
+        if number not in self._ordered:
+            entries = [entry for entry in entries if not self.choices.is_alone(entry)] or entries[:1]
+            entries.sort(key=self._standing)
+            best = self._standing(entries[0])
+            level = {e.path: e for e in entries if e.path and self._standing(e) == best and self.file_of(e)}
+            why = self._why_before(*entries[:2]) if len(entries) > 1 else ""
+            if len(level) > 1:
+                paths, why = self.places.order(list(level))
+                entries[: len(level)] = [level[path] for path in paths]
+            self._ordered[number] = (
+                entries[:1] if self.choices.parts(*[entries[0].digest] * 2) else entries,
+                why,
             )
-            self._files[entry.path] = found and File(entry.path, entry.digest, size, found)
-        return self._files[entry.path]
+        return self._ordered[number]
 
-    def _examine(self, path: bytes, digest: bytes) -> walk.Found | None:
-        try:
-            return status_if_holds(path, digest, self._indexed.get(path))
-        except OSError:
-            return None
+    def _standing(self, entry: Entry) -> tuple[int, bool, int, bool]:
+        return self.choices.precedence(entry), self.file_of(entry) is None, self.preference(entry), entry.link
+
+    def _why_before(self, first: Entry, second: Entry) -> str:
+        if self.choices.choice(first) != "keep" and self.choices.choice(second) == "spare":
+            return "You marked the others as spare."
+        parts = zip(self._standing(first), self._standing(second), _REASONS, strict=True)
+        return next((why for one, other, why in parts if one != other), "Nothing tells them apart.")

@@ -11,11 +11,14 @@ from bagofcolors.core.arrays import Floats
 from bagofcolors.duplicates.collection import Collection
 from bagofcolors.duplicates.framing import OVERHANG, Framing, may_be_piece
 from bagofcolors.duplicates.links import Link
-from bagofcolors.duplicates.proposals import RULES, is_tiny, propose, shared_color
+from bagofcolors.duplicates.moments import are_two_moments
 from bagofcolors.features.description import Description
 from bagofcolors.matching.geometry import corners
+from bagofcolors.matching.measurements import shared_color
+from bagofcolors.ranking.verdicts import Judge
 from bagofcolors.store.catalog import Entry
 
+THUMBNAIL_SIDE = 170  # pixels
 KINDRED_COLOR = 0.5  # two parts of one photo mostly share more, and two photos less
 
 
@@ -97,7 +100,7 @@ def _without_collages(links: list[Link], images: dict[int, Description]) -> list
         low, high = np.min(list(outlines.values()), axis=1), np.max(list(outlines.values()), axis=1)
         apart = (np.minimum(high[:, None], high) - np.maximum(low[:, None], low) < 2 * OVERHANG).any(axis=2)
         for one, other in np.array(list(outlines))[np.argwhere(apart)].tolist():
-            if shared_color(images[one], images[other]) < KINDRED_COLOR:
+            if shared_color(images[one].counts, images[other].counts) < KINDRED_COLOR:
                 pasted.add(frozenset((whole, one)))
     return [link for link in links if frozenset((link.first, link.second)) not in pasted]
 
@@ -117,7 +120,7 @@ def _without_bridges(
     def differ(one: int, other: int) -> bool:
         if frozenset((one, other)) in apart:
             return True
-        return (one, other) not in linked and _are_two_shots(images[one], images[other])
+        return (one, other) not in linked and Judge(images[one])(images[other]).match == "view"
 
     for link in sorted(links, key=lambda link: (link.framing is not Framing.SAME, link.distance, *link[:2])):
         worse = max(link.first, link.second, key=ranks.__getitem__)
@@ -131,27 +134,16 @@ def _without_bridges(
     return kept
 
 
-def _are_two_shots(one: Description, other: Description) -> bool:
-    proposal = propose(one, other)
-    return proposal.inliers >= RULES.scene_inliers and not proposal.copy
+def is_tiny(image: Description) -> bool:
+    return max(image.width, image.height) < THUMBNAIL_SIDE
 
 
 def never_copies(collection: Collection, one: int, other: int, images: Mapping[int, Description]) -> bool:
     """Whatever their pixels say."""
     return (
-        are_two_moments(images[one], images[other])
+        are_two_moments(collection.captured(one), collection.captured(other))
         or collection.choices.parts(collection.digests[one], collection.digests[other])
         or is_raw_pair(images[one], collection.entries[one], images[other], collection.entries[other])
-    )
-
-
-def are_two_moments(first: Description, second: Description) -> bool:
-    """A copy may have lost the fraction of its second."""
-    times = first.captured, second.captured
-    if not all(times):
-        return False
-    return (
-        times[0] != times[1] if all(time % 1000 for time in times) else times[0] // 1000 != times[1] // 1000
     )
 
 

@@ -1,7 +1,7 @@
 """The methods of `Index` that find copies."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from bagofcolors.core.errors import UsageError
@@ -26,7 +26,7 @@ class DuplicateMethods(IndexBase):
         first. Among files that hold the same, one in a folder of `prefer` leads; an earlier folder wins.
         `progress` is told each stage's name, the work done and its total.
         """
-        from bagofcolors.duplicates.referee import running
+        from bagofcolors.duplicates.comparisons import running
         from bagofcolors.duplicates.report import find_groups
         from bagofcolors.duplicates.similar import find_similar
 
@@ -34,22 +34,25 @@ class DuplicateMethods(IndexBase):
         with running(self._folder.path) as run:
             return (find_similar if similar else find_groups)(ours, run, progress)
 
-    def duplicates_against(self, other: IndexBase | AnyPath, *, progress: Progress = silent) -> list[Repeat]:
+    def duplicates_against(
+        self, other: IndexBase | AnyPath, *, similar: bool = False, progress: Progress = silent
+    ) -> list[Repeat]:
         """The images of this index that `other`, an open index or the path of one, repeats.
 
+        These are the pairs that a search would verify as copies; with `similar`, other views of a thing too.
         Each pair's files are compared as in `duplicates`, where both can be read.
         `progress` is told each stage's name, the work done and its total.
         """
         from bagofcolors.duplicates.collection import Collection
-        from bagofcolors.duplicates.referee import running
-        from bagofcolors.duplicates.report import find_repeats
+        from bagofcolors.duplicates.comparisons import running
+        from bagofcolors.duplicates.repeats import find_repeats
 
         with folder_of(other) as folder, self._folder.reading() as view, folder.reading() as other_view:
             if "local" in view[1].channels and "local" in other_view[1].channels:
                 absorbing.require_same_model(self._folder, folder)
             ours, theirs = Collection(*view), Collection(*other_view)
         with running(self._folder.path) as run:
-            return find_repeats(ours, theirs, run, progress)
+            return find_repeats(ours, theirs, similar, run, progress)
 
     def review(
         self,
@@ -97,23 +100,29 @@ class DuplicateMethods(IndexBase):
         return find_decisions(self._collection(()))
 
     def _groups_to_clean(
-        self, identical: bool, prefer: AnyPath | Iterable[AnyPath], progress: Progress = silent
+        self,
+        identical: bool,
+        prefer: AnyPath | Iterable[AnyPath],
+        progress: Progress = silent,
+        give_way: Sequence[bytes] = (),
     ) -> list[Group]:
         """The groups of copies, and one for each other file that was marked as spare."""
-        from bagofcolors.duplicates.report import find_marked
+        from bagofcolors.duplicates.comparisons import running
+        from bagofcolors.duplicates.report import find_groups, find_identical, find_marked
 
-        if identical:
-            return self._identical_groups(prefer)
-        groups = self.duplicates(prefer=prefer, progress=progress)
-        return groups + find_marked(self._collection(prefer), groups)
+        ours = self._collection(prefer, give_way)
+        if identical:  # which needs no picture to be decoded
+            return find_identical(ours)
+        with running(self._folder.path) as run:
+            groups = find_groups(ours, run, progress)
+        return groups + find_marked(ours, groups)
 
     def _identical_groups(self, prefer: AnyPath | Iterable[AnyPath] = ()) -> list[Group]:
-        """Groups of equal bytes alone, which needs no picture to be decoded."""
-        from bagofcolors.duplicates.report import find_identical
+        return self._groups_to_clean(True, prefer)
 
-        return find_identical(self._collection(prefer))
-
-    def _collection(self, prefer: AnyPath | Iterable[AnyPath]) -> "Collection":
+    def _collection(
+        self, prefer: AnyPath | Iterable[AnyPath], give_way: Sequence[bytes] = ()
+    ) -> "Collection":
         from bagofcolors.duplicates.collection import Collection
 
         folders = []
@@ -122,4 +131,4 @@ class DuplicateMethods(IndexBase):
                 raise UsageError(f"There is no folder {os.fsdecode(folder)} to prefer; check its spelling.")
             folders += sorted(walk.spellings(folder))
         with self._folder.reading() as view:
-            return Collection(*view, folders)
+            return Collection(*view, folders, give_way)
