@@ -1,8 +1,10 @@
 """An index's online images by content, and which of their files are still as they were indexed."""
 
+import os
 from collections import Counter, defaultdict
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from types import MappingProxyType
+from typing import Any, NamedTuple
 
 from bagofcolors.core.arrays import Bytes
 from bagofcolors.duplicates.choices import Choices
@@ -10,9 +12,12 @@ from bagofcolors.features.description import Description
 from bagofcolors.files import walk
 from bagofcolors.files.identity import status_if_holds
 from bagofcolors.files.places import Places
+from bagofcolors.files.transient import transience_now
 from bagofcolors.ranking.corpus import Corpus
 from bagofcolors.store.catalog import Catalog, Entry
 from bagofcolors.store.entries import AnyItem, as_item, distinct
+from bagofcolors.store.filters import EVERYTHING, Selection
+from bagofcolors.store.hashes import Hashed
 from bagofcolors.store.snapshot import Snapshot
 
 CHOSEN = "You chose to keep it."
@@ -37,36 +42,48 @@ class File(NamedTuple):
 class Collection:
     """Images are numbered in the order of their content hashes, so that nothing depends on the segments.
 
-    Among files that hold the same, those in a folder to `prefer` stay, and those in one to `give_way` go.
+    The pictures come first, and only they count towards its length. Then come videos, of which `hashed` has
+    those that are not indexed. Among files that hold the same, those in a folder to `prefer` stay, and those
+    in one to `give_way` go.
     """
 
     def __init__(
         self,
         catalog: Catalog,
         snapshot: Snapshot,
+        hashed: Mapping[bytes, Hashed] = MappingProxyType({}),
         prefer: Sequence[bytes] = (),
         give_way: Sequence[bytes] = (),
     ) -> None:
-        by_digest = defaultdict(list)
-        for entry in catalog.all_entries():
-            if entry.online:
+        media, by_digest, refs = catalog.media(), defaultdict(list), {}
+        for entry, ref in Selection(catalog, EVERYTHING).listing():
+            if entry.online and media.get(entry.digest) != "document":
                 by_digest[entry.digest].append(entry)
-        refs = {snapshot.digest(ref): ref for ref in snapshot.refs()}
+                refs[entry.digest] = ref
+        pictures = sorted(by_digest.keys() - media.keys())
+        self.frames = {digest: catalog.parts_of(digest) for digest in sorted(refs.keys() & media.keys())}
+        self._indexed = {path: found for path, found, _, online in catalog.pictures() if online}
+        listed = {entry.path for digest in self.frames for entry in by_digest[digest]}
+        for path, (digest, found) in hashed.items():
+            if path not in listed:
+                identity = (found.device, found.inode) if found.inode else None
+                by_digest[digest].append(Entry(path, None, found.size, True, identity, found.link, digest))
+            self._indexed[path] = found
         self.corpus, self.choices = Corpus(snapshot), Choices.read(catalog)
         self.places = Places(catalog.roots(), prefer)
-        self.digests = sorted(by_digest)
+        self.digests = pictures + sorted(by_digest.keys() - set(pictures))
         self.numbers = {digest: number for number, digest in enumerate(self.digests)}
-        self.refs = [refs[digest] for digest in self.digests]
+        self.refs = [refs[digest] for digest in pictures]
         self.entries: list[list[Entry]] = [distinct(by_digest[digest]) for digest in self.digests]
+        self._first_rows = refs
         self._prefer, self._give_way = prefer, give_way
         self._names = Counter(e.identity for twins in by_digest.values() if len(twins) > 1 for e in twins)
-        self._indexed = {path: found for path, found, _, online in catalog.pictures() if online}
         self._files: dict[bytes, File | None] = {}
         self._ordered: dict[int, tuple[list[Entry], str]] = {}
         self._united: dict[int, int] = {}
 
     def __len__(self) -> int:
-        return len(self.digests)
+        return len(self.refs)
 
     def image(self, number: int) -> Description:
         return self.corpus.description(self.refs[number])
@@ -91,8 +108,10 @@ class Collection:
         grey: Bytes = self.corpus.parts[segment].segment.images.arrays["grey"][row]
         return grey
 
-    def item(self, kind: type[AnyItem], entry: Entry, /, **own: object) -> AnyItem:
-        return as_item(kind, entry, self.corpus.snapshot, self.refs[self.numbers[entry.digest]], **own)
+    def item(self, kind: type[AnyItem], entry: Entry, /, **own: Any) -> AnyItem:
+        if ref := self._first_rows.get(entry.digest):
+            return as_item(kind, entry, self.corpus.snapshot, ref, **own)
+        return kind(os.fsdecode(entry.path or b""), None, entry.digest.hex(), 0, 0, entry.size, True, **own)
 
     def has_other_names(self, entry: Entry) -> bool:
         return entry.link or (entry.identity is not None and self._names[entry.identity] > 1)
@@ -121,17 +140,26 @@ class Collection:
 
     def file(self, number: int) -> File | None:
         """One from which the content can be read now, if there is any."""
-        return next(filter(None, map(self.file_of, self.entries[number])), None)
+        return next(filter(None, map(self.file_at, self.entries[number])), None)
 
-    def file_of(self, entry: Entry) -> File | None:
+    def file_of(self, _number: int, entry: Entry) -> File | None:
+        return self.file_at(entry)
+
+    def file_at(self, entry: Entry) -> File | None:
+        """None also for a file in a snapshot or a recycle bin, which must never be the one that stays."""
         if (path := entry.path) is None:
             return None
         if path not in self._files:
             try:
-                found = status_if_holds(path, entry.digest, self._indexed.get(path))
+                found = (
+                    None
+                    if transience_now(path)
+                    else status_if_holds(path, entry.digest, self._indexed.get(path))
+                )
             except OSError:
                 found = None
-            size = self.corpus.snapshot.size(self.refs[self.numbers[entry.digest]])
+            ref = self._first_rows.get(entry.digest)
+            size = self.corpus.snapshot.size(ref) if ref else (0, 0)
             self._files[path] = found and File(path, entry.digest, size, found)
         return self._files[path]
 
@@ -143,7 +171,7 @@ class Collection:
             entries = [entry for entry in entries if not self.choices.is_alone(entry)] or entries[:1]
             entries.sort(key=self._standing)
             best = self._standing(entries[0])
-            level = {e.path: e for e in entries if e.path and self._standing(e) == best and self.file_of(e)}
+            level = {e.path: e for e in entries if e.path and self._standing(e) == best and self.file_at(e)}
             why = self._why_before(*entries[:2]) if len(entries) > 1 else ""
             if len(level) > 1:
                 paths, why = self.places.order(list(level))
@@ -155,7 +183,7 @@ class Collection:
         return self._ordered[number]
 
     def _standing(self, entry: Entry) -> tuple[int, bool, int, bool]:
-        return self.choices.precedence(entry), self.file_of(entry) is None, self.preference(entry), entry.link
+        return self.choices.precedence(entry), self.file_at(entry) is None, self.preference(entry), entry.link
 
     def _why_before(self, first: Entry, second: Entry) -> str:
         if self.choices.choice(first) != "keep" and self.choices.choice(second) == "spare":

@@ -20,7 +20,7 @@ def name_of(item: Item) -> tuple[str, str]:
 
 
 def first_member(ours: Collection, best: Entry) -> Member:
-    return ours.item(Member, best, checked=ours.file_of(best) is not None, choice=ours.choices.choice(best))
+    return ours.item(Member, best, checked=ours.file_at(best) is not None, choice=ours.choices.choice(best))
 
 
 def other_members(
@@ -57,7 +57,7 @@ def as_member(
 
 
 def gather(ours: Collection, entry: Entry, kept: Entry, content: ContentEvidence | None) -> Evidence:
-    file, keeper = ours.file_of(entry), ours.file_of(kept)
+    file, keeper = ours.file_at(entry), ours.file_at(kept)
     evidence = Evidence(content=content, present=False, choice=ours.choices.choice(entry, kept) or "none")
     if not (file and keeper):
         return evidence

@@ -50,7 +50,11 @@ def find_repeats(
         found = ((entry, _matches(ours, number, entry, theirs, kin)) for entry in ours.entries[number])
         return [ours.item(Repeat, entry, matches=matches) for entry, matches in found if matches]
 
-    wanted = [number for number, digest in enumerate(ours.digests) if digest in numbers or sightings[number]]
+    wanted = [
+        number
+        for number, digest in enumerate(ours.digests[: len(ours)])
+        if digest in numbers or sightings[number]
+    ]
     return sorted(
         (repeat for found in run.map(repeats_of, wanted, progress) for repeat in found), key=name_of
     )
@@ -105,10 +109,10 @@ def _confirmed(
 def _matches(
     ours: Collection, number: int, entry: Entry, theirs: Collection, kin: dict[int, Kin]
 ) -> tuple[Match, ...]:
-    readable, matches = ours.file_of(entry) is not None, []
+    readable, matches = ours.file_at(entry) is not None, []
     for other, (kind, relation, compared) in kin.items():
         for twin in theirs.entries[other]:
             if not is_raw_pair(ours.image(number), [entry], theirs.image(other), [twin]):
-                checked = compared and readable and theirs.file_of(twin) is not None
+                checked = compared and readable and theirs.file_at(twin) is not None
                 matches.append(theirs.item(Match, twin, kind=kind, relation=relation, checked=checked))
     return tuple(sorted(matches, key=lambda m: (m.kind != "identical", m.kind == "similar", name_of(m))))

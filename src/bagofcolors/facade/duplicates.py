@@ -1,15 +1,18 @@
 """The methods of `Index` that find copies."""
 
 import os
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
+from bagofcolors.containers.formats import named_like_video
 from bagofcolors.core.errors import UsageError
 from bagofcolors.core.results import Decision, Group, Item, Repeat
 from bagofcolors.core.threads import Progress, silent
 from bagofcolors.facade.base import AnyPath, IndexBase, flatten, folder_of
 from bagofcolors.files import walk
 from bagofcolors.store import absorbing
+from bagofcolors.store.hashes import current_digests
 
 if TYPE_CHECKING:
     from bagofcolors.duplicates.collection import Collection
@@ -30,7 +33,7 @@ class DuplicateMethods(IndexBase):
         from bagofcolors.duplicates.report import find_groups
         from bagofcolors.duplicates.similar import find_similar
 
-        ours = self._collection(prefer)
+        ours = self._collection(prefer, progress=progress)
         with running(self._folder.path) as run:
             return (find_similar if similar else find_groups)(ours, run, progress)
 
@@ -110,7 +113,7 @@ class DuplicateMethods(IndexBase):
         from bagofcolors.duplicates.comparisons import running
         from bagofcolors.duplicates.report import find_groups, find_identical, find_marked
 
-        ours = self._collection(prefer, give_way)
+        ours = self._collection(prefer, give_way, progress)
         if identical:  # which needs no picture to be decoded
             return find_identical(ours)
         with running(self._folder.path) as run:
@@ -121,7 +124,7 @@ class DuplicateMethods(IndexBase):
         return self._groups_to_clean(True, prefer)
 
     def _collection(
-        self, prefer: AnyPath | Iterable[AnyPath], give_way: Sequence[bytes] = ()
+        self, prefer: AnyPath | Iterable[AnyPath], give_way: Sequence[bytes] = (), progress: Progress = silent
     ) -> "Collection":
         from bagofcolors.duplicates.collection import Collection
 
@@ -130,5 +133,13 @@ class DuplicateMethods(IndexBase):
             if not os.path.isdir(walk.absolute(folder)):
                 raise UsageError(f"There is no folder {os.fsdecode(folder)} to prefer; check its spelling.")
             folders += sorted(walk.spellings(folder))
+        with self._folder.catalog() as catalog:
+            videos = [
+                one for one in catalog.other_files() if one.online and named_like_video(os.fsdecode(one.path))
+            ]
+        # Only a video whose size recurs can have a twin, so no other is read.
+        sizes = Counter(one.found.size for one in videos)
+        wanted = (one.path for one in videos if one.digest or (one.found.size and sizes[one.found.size] > 1))
+        hashed = current_digests(self._folder, wanted, progress)
         with self._folder.reading() as view:
-            return Collection(*view, folders, give_way)
+            return Collection(*view, hashed, folders, give_way)
