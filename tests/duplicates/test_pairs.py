@@ -9,7 +9,7 @@ import pytest
 from PIL import Image
 
 from bagofcolors import Index
-from bagofcolors.duplicates import cache, pairs
+from bagofcolors.duplicates import cache, candidates, pairs
 from benchmarks import edits
 from tests.drawn import save_scenes, scene
 from tests.duplicates.making import exif, photo
@@ -27,7 +27,10 @@ def from_scratch(index):
     return index.duplicates()
 
 
-def test_a_change_costs_a_few_searches_and_gives_the_groups_of_a_run_from_scratch(photos, index, searched):
+def test_a_change_costs_a_few_searches_and_gives_the_groups_of_a_run_from_scratch(
+    photos, index, searched, monkeypatch
+):
+    monkeypatch.setattr(candidates, "MOST_CANDIDATES", 4)
     paths = save_scenes(photos, range(40))
     source = scene(99, (640, 480))
     source.crop((200, 150, 480, 360)).save(photos / "crop.png")

@@ -10,7 +10,7 @@ from bagofcolors.core.arrays import Bytes
 from bagofcolors.duplicates.choices import Choices
 from bagofcolors.features.description import Description
 from bagofcolors.files import walk
-from bagofcolors.files.identity import status_if_holds
+from bagofcolors.files.identity import file_digest, is_unchanged, status_if_holds
 from bagofcolors.files.places import Places
 from bagofcolors.files.transient import transience_now
 from bagofcolors.ranking.corpus import Corpus
@@ -43,8 +43,7 @@ class Collection:
     """Images are numbered in the order of their content hashes, so that nothing depends on the segments.
 
     The pictures come first, and only they count towards its length. Then come videos, of which `hashed` has
-    those that are not indexed. Among files that hold the same, those in a folder to `prefer` stay, and those
-    in one to `give_way` go.
+    those that are not indexed. Among files that hold the same, those in a folder to `prefer` stay.
     """
 
     def __init__(
@@ -53,7 +52,6 @@ class Collection:
         snapshot: Snapshot,
         hashed: Mapping[bytes, Hashed] = MappingProxyType({}),
         prefer: Sequence[bytes] = (),
-        give_way: Sequence[bytes] = (),
     ) -> None:
         media, by_digest, refs = catalog.media(), defaultdict(list), {}
         for entry, ref in Selection(catalog, EVERYTHING).listing():
@@ -62,21 +60,21 @@ class Collection:
                 refs[entry.digest] = ref
         pictures = sorted(by_digest.keys() - media.keys())
         self.frames = {digest: catalog.parts_of(digest) for digest in sorted(refs.keys() & media.keys())}
-        self._indexed = {path: found for path, found, _, online in catalog.pictures() if online}
+        self._known = {path: (digest, found) for path, found, digest, online in catalog.pictures() if online}
+        self._known.update(hashed)
         listed = {entry.path for digest in self.frames for entry in by_digest[digest]}
         for path, (digest, found) in hashed.items():
             if path not in listed:
                 identity = (found.device, found.inode) if found.inode else None
                 by_digest[digest].append(Entry(path, None, found.size, True, identity, found.link, digest))
-            self._indexed[path] = found
         self.corpus, self.choices = Corpus(snapshot), Choices.read(catalog)
-        self.places = Places(catalog.roots(), prefer)
+        self.places = Places(catalog.roots(), prefer, self._digest)
         self.digests = pictures + sorted(by_digest.keys() - set(pictures))
         self.numbers = {digest: number for number, digest in enumerate(self.digests)}
         self.refs = [refs[digest] for digest in pictures]
         self.entries: list[list[Entry]] = [distinct(by_digest[digest]) for digest in self.digests]
         self._first_rows = refs
-        self._prefer, self._give_way = prefer, give_way
+        self._prefer = prefer
         self._names = Counter(e.identity for twins in by_digest.values() if len(twins) > 1 for e in twins)
         self._files: dict[bytes, File | None] = {}
         self._ordered: dict[int, tuple[list[Entry], str]] = {}
@@ -119,8 +117,6 @@ class Collection:
     def preference(self, entry: Entry) -> int:
         """The lower, the more its folder is wanted."""
         path = entry.path or b""
-        if any(walk.is_under(path, folder) for folder in self._give_way):
-            return len(self._prefer) + 1
         inside = (n for n, folder in enumerate(self._prefer) if walk.is_under(path, folder))
         return next(inside, len(self._prefer))
 
@@ -151,17 +147,18 @@ class Collection:
             return None
         if path not in self._files:
             try:
-                found = (
-                    None
-                    if transience_now(path)
-                    else status_if_holds(path, entry.digest, self._indexed.get(path))
-                )
+                known = self._known[path][1] if path in self._known else None
+                found = None if transience_now(path) else status_if_holds(path, entry.digest, known)
             except OSError:
                 found = None
             ref = self._first_rows.get(entry.digest)
             size = self.corpus.snapshot.size(ref) if ref else (0, 0)
             self._files[path] = found and File(path, entry.digest, size, found)
         return self._files[path]
+
+    def _digest(self, path: bytes) -> bytes:
+        known = self._known.get(path)
+        return known[0] if known and is_unchanged(path, known[1]) else file_digest(path)
 
     def _order(self, number: int) -> tuple[list[Entry], str]:
         entries = self.entries[number]

@@ -2,10 +2,9 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from bagofcolors.containers.formats import named_like_video
 from bagofcolors.core.errors import UsageError
 from bagofcolors.core.results import Decision, Group, Item, Repeat
 from bagofcolors.core.threads import Progress, silent
@@ -33,7 +32,7 @@ class DuplicateMethods(IndexBase):
         from bagofcolors.duplicates.report import find_groups
         from bagofcolors.duplicates.similar import find_similar
 
-        ours = self._collection(prefer, progress=progress)
+        ours = self._collection(prefer, progress)
         with running(self._folder.path) as run:
             return (find_similar if similar else find_groups)(ours, run, progress)
 
@@ -107,13 +106,12 @@ class DuplicateMethods(IndexBase):
         identical: bool,
         prefer: AnyPath | Iterable[AnyPath],
         progress: Progress = silent,
-        give_way: Sequence[bytes] = (),
     ) -> list[Group]:
         """The groups of copies, and one for each other file that was marked as spare."""
         from bagofcolors.duplicates.comparisons import running
         from bagofcolors.duplicates.report import find_groups, find_identical, find_marked
 
-        ours = self._collection(prefer, give_way, progress)
+        ours = self._collection(prefer, progress)
         if identical:  # which needs no picture to be decoded
             return find_identical(ours)
         with running(self._folder.path) as run:
@@ -123,10 +121,9 @@ class DuplicateMethods(IndexBase):
     def _identical_groups(self, prefer: AnyPath | Iterable[AnyPath] = ()) -> list[Group]:
         return self._groups_to_clean(True, prefer)
 
-    def _collection(
-        self, prefer: AnyPath | Iterable[AnyPath], give_way: Sequence[bytes] = (), progress: Progress = silent
-    ) -> "Collection":
+    def _collection(self, prefer: AnyPath | Iterable[AnyPath], progress: Progress = silent) -> "Collection":
         from bagofcolors.duplicates.collection import Collection
+        from bagofcolors.files.companions import role_of
 
         folders = []
         for folder in flatten([prefer]):
@@ -134,12 +131,10 @@ class DuplicateMethods(IndexBase):
                 raise UsageError(f"There is no folder {os.fsdecode(folder)} to prefer; check its spelling.")
             folders += sorted(walk.spellings(folder))
         with self._folder.catalog() as catalog:
-            videos = [
-                one for one in catalog.other_files() if one.online and named_like_video(os.fsdecode(one.path))
-            ]
+            videos = [one for one in catalog.other_files() if one.online and role_of(one.path) == "video"]
         # Only a video whose size recurs can have a twin, so no other is read.
         sizes = Counter(one.found.size for one in videos)
         wanted = (one.path for one in videos if one.digest or (one.found.size and sizes[one.found.size] > 1))
         hashed = current_digests(self._folder, wanted, progress)
         with self._folder.reading() as view:
-            return Collection(*view, hashed, folders, give_way)
+            return Collection(*view, hashed, folders)
