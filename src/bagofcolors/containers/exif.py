@@ -1,11 +1,11 @@
 """What the tags of EXIF and TIFF mean (CIPA DC-008, TIFF 6.0)."""
 
-import re
+import io
 from collections.abc import Iterator
 
 from PIL.ExifTags import GPS, GPSTAGS, IFD, TAGS, Base
 
-from bagofcolors.containers import iptc, times, xmp
+from bagofcolors.containers import iptc, spans, times, xmp
 from bagofcolors.containers.contents import Contents
 from bagofcolors.containers.ifd import Tags, Value
 
@@ -36,8 +36,12 @@ _DIGITS, _DIGITS_OF_A_PLACE = 6, 9  # programs that copy a fraction may write it
 
 def survey(data: bytes, contents: Contents) -> None:
     """Of a block of EXIF. Its thumbnail counts as plumbing."""
-    if data.removeprefix(b"Exif").strip(b"\0") and not survey_tags(Tags.from_exif(data), contents):
-        contents.unknown("EXIF that cannot be read in full", data.removeprefix(b"Exif\0\0"))
+    data = data.removeprefix(b"Exif\0\0").removeprefix(b"Exif\0\0")
+    first = Tags(file := io.BytesIO(data))
+    if data.strip(b"\0") and not survey_tags(first, contents):
+        contents.unknown("EXIF that cannot be read in full", data)
+    for start, end in spans.unclaimed(file, claimed(first)):
+        contents.unknown("data in its EXIF that no tag leads to", data[start:end].strip(b"\0"))
 
 
 def survey_tags(first: Tags, contents: Contents) -> bool:
@@ -67,29 +71,14 @@ def directories(first: Tags) -> Iterator[tuple[int, Tags]]:
                 yield from ((kind, tags) for tags in details.children(kind))
 
 
+def claimed(first: Tags) -> list[spans.Span]:
+    return [span for _, tags in directories(first) for span in (*tags.spans(), *tags.pixel_spans())]
+
+
 def camera(tags: Tags) -> str | None:
     make, model = _text(tags, Base.Make), _text(tags, Base.Model)
     named_twice = model.lower().startswith(make.lower().partition(" ")[0])
     return (model if model and named_twice else f"{make} {model}".strip()) or None
-
-
-def spellings(data: bytes) -> set[str]:
-    """Each value in a block of EXIF, in the forms that `spelling` gives to ImageMagick's texts of it."""
-    found = set()
-    for _, tags in directories(Tags.from_exif(data)):
-        for value in map(tags.value, tags):
-            found.add(" ".join(_rounded(tuple(value), _DIGITS)))
-            if isinstance(value, bytes):
-                found.add(spelling(value.rstrip(b"\0").decode("latin-1")))
-    return found
-
-
-def spelling(text: str) -> str:
-    parts = text.split(", ")
-    if not all(re.fullmatch(r"-?\d{1,20}(/-?\d{1,20})?", part) for part in parts):
-        return re.sub(r"[^ -~]", ".", text).strip(". ")
-    fractions = (part.partition("/") for part in parts)
-    return " ".join(_rounded(tuple(int(n) / (int(d or 1) or 1) for n, _, d in fractions), _DIGITS))
 
 
 def _survey_directory(tags: Tags, contents: Contents) -> None:

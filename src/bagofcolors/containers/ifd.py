@@ -18,6 +18,11 @@ Value = bytes | tuple[float, ...]
 _INTEGERS = {1: "B", 3: "H", 4: "I", 8: "h", 9: "i", 13: "I", 16: "Q", 17: "q", 18: "Q"}
 _LAYOUTS = {**_INTEGERS, 5: "2I", 10: "2i", 11: "f", 12: "d", 2: "B", 6: "B", 7: "B", 129: "B"}
 _UNCALIBRATED, _ADOBE_RGB = 65535, 2  # of EXIF's ColorSpace; the second is not standard, but in use
+_PIXELS = (
+    (Base.StripOffsets, Base.StripByteCounts),
+    (Base.TileOffsets, Base.TileByteCounts),
+    (Base.JpegIFOffset, Base.JpegIFByteCount),
+)
 _MOST_ENTRIES = 1024
 _MOST_VALUES = 32  # of a tag that should have only a few
 _MOST_DIRECTORIES = 16
@@ -41,6 +46,7 @@ class Tags:
         whole = min(len(table) - len(table) % layout.size, length)
         self._entries = {fields[0]: fields[1:] for fields in layout.iter_unpack(table[:whole])}
         self._next = self._integer(table[length:]) if offset else 0
+        self._header = 0, 16 if big else 8
         self._table = offset, offset + count_bytes + len(table)
         self._found = head[:2] in (b"II", b"MM") and offset + count_bytes <= size_of(file)
 
@@ -67,8 +73,14 @@ class Tags:
         )
 
     def spans(self) -> list[Span]:
-        """Where the table lies, and the values that do not fit into it."""
-        return [self._table, *filter(None, map(self._span, self._entries))]
+        """Where the header and the table lie, and the values that do not fit into it."""
+        return [self._header, self._table, *filter(None, map(self._span, self._entries))]
+
+    def pixel_spans(self) -> Iterator[Span]:
+        for starts, lengths in _PIXELS:
+            if self.numbers(starts) and self.numbers(lengths):
+                for start, length in zip(self.value(starts), self.value(lengths), strict=False):
+                    yield int(start), int(start + length)
 
     def value(self, tag: int) -> Value:
         """All of a tag's value, in a form that depends on neither the byte order nor the type of number."""

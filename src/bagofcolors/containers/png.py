@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import IO, NamedTuple
 
-from bagofcolors.containers import comments, exif, iptc, jpeg, spans, times, xmp
+from bagofcolors.containers import comments, exif, iptc, jpeg, magick, spans, times, xmp
 from bagofcolors.containers.contents import Contents
 from bagofcolors.containers.ifd import Block, Tags
 from bagofcolors.containers.spans import MOST_METADATA, read_at
@@ -17,9 +17,6 @@ _PLUMBING = b"IHDR PLTE IDAT IEND tRNS iCCP sRGB cICP sBIT bKGD hIST iDOT orNT f
 # What programs write for sRGB. Other values are not applied to the pixels, so they count.
 _SRGB = {b"gAMA": (45455,), b"cHRM": (31270, 32900, 64000, 33000, 30000, 60000, 15000, 6000)}
 _XMP, _PROFILE = b"XML:com.adobe.xmp", b"Raw profile type "
-# ImageMagick writes out what it knows of the file that it read.
-_ECHO_OF_PLUMBING = re.compile(rb"date:(create|modify|timestamp)|icc:\w+|jpeg:(colorspace|sampling-factor)")
-_ECHO_OF_EXIF = re.compile(rb"exif:.*|unknown")
 _MONTHS = b"jan feb mar apr may jun jul aug sep oct nov dec".split()
 _MAIL_DATE = re.compile(rb"(\d\d?) ([a-z]{3})\w* (\d{4}),? (\d\d?):(\d\d)(?::(\d\d))?(?: ([ap]m))?")
 
@@ -123,11 +120,10 @@ def _survey_chunk(kind: bytes, data: bytes, contents: Contents) -> None:
 
 
 def _survey_texts(texts: list[tuple[bytes, bytes]], exifs: list[bytes], contents: Contents) -> None:
-    echoes = [text for keyword, text in texts if _ECHO_OF_EXIF.fullmatch(keyword)]
-    in_exif = {spelling for data in exifs if echoes for spelling in exif.spellings(data)}
+    echoes = magick.Echoes(exifs)
     for keyword, text in texts:
         name = keyword.removeprefix(_PROFILE).lower()
-        if _is_exif(keyword, text) or _ECHO_OF_PLUMBING.fullmatch(keyword):
+        if _is_exif(keyword, text) or echoes.include(keyword, text):
             continue
         if keyword == _XMP or keyword == _PROFILE + b"xmp":
             xmp.survey(text, contents)
@@ -139,7 +135,7 @@ def _survey_texts(texts: list[tuple[bytes, bytes]], exifs: list[bytes], contents
             comments.survey(text, contents)
         elif name == b"software":
             contents.software = contents.software or text.decode(errors="replace")
-        elif text not in echoes or exif.spelling(text.decode(errors="replace")) not in in_exif:
+        else:
             contents.hold(f"the text “{keyword.decode('latin-1')}”", text)
 
 

@@ -13,11 +13,6 @@ from bagofcolors.containers.ifd import Block, Tags
 _LOSSLESS = {0, 1, 2, 3, 4, 5, 8, 32773, 32946, 34925, 50000}
 _SENSOR_LAYOUTS = {32803, 34892}  # colour filter array, linear raw
 _SENSOR_COMPRESSIONS = {32767, 32769, 32770, 32772, 34713, 65000, 65535}  # camera makers' own
-_PIXELS = (
-    (Base.StripOffsets, Base.StripByteCounts),
-    (Base.TileOffsets, Base.TileByteCounts),
-    (Base.JpegIFOffset, Base.JpegIFByteCount),
-)
 _REDUCED = 1  # of NewSubfileType
 _YCBCR = 6
 
@@ -48,8 +43,7 @@ def survey(file: IO[bytes], contents: Contents) -> None:
         first.number(Base.Compression) in _LOSSLESS and first.number(Base.PhotometricInterpretation) != _YCBCR
     )
     contents.frames += sum(page.number(Base.NewSubfileType) != _REDUCED for page in list(first.chain())[1:])
-    directories = [tags for _, tags in exif.directories(first)]
-    pixels = [span for tags in directories for span in _pixel_spans(tags)]
+    pixels = list(first.pixel_spans())
     contents.note_end(bool(pixels) and max(end for _, end in pixels) <= spans.size_of(file))
     channels = first.numbers(Base.ExtraSamples)
     uninspected = {
@@ -59,13 +53,5 @@ def survey(file: IO[bytes], contents: Contents) -> None:
     }
     if words := next((words for words, found in uninspected.items() if found), None):
         contents.unknown(words, spans.digest(file))
-        return
-    header = 0, 16 if b"+" in spans.read_at(file, 2, 2) else 8
-    contents.unknown_rest(file, [header, *pixels, *(span for tags in directories for span in tags.spans())])
-
-
-def _pixel_spans(tags: Tags) -> Iterator[spans.Span]:
-    for starts, lengths in _PIXELS:
-        if starts in tags and lengths in tags:
-            for start, length in zip(tags.value(starts), tags.value(lengths), strict=False):
-                yield int(start), int(start + length)
+    else:
+        contents.unknown_rest(file, exif.claimed(first))

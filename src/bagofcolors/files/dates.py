@@ -24,8 +24,8 @@ _FORMS = [
         _PACKED_DAY + rb"[-_ t]" + _PACKED_CLOCK,  # IMG_20210704_101530
         rb"(?:img|vid)_?" + _PACKED_DAY + _PACKED_CLOCK,  # IMG20210704101530
         _PACKED_DAY + rb"-wa\d+",  # WhatsApp
-        rb"@(?P<day>\d\d)-(?P<month>\d\d)-(?P<year>\d{4})_" + _CLOCK,  # Telegram's export
-        _DAY,
+        rb"(?<=@)(?P<day>\d\d)-(?P<month>\d\d)-(?P<year>\d{4})_" + _CLOCK,  # Telegram's export
+        rb"(?<!\d[-.])" + _DAY + rb"(?![-.]\d)",  # unless it is part of a longer number
     )
 ]
 _UNIX_TIME = re.compile(rb"(?:FB_IMG_|mmexport|wx_camera_)(1\d{9})\d{3}(?!\d)")  # Facebook, WeChat
