@@ -60,8 +60,8 @@ def tagged(**directories):
 def packet(body, attributes=""):
     return (
         '<x:xmpmeta xmlns:x="adobe:ns:meta/"><rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">'
-        f'<rdf:Description xmlns:a="http://example.org/a/" xmlns:b="http://example.org/b/" {attributes}>{body}'
-        "</rdf:Description></rdf:RDF></x:xmpmeta>"
+        f'<rdf:Description xmlns:a="http://example.org/a/" xmlns:b="http://example.org/b/" {attributes}>'
+        f"{body}</rdf:Description></rdf:RDF></x:xmpmeta>"
     ).encode()
 
 

@@ -48,13 +48,15 @@ def written(kind, curve):
         )
         return file.getvalue()
     if kind == "AVIF":
-        return bytes(imagecodecs.avif_encode(samples >> 6, 95, bitspersample=10, primaries=9, transfer=curve))
+        return bytes(
+            imagecodecs.avif_encode(samples >> 6, 100, bitspersample=10, primaries=9, transfer=curve)
+        )
     if kind == "cICP":
         plain = bytes(imagecodecs.png_encode(samples))
         return plain[:33] + png_chunk(b"cICP", codes) + plain[33:]
     profile = drawing.SRGB_PROFILE[:128] + struct.pack(">I4sII4s4x", 1, b"cicp", 144, 12, b"cicp") + codes
     return encode(
-        shallow, kind, icc_profile=profile, **{"quality": 100, "subsampling": 0} if kind == "JPEG" else {}
+        shallow, kind, icc_profile=profile, **{"quality": 100, "keep_rgb": True} if kind == "JPEG" else {}
     )
 
 
