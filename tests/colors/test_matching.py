@@ -37,12 +37,29 @@ def scores(model, describe):
 
 def test_the_score_is_the_share_that_answers(scores, stripes):
     pictures = [stripes((RED, share), (NAVY, 100 - share)) for share in (70, 100, 30, 0)]
-    assert scores(f"{RED}:70,{NAVY}:30", *pictures) == pytest.approx([1, 0.7, 0.6, 0.3], abs=0.03)
+    assert scores(f"{RED}:70,{NAVY}:30", *pictures) == pytest.approx([1, 0, 0.6, 0], abs=0.03)
     assert scores(RED, *pictures) == pytest.approx([0.7, 1, 0.3, 0], abs=0.03)
 
 
+@pytest.mark.parametrize("black", [10, 60, 95])
+def test_a_little_of_each_colour_leads_much_of_one(scores, stripes, black):
+    both = stripes(("black", 10), (RED, 10), ("white", 80))
+    found = scores(f"black:{black},red:{100 - black}", both, stripes(("black", 100)), stripes((RED, 100)))
+    assert found[0] > 0.15 and found[1:].max() < 0.01
+
+
+def test_where_none_has_every_colour_those_with_more_of_them_lead(scores, stripes):
+    pictures = [
+        stripes(("black", 30), (RED, 30), ("white", 40)),
+        stripes(("black", 100)),
+        stripes(("white", 100)),
+    ]
+    found = scores(f"#000,{RED},#00f", *pictures)
+    assert found[0] > found[1] > found[2]
+
+
 def test_a_pixel_answers_once(scores, stripes):
-    assert scores("#c0392b,#c0392c", stripes((RED, 50), ("white", 50))) == pytest.approx([0.5], abs=0.03)
+    assert scores("#c0392b,#c0392c", stripes((RED, 50), ("white", 50)))[0] <= 0.5
 
 
 @pytest.mark.parametrize("request_", [f"red,{RED}", f"{RED},red"])

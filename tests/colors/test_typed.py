@@ -69,7 +69,7 @@ def test_weights(request_, shares):
         (["red"], "not list"),
         ("gren", "did you mean 'green'"),
         ("drak blue", "did you mean 'dark blue'"),
-        ("red and white", "'red,white'"),
+        ("red white", "'red,white'"),
         ("xyzzy", "not a known colour"),
         (":60", "not a known colour"),
         ("dark" * 5000, "too long"),
@@ -98,3 +98,8 @@ def test_any_text_is_read_or_refused(text):
     except UsageError:
         return
     assert sum(term.share for term in terms) == pytest.approx(1)
+
+
+@pytest.mark.parametrize("typed", ["sand and white", "Sand AND white", "sand & white", "sand, and white"])
+def test_and_stands_between_colours_as_a_comma_does(typed):
+    assert parse_colors(typed) == parse_colors("sand,white")

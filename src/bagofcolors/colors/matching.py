@@ -3,6 +3,9 @@
 Each term of the request takes pixels, the most fitting first, until it has its share of the picture. A
 pixel goes to one term only, and counts as far as it fits. This is a transport problem, solved greedily in
 an order that is the same for every picture.
+
+The score is the harmonic mean of how far each term is fulfilled, so that no colour makes up for the lack of
+another. The mean is not weighted: the shares have set each term's goal, and a small one is still demanded.
 """
 
 import numpy as np
@@ -13,6 +16,7 @@ from bagofcolors.features.palette import Palette
 from bagofcolors.jit import kernel, read_only
 
 LEAST_AFFINITY = 0.005
+SMOOTHING = 0.001  # of a fulfilment; keeps pictures that lack a colour in the order of what they do have
 RIVAL_PENALTY = 0.25  # a colour that another term wants too is taken later: "blue" leaves "navy" its pixels
 
 
@@ -42,7 +46,7 @@ class ColorMatcher:
 def _serve(
     counts: Array, terms: Integers, colors: Integers, affinities: Floats, shares: Floats, scores: Floats
 ) -> None:
-    left, wanted = np.empty(counts.shape[1]), np.empty(len(shares))
+    left, wanted, answered = np.empty(counts.shape[1]), np.empty(len(shares)), np.empty(len(shares))
     for row in range(len(counts)):
         total = 0.0
         for color in range(len(left)):
@@ -50,10 +54,14 @@ def _serve(
             total += counts[row, color]
         for term in range(len(shares)):
             wanted[term] = shares[term] * total
-        answered = 0.0
+            answered[term] = 0.0
         for n in range(len(affinities)):
             taken = min(left[colors[n]], wanted[terms[n]])
             left[colors[n]] -= taken
             wanted[terms[n]] -= taken
-            answered += taken * affinities[n]
-        scores[row] = min(answered / total, 1.0) if total else 0.0
+            answered[terms[n]] += taken * affinities[n]
+        inverses = 0.0
+        for term in range(len(shares)):
+            goal = shares[term] * total
+            inverses += 1 / (SMOOTHING + (answered[term] / goal if goal else 0.0))
+        scores[row] = min(max(len(shares) / inverses - SMOOTHING, 0.0), 1.0)

@@ -5,34 +5,34 @@ from difflib import get_close_matches
 
 from PIL import ImageColor
 
-from bagofcolors.colors.targets import ANY_HUE, Family
+from bagofcolors.colors.targets import ANY_HUE, ColorFamily
 
 VIVID = 140  # more chroma than sRGB has
 
 # Hue, lightness and chroma. Photos expose for the middle, so their white is dim and their black is grey.
 FAMILIES = {
-    "black": Family(ANY_HUE, (0, 15), (0, 5)),
-    "grey": Family(ANY_HUE, (38, 66), (0, 5)),
-    "white": Family(ANY_HUE, (85, 100), (0, 6)),
-    "red": Family((-10, 7), (32, 54), (54, VIVID), (255, 0, 0)),
-    "orange": Family((17, 38), (50, 78), (55, VIVID), (255, 165, 0)),
-    "yellow": Family((46, 62), (74, 100), (45, VIVID), (255, 255, 0)),
-    "green": Family((78, 160), (25, 90), (20, VIVID), (0, 128, 0)),
-    "blue": Family((198, 240), (30, 72), (26, VIVID), (0, 0, 255)),
-    "purple": Family((262, 308), (20, 62), (24, VIVID), (128, 0, 128)),
-    "pink": Family((-45, -14), (56, 88), (20, VIVID), (255, 192, 203)),
-    "brown": Family((15, 36), (20, 46), (15, 45)),
-    "beige": Family((27, 58), (68, 95), (12, 26)),
-    "navy": Family((212, 242), (10, 26), (13, 50)),
-    "teal": Family((170, 192), (30, 56), (18, VIVID)),
-    "turquoise": Family((168, 190), (60, 92), (28, VIVID)),
-    "maroon": Family((-22, 2), (16, 32), (28, 56)),
-    "olive": Family((52, 78), (32, 56), (20, 60)),
-    "cream": Family((38, 60), (88, 100), (10, 25)),
-    "darkblue": Family((208, 242), (12, 34), (18, VIVID)),
-    "lightblue": Family((192, 220), (68, 88), (15, 45)),
-    "darkgrey": Family(ANY_HUE, (24, 40), (0, 5)),
-    "lightgrey": Family(ANY_HUE, (68, 84), (0, 5)),
+    "black": ColorFamily(ANY_HUE, (0, 15), (0, 5)),
+    "grey": ColorFamily(ANY_HUE, (38, 66), (0, 5)),
+    "white": ColorFamily(ANY_HUE, (85, 100), (0, 6)),
+    "red": ColorFamily((-10, 7), (32, 54), (54, VIVID), (255, 0, 0)),
+    "orange": ColorFamily((17, 38), (50, 78), (55, VIVID), (255, 165, 0)),
+    "yellow": ColorFamily((46, 62), (74, 100), (45, VIVID), (255, 255, 0)),
+    "green": ColorFamily((78, 160), (25, 90), (20, VIVID), (0, 128, 0)),
+    "blue": ColorFamily((198, 240), (30, 72), (26, VIVID), (0, 0, 255)),
+    "purple": ColorFamily((262, 308), (20, 62), (24, VIVID), (128, 0, 128)),
+    "pink": ColorFamily((-45, -14), (56, 88), (20, VIVID), (255, 192, 203)),
+    "brown": ColorFamily((15, 36), (20, 46), (15, 45)),
+    "beige": ColorFamily((27, 58), (68, 95), (12, 26)),
+    "navy": ColorFamily((212, 242), (10, 26), (13, 50)),
+    "teal": ColorFamily((170, 192), (30, 56), (18, VIVID)),
+    "turquoise": ColorFamily((168, 190), (60, 92), (28, VIVID)),
+    "maroon": ColorFamily((-22, 2), (16, 32), (28, 56)),
+    "olive": ColorFamily((52, 78), (32, 56), (20, 60)),
+    "cream": ColorFamily((38, 60), (88, 100), (10, 25)),
+    "darkblue": ColorFamily((208, 242), (12, 34), (18, VIVID)),
+    "lightblue": ColorFamily((192, 220), (68, 88), (15, 45)),
+    "darkgrey": ColorFamily(ANY_HUE, (24, 40), (0, 5)),
+    "lightgrey": ColorFamily(ANY_HUE, (68, 84), (0, 5)),
 }
 
 # Names that CSS lacks, or gives to another colour.
@@ -96,37 +96,37 @@ SYNONYMS = {
 }
 
 
-def _light(family: Family) -> Family:
+def _light(family: ColorFamily) -> ColorFamily:
     top, (least, most) = min(family.lightness[1], 78), family.chroma
     top = max(top, sum(family.lightness) / 2)
-    return Family(family.hue, (top - 2, top + 16), (0.7 * least, min(most, 65)))
+    return ColorFamily(family.hue, (top - 2, top + 16), (0.7 * least, min(most, 65)))
 
 
-def _dark(family: Family) -> Family:
+def _dark(family: ColorFamily) -> ColorFamily:
     (bottom, top), (least, most) = family.lightness, family.chroma
-    return Family(family.hue, (bottom - 12, bottom + (top - bottom) / 6), (0.7 * least, most))
+    return ColorFamily(family.hue, (bottom - 12, bottom + (top - bottom) / 6), (0.7 * least, most))
 
 
-def _muted(family: Family) -> Family:
+def _muted(family: ColorFamily) -> ColorFamily:
     least, most = family.chroma
-    return Family(family.hue, family.lightness, (0.5 * least, min(most, max(least, 6))))
+    return ColorFamily(family.hue, family.lightness, (0.5 * least, min(most, max(least, 6))))
 
 
-def _bright(family: Family) -> Family:
+def _bright(family: ColorFamily) -> ColorFamily:
     least, most = family.chroma
     # Only a colour can be more colourful; bright white is the whitest.
     if family.hue == ANY_HUE:
         return _light(family)
-    return Family(family.hue, family.lightness, (max(1.2 * least, min(most, 90) / 2), VIVID))
+    return ColorFamily(family.hue, family.lightness, (max(1.2 * least, min(most, 90) / 2), VIVID))
 
 
-def _pale(family: Family) -> Family:
+def _pale(family: ColorFamily) -> ColorFamily:
     bottom, top = _light(family).lightness
     least, most = family.chroma
-    return Family(family.hue, (bottom + 6, top + 10), (0.45 * least, min(most, max(least, 30))))
+    return ColorFamily(family.hue, (bottom + 6, top + 10), (0.45 * least, min(most, max(least, 30))))
 
 
-MODIFIERS: dict[str, Callable[[Family], Family]] = {
+MODIFIERS: dict[str, Callable[[ColorFamily], ColorFamily]] = {
     "light": _light,
     "dark": _dark,
     "deep": _dark,
@@ -140,7 +140,7 @@ MODIFIERS: dict[str, Callable[[Family], Family]] = {
 }
 
 
-def find_name(text: str) -> Family | None:
+def find_name(text: str) -> ColorFamily | None:
     """Ours first, then a modifier before any name, then CSS's. Case, spaces and hyphens do not matter."""
     name = _squeeze(text)
     name = SYNONYMS.get(name, name)
@@ -171,9 +171,9 @@ def _squeeze(text: str) -> str:
     return "".join(text.lower().replace("-", " ").replace("_", " ").split()).replace("gray", "grey")
 
 
-def _around(code: str) -> Family:
+def _around(code: str) -> ColorFamily:
     red, green, blue = ImageColor.getrgb(code)[:3]
-    return Family.around((red, green, blue))
+    return ColorFamily.around((red, green, blue))
 
 
 _CSS = {_squeeze(name): name for name in ImageColor.colormap}

@@ -41,7 +41,7 @@ class Shade:
 
 
 @dataclass(frozen=True)
-class Family:
+class ColorFamily:
     """All the colours that go by one name."""
 
     hue: Span  # degrees, rising; a span across red starts below 0
@@ -80,7 +80,7 @@ class Family:
         return np.asarray(np.exp(-0.5 * (squares - squares.min())))
 
 
-Target = Shade | Family
+Target = Shade | ColorFamily
 
 
 def _label(rgb: Rgb, palette: Palette) -> int:

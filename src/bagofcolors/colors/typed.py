@@ -15,7 +15,7 @@ MOST_COLORS = 16
 LONGEST_COLOR = 60  # characters
 MOST_PARTS = 10  # weights that add up to less are parts, as in "2 to 1", rather than percentages
 
-_COMMA = re.compile(r",(?![^()]*\))")  # not those within rgb(...)
+_BETWEEN = re.compile(r",(?![^()]*\))|&|\band\b", re.IGNORECASE)  # but not the commas within rgb(...)
 _SPACED_WEIGHT = re.compile(r"(.*[^\s#])\s+([\d.]+\s*%?)")
 _HEX = re.compile(r"#?([0-9a-f]{6})|(?:#|(?=.*\d))([0-9a-f]{3})")  # a bare "bed" is a slip, not a colour
 _RGB = re.compile(r"rgb\s*\(\s*(\d+)[\s,]+(\d+)[\s,]+(\d+)\s*\)")
@@ -32,7 +32,7 @@ class ColorTerm:
 def parse_colors(request: ColorRequest) -> tuple[ColorTerm, ...]:
     """Read a request. A colour that is repeated is merged, and one of weight 0 is left out."""
     if isinstance(request, str):
-        entries = [_split(entry.strip()) for entry in _COMMA.split(request) if entry.strip()]
+        entries = [_split(entry.strip()) for entry in _BETWEEN.split(request) if entry.strip()]
     elif isinstance(request, Mapping):
         entries = [(str(color), str(weight)) for color, weight in request.items()]
     else:
@@ -79,7 +79,7 @@ def _target(color: str) -> Target:
         return Shade((int(numbers[1]), int(numbers[2]), int(numbers[3])))
     if family := find_name(text):
         return family
-    if len(words := text.replace(" and ", " ").split()) > 1 and all(map(find_name, words)):
+    if len(words := text.split()) > 1 and all(map(find_name, words)):
         raise UsageError(f"{color!r} is not one colour; for several, write {','.join(words)!r}.")
     if near := suggest_name(text):
         raise UsageError(f"{color!r} is not a known colour; did you mean {near!r}?")
