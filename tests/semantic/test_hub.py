@@ -4,13 +4,15 @@ import hashlib
 import shutil
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from unittest.mock import Mock
 
+import numpy as np
 import pytest
 from huggingface_hub import constants
 
 from bagofcolors.semantic import cache
 from bagofcolors.semantic.cache import choose
-from bagofcolors.semantic.source import ModelError, Source, checksums, digest_of
+from bagofcolors.semantic.source import ModelError, ModelSource, checksums, digest_of
 
 NAME, COMMIT = "someone/tiny", "c0ffee" * 6 + "c0de"
 
@@ -51,7 +53,7 @@ def hub(tiny, tmp_path, monkeypatch):
     monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
     monkeypatch.setattr(constants, "HF_HUB_DISABLE_IMPLICIT_TOKEN", True)
     monkeypatch.setattr(constants, "HF_HUB_DISABLE_TELEMETRY", True)
-    monkeypatch.setattr(cache, "DEFAULT", Source(NAME, COMMIT, digest_of(checksums(tiny))))
+    monkeypatch.setattr(cache, "DEFAULT", ModelSource(NAME, COMMIT, digest_of(checksums(tiny))))
     threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
     server.stop = lambda: (server.shutdown(), server.server_close())
     yield server
@@ -61,7 +63,7 @@ def hub(tiny, tmp_path, monkeypatch):
 @pytest.fixture(params=["pinned", "named"])
 def choice(request, hub, monkeypatch):
     if request.param == "named":
-        monkeypatch.setattr(cache, "DEFAULT", Source("someone/else", COMMIT, "0"))
+        monkeypatch.setattr(cache, "DEFAULT", ModelSource("someone/else", COMMIT, "0"))
         return NAME
     return None
 
@@ -99,6 +101,47 @@ def test_a_damaged_download_is_refused_and_then_fetched_anew(hub, choice, models
     assert not any(path.is_dir() for path in models.iterdir())
     hub.garbled = None
     assert choose(choice).revision == COMMIT
+
+
+def test_a_blob_that_is_shared_under_its_xet_hash_is_sound(hub, choice, tmp_path):
+    source = choose(choice)
+    hub.stop()
+    blob = next((tmp_path / "hub").glob("*/snapshots/*/model.safetensors")).resolve()
+    blob.symlink_to(shared := blob.rename(tmp_path / ("ab" * 32)))
+    shutil.rmtree(prepared := cache.prepared(source, []))
+    assert choose(choice) == source
+    shared.write_bytes(shared.read_bytes()[:-4] + bytes(4))
+    shutil.rmtree(prepared)
+    with pytest.raises(ModelError, match="damaged in the cache"):
+        choose(choice)
+
+
+@pytest.mark.parametrize("xet", [False, True])
+def test_progress_counts_each_byte_once(hub, tiny, monkeypatch, xet):
+    """With Xet, the client's own reporter is told of bytes that arrive, and a little later are written."""
+
+    def xet_get(url, file, *, expected_size, tqdm_class, **_):
+        bars = {"reconstruction_desc": "", "total": expected_size, "log_level": 0, "tqdm_class": tqdm_class}
+        with reporting.XetDownloadProgressReporter(**bars) as reporter:
+            for arrived, written in (0.5, 0), (0.9, 0.5), (0.9, 1):
+                report = Mock(total_bytes=expected_size, total_bytes_completed=int(written * expected_size))
+                report.total_transfer_bytes_completed = int(arrived * expected_size)
+                report.total_bytes_completion_rate = report.total_transfer_bytes_completion_rate = None
+                reporter.update_progress(report)
+        file.write((tiny / url.rpartition("/")[2]).read_bytes())
+
+    if xet:
+        reporting = pytest.importorskip("huggingface_hub.utils._xet_progress_reporting")
+        monkeypatch.setattr("huggingface_hub.file_download.http_get", xet_get)
+    monkeypatch.setattr("bagofcolors.semantic.hub._megabytes", int)
+    steps = []
+    choose(None, lambda stage, *counts: stage.startswith("Downloading") and steps.append(counts))
+    done, (size,) = [done for done, _ in steps], {total for _, total in steps}
+    assert size == sum((tiny / name).stat().st_size for name in checksums(tiny))
+    assert done == sorted(done) and done[-1] == size
+    weights = (tiny / "model.safetensors").stat().st_size
+    assert not xet or 0.39 * weights < max(np.diff([0, *done])) < 0.51 * weights
+    assert not xet or sum(step > 0.09 * weights for step in np.diff([0, *done])) >= 3
 
 
 def test_an_unknown_name_gets_one_sentence(hub):

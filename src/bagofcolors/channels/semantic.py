@@ -17,7 +17,7 @@ from bagofcolors.scoring.probe import Probe, Table
 from bagofcolors.semantic import cache, encoder
 from bagofcolors.semantic.architecture import read_architecture
 from bagofcolors.semantic.codes import Codes, cosines, decode, encode, rotated
-from bagofcolors.semantic.source import ModelError, Source
+from bagofcolors.semantic.source import ModelError, ModelSource
 from bagofcolors.store.layer import Packed
 from bagofcolors.store.snapshot import Snapshot
 
@@ -38,8 +38,8 @@ class SemanticChannel(Channel):
         return {**source._asdict(), "side": read_architecture(cache.prepared(source, [])).side}
 
     @property
-    def source(self) -> Source:
-        return Source(*(self.config[field] for field in Source._fields))
+    def source(self) -> ModelSource:
+        return ModelSource(*(self.config[field] for field in ModelSource._fields))
 
     @property
     def identity(self) -> str:

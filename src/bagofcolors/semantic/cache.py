@@ -26,7 +26,7 @@ from bagofcolors.semantic.architecture import (
     Unsupported,
     read_architecture,
 )
-from bagofcolors.semantic.source import DEFAULT, ModelError, Source, checksums, digest_of, require_extra
+from bagofcolors.semantic.source import DEFAULT, ModelError, ModelSource, checksums, digest_of, require_extra
 from bagofcolors.semantic.tokens import Tokenizer
 
 RECIPE = 2  # raised when the towers are built another way, so that they are prepared again
@@ -41,7 +41,7 @@ def cache_folder() -> Path:
     return platformdirs.user_cache_path("bagofcolors", appauthor=False) / "models"
 
 
-def choose(choice: str | os.PathLike[str] | None, progress: Progress = silent) -> Source:
+def choose(choice: str | os.PathLike[str] | None, progress: Progress = silent) -> ModelSource:
     """Prepare the model that a user named, by a folder or by its name on the hub; with None, the default."""
     require_extra()
     name = DEFAULT.name if choice is None else os.fspath(choice)
@@ -56,7 +56,7 @@ def choose(choice: str | os.PathLike[str] | None, progress: Progress = silent) -
     return source
 
 
-def prepared(source: Source, towers: Iterable[str], progress: Progress = silent) -> Path:
+def prepared(source: ModelSource, towers: Iterable[str], progress: Progress = silent) -> Path:
     """The folder of a model in which those towers are sound."""
     require_extra()
     folder = _folder_of(source)
@@ -67,14 +67,14 @@ def prepared(source: Source, towers: Iterable[str], progress: Progress = silent)
     return folder
 
 
-def _folder_of(source: Source) -> Path:
+def _folder_of(source: ModelSource) -> Path:
     return cache_folder() / f"{source.digest}-{RECIPE}"
 
 
-def _known(name: str) -> Source | None:
+def _known(name: str) -> ModelSource | None:
     """A name stays pinned to the revision that was first fetched."""
     try:
-        return Source(*json.loads(_pin(name).read_bytes()))
+        return ModelSource(*json.loads(_pin(name).read_bytes()))
     except (OSError, ValueError, TypeError):
         return None
 
@@ -83,7 +83,7 @@ def _pin(name: str) -> Path:
     return cache_folder() / f"{name.replace('/', '--')}.json"
 
 
-def _first_fetch(name: str, progress: Progress) -> Source:
+def _first_fetch(name: str, progress: Progress) -> ModelSource:
     from bagofcolors.semantic.hub import fetch
 
     with _explained(name), _turn():
@@ -95,14 +95,14 @@ def _first_fetch(name: str, progress: Progress) -> Source:
     return source
 
 
-def _in_folder(folder: Path) -> Source:
+def _in_folder(folder: Path) -> ModelSource:
     for file in FILES:
         if file != PREPROCESSING and not (folder / file).is_file():
             raise Unsupported(f"it has no {file}")
-    return Source(str(folder), None, digest_of(checksums(folder)))
+    return ModelSource(str(folder), None, digest_of(checksums(folder)))
 
 
-def _originals(source: Source, progress: Progress) -> Path:
+def _originals(source: ModelSource, progress: Progress) -> Path:
     if source.revision:
         from bagofcolors.semantic.hub import fetch
 
@@ -115,7 +115,7 @@ def _originals(source: Source, progress: Progress) -> Path:
     return Path(source.name)
 
 
-def _prepare(source: Source, originals: Path, progress: Progress) -> None:
+def _prepare(source: ModelSource, originals: Path, progress: Progress) -> None:
     from bagofcolors.semantic.graph import Graph
     from bagofcolors.semantic.towers import Weights, picture_tower, text_tower
 

@@ -17,7 +17,7 @@ from PIL import Image
 from bagofcolors.core.arrays import Array, Bytes, Floats
 from bagofcolors.semantic.architecture import INPUT, VOCABULARY, read_architecture
 from bagofcolors.semantic.cache import prepared
-from bagofcolors.semantic.source import ModelError, Source
+from bagofcolors.semantic.source import ModelError, ModelSource
 from bagofcolors.semantic.tokens import Tokenizer
 
 REMEMBERED_TEXTS = 64  # a page of results after the first asks for the same words again
@@ -72,7 +72,7 @@ class _Loaded:
         self._lock = threading.Lock()
         self._towers: dict[tuple[str, str], Any] = {}
 
-    def get(self, source: Source, name: str, kind: type[Tower]) -> Any:
+    def get(self, source: ModelSource, name: str, kind: type[Tower]) -> Any:
         if (key := (source.digest, name)) not in self._towers:
             with self._lock:
                 if key not in self._towers:
@@ -85,12 +85,12 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=loaded.forget)  # another thread may have held one of their locks
 
 
-def picture_tower(source: Source) -> PictureTower:
+def picture_tower(source: ModelSource) -> PictureTower:
     tower: PictureTower = loaded.get(source, "picture", PictureTower)
     return tower
 
 
-def text_tower(source: Source) -> TextTower:
+def text_tower(source: ModelSource) -> TextTower:
     tower: TextTower = loaded.get(source, "text", TextTower)
     return tower
 

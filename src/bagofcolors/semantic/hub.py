@@ -2,6 +2,7 @@
 
 import logging
 import re
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -9,21 +10,21 @@ import huggingface_hub as hub
 from huggingface_hub import errors
 from tqdm import tqdm
 
-from bagofcolors.core.threads import Progress, silent
+from bagofcolors.core.threads import Progress
 from bagofcolors.semantic.architecture import CONFIG, FILES, WEIGHTS, Unsupported, read_architecture
-from bagofcolors.semantic.source import ModelError, Source, checksums, digest_of
+from bagofcolors.semantic.source import ModelError, ModelSource, checksums, digest_of
 
 PATIENCE = 15  # seconds for the hub to begin an answer
 log = logging.getLogger(__name__)
 
 
-def fetch(name: str, expected: Source | None, progress: Progress) -> tuple[Source, Path]:
+def fetch(name: str, expected: ModelSource | None, progress: Progress) -> tuple[ModelSource, Path]:
     """The expected revision, or else the latest, and its folder. Sound files in the cache need no network."""
     cached = None
     try:
         commit = (expected and expected.revision) or _latest(name)
         cached = _cached(name, commit)
-        if cached and (source := _checked(name, cached, expected, (cached / WEIGHTS).resolve().name)):
+        if cached and (source := _checked(name, cached, expected, _cached_tag(cached / WEIGHTS))):
             return source, cached
         folder, checksum = _download(name, commit, progress, anew=cached is not None)
     except Unsupported:
@@ -52,10 +53,15 @@ def _cached(name: str, revision: str | None) -> Path | None:
     return Path(str(paths[0])).parent if all(isinstance(path, str) for path in paths) else None
 
 
-def _checked(name: str, folder: Path, expected: Source | None, tag: str) -> Source | None:
-    """None if damaged. The hub's tag for a large file, and its name in the cache, is its SHA-256."""
+def _cached_tag(file: Path) -> str:
+    """A snapshot links to a blob that is named by its tag. That blob may link on, to one named by Xet."""
+    return file.readlink().name if file.is_symlink() else ""
+
+
+def _checked(name: str, folder: Path, expected: ModelSource | None, tag: str) -> ModelSource | None:
+    """None if damaged. The hub's tag for a large file is its SHA-256."""
     sums = checksums(folder)
-    source = Source(name, folder.name, digest_of(sums))
+    source = ModelSource(name, folder.name, digest_of(sums))
     if expected:
         return source if source.digest == expected.digest else None
     return None if re.fullmatch("[0-9a-f]{64}", tag) and tag != sums[WEIGHTS] else source
@@ -68,32 +74,42 @@ def _download(name: str, commit: str, progress: Progress, anew: bool) -> tuple[P
         return Path(hub.hf_hub_download(name, file, revision=commit, force_download=anew, tqdm_class=shown))
 
     _describe(name, CONFIG, commit)  # fails at once where a download would try again and again
-    folder = download(CONFIG, _bar(silent, 0), anew=True).parent
+    folder = download(CONFIG, _bar(lambda _: None), anew=True).parent
     read_architecture(folder)  # before the large file
     described = {file: _describe(name, file, commit) for file in FILES}
     size = sum(each.size or 0 for each in described.values())
     log.warning("Downloading the model %s, %s MB. This is needed only once.", name, f"{_megabytes(size):,}")
-    shown = _bar(progress, size)
+    done = 0
+
+    def show(arrived: int) -> None:
+        progress("Downloading the model (MB)", _megabytes(min(done + arrived, size)), _megabytes(size))
+
     for file in FILES:
         if file != CONFIG:
-            download(file, shown, anew)
+            download(file, _bar(show), anew)
+        done += described[file].size or 0
+    show(0)
     return folder, described[WEIGHTS].etag or ""
 
 
-def _bar(progress: Progress, size: int) -> type:
-    """The client reports to a class of bars. These draw nothing, and add up to one count."""
-    done = 0
+def _bar(show: Callable[[int], None]) -> type:
+    """A class of bars for one file, which draw nothing and show the furthest one's bytes.
+
+    With Xet the client counts the file twice: in a bar as it arrives, and in another as it is written.
+    """
+    furthest = 0
 
     class Bar(tqdm):  # type: ignore[misc]
         monitor_interval = 0  # or it leaves a thread running
 
-        def __init__(self, *_: Any, **__: Any) -> None:
+        def __init__(self, *_: Any, initial: int = 0, **__: Any) -> None:
             super().__init__(disable=True)
+            self.counted = initial
 
         def update(self, n: float | None = 1) -> None:
-            nonlocal done
-            done += int(n or 0)
-            progress("Downloading the model (MB)", _megabytes(done), _megabytes(size))
+            nonlocal furthest
+            self.counted += int(n or 0)
+            show(furthest := max(furthest, self.counted))
 
     return Bar
 

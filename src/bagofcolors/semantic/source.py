@@ -15,13 +15,13 @@ class ModelError(BocError):
     """A semantic model cannot be fetched, prepared or run."""
 
 
-class Source(NamedTuple):
+class ModelSource(NamedTuple):
     name: str  # on the hub, or a folder's absolute path
     revision: str | None  # the hub's commit; None for a folder
     digest: str  # of its files, so the same wherever they are
 
 
-DEFAULT = Source(
+DEFAULT = ModelSource(
     "google/siglip-base-patch16-224",
     "7fd15f0689c79d79e38b1c2e2e2370a7bf2761ed",
     "a933cf539c0b47d4e549b7a6ce453ccf",
