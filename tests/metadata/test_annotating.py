@@ -3,6 +3,7 @@
 import shutil
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 from bagofcolors import BocError, UsageError
@@ -74,6 +75,42 @@ def test_an_unclear_sheet_changes_nothing_and_names_the_cause(index, cause):
     with pytest.raises(UsageError, match=cause):
         annotate(index, REFUSED[cause])
     assert metadata(index) == {}
+
+
+@pytest.mark.parametrize("separator", ",;\t")
+@pytest.mark.parametrize(
+    "header", ['path,"In\nstock",sku', '"In \r\nstock",path,sku', 'path,sku,"In\rstock"']
+)
+def test_a_heading_may_be_wrapped_in_its_cell(index, header, separator):
+    cells = {"path": "photos/0.png", "sku": "7"}
+    text = f"{header}\n{','.join(cells.get(name, 'yes') for name in header.split(','))}\n"
+    result = annotate(index, "Stock\n" + 2 * text.replace(",", separator))
+    assert (result.unmatched, metadata(index)) == ((), {"0.png": {"in stock": "yes", "sku": "7"}})
+
+
+@pytest.mark.parametrize("shape", [lambda frame: frame, lambda frame: frame.set_index("path")])
+def test_a_data_frame_is_read_as_its_sheet_would_be(index, shape):
+    paths = [index.path.parent / "photos" / f"{number}.png" for number in range(2)]
+    frame = pd.DataFrame({"path": paths, "SKU": ["007", "a,\nb"], "left": [3, None], "price": [None, 2.5]})
+    assert index.annotate(shape(frame)).updated == 2
+    assert metadata(index) == {
+        "0.png": {"sku": "007", "left": "3"},
+        "1.png": {"sku": "a,\nb", "price": "2.5"},
+    }
+
+
+@pytest.mark.parametrize(
+    ("source", "cause"),
+    [
+        (pd.DataFrame({"file": ["a"], "sku": [1]}), "`path` or an `id` column"),
+        ([{"path": "a", "sku": 1, "left": 2}], "pairs of an image"),
+        (["ab"], "pairs of an image"),
+        (None, "not NoneType"),
+    ],
+)
+def test_what_is_no_table_is_refused_with_the_cause(index, source, cause):
+    with pytest.raises(UsageError, match=cause):
+        index.annotate(source)
 
 
 def test_ids_and_unmatched_rows(index, boc, tmp_path):

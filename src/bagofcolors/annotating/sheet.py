@@ -5,8 +5,10 @@ import io
 import os
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
+from typing import Any, Protocol, runtime_checkable
 
 from bagofcolors.annotating.applying import Row
 from bagofcolors.core.errors import BocError, UsageError
@@ -18,19 +20,37 @@ HEADER_WITHIN = 20  # lines; a title or a note may stand above it
 NAMING = "path", "id"
 
 
+@runtime_checkable
+class DataFrame(Protocol):
+    """What is needed of a table of pandas, which is no dependency."""
+
+    @property
+    def index(self) -> Any: ...
+
+    def convert_dtypes(self) -> Any: ...
+
+
 def read(source: str | os.PathLike[str] | bytes) -> list[Row]:
     """All rows, or an error that names the cause. A relative path may be meant from the sheet's folder."""
     file = None if isinstance(source, bytes) else Path(source).expanduser()
-    lines = io.StringIO(
-        _text(source if isinstance(source, bytes) else _content(file)), newline=""
-    ).readlines()
+    return _rows(_text(source if isinstance(source, bytes) else _content(file)), file)
+
+
+def read_frame(frame: DataFrame) -> list[Row]:
+    """As the sheet that it would save, with its index if that has a name."""
+    # Or a column of whole numbers with a gap in it would be written 7.0, 8.0.
+    return _rows(frame.convert_dtypes().to_csv(index=any(frame.index.names)), None)
+
+
+def _rows(text: str, file: Path | None) -> list[Row]:
+    lines = io.StringIO(text, newline="").readlines()
     start, separator = _find_header(lines)
     records = _records(lines[start:], separator, start)
     columns = _columns(next(records)[1])
     rows = []
     for number, cells in records:
         try:
-            if [cell.strip().lower() for cell in cells[: len(columns)]] != columns:  # a header, repeated
+            if list(map(_name, cells[: len(columns)])) != columns:  # a header, repeated
                 rows.append(_row(number, cells, columns, file))
         except UsageError as error:
             raise UsageError(f"Row {number} of the sheet is wrong: {error}") from None
@@ -60,13 +80,15 @@ def _text(content: bytes) -> str:
 
 def _find_header(lines: list[str]) -> tuple[int, str]:
     """Its line, and the separator under which it has a column that names the image, and another."""
-    for number, line in enumerate(islice(lines, HEADER_WITHIN)):
+    for number in range(HEADER_WITHIN):
         splits = {}
         for separator in SEPARATORS:
-            cells = next(csv.reader([line[:100_000]], delimiter=separator, skipinitialspace=True), [])
-            names = [cell.strip().lower() for cell in cells if cell.strip()]
-            if len(names) > 1 and not set(NAMING).isdisjoint(names):
-                splits[separator] = len(names)
+            # A cell may hold line breaks, so the reader takes as many lines as it needs.
+            reader = csv.reader(islice(lines, number, None), delimiter=separator, skipinitialspace=True)
+            with suppress(csv.Error):
+                names = list(filter(None, map(_name, next(reader, []))))
+                if len(names) > 1 and not set(NAMING).isdisjoint(names):
+                    splits[separator] = len(names)
         if splits:
             return number, max(splits, key=splits.__getitem__)
     raise UsageError(
@@ -93,8 +115,13 @@ def _records(lines: list[str], separator: str, skipped: int) -> Iterator[tuple[i
         ) from None
 
 
+def _name(cell: str) -> str:
+    """A heading that was wrapped in its cell has a space there."""
+    return re.sub(r"\s*[\r\n]\s*", " ", cell.strip()).lower()
+
+
 def _columns(cells: list[str]) -> list[str]:
-    columns = [conditions.key(cell) if cell.strip() else "" for cell in cells]
+    columns = [name and conditions.key(name) for name in map(_name, cells)]
     while not columns[-1]:
         columns.pop()
     conditions.require_few_keys(len(columns) - 1)

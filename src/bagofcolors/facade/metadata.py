@@ -1,5 +1,6 @@
 """The methods of `Index` that keep your own fields on its images."""
 
+import os
 from collections.abc import Iterable, Mapping
 
 from bagofcolors.annotating import applying, sheet
@@ -11,12 +12,15 @@ from bagofcolors.indexing.given import image_id
 from bagofcolors.store import conditions
 from bagofcolors.store.catalog import ImageId
 
+_FORMS = "`annotate` takes a CSV sheet, a pandas DataFrame, or pairs of an image and its metadata"
+
 
 class MetadataMethods(IndexBase):
     def annotate(
         self,
         source: AnyPath
         | bytes
+        | sheet.DataFrame
         | Mapping[Item | ImageId, conditions.Metadata]
         | Iterable[tuple[Item | ImageId, conditions.Metadata]],
     ) -> Annotation:
@@ -24,8 +28,8 @@ class MetadataMethods(IndexBase):
 
         Args:
             source: A CSV sheet, as its path or its bytes, with a `path` or an `id` column and a column for
-                each key. Or pairs of an image and its keys and values, or a mapping of them, where an image
-                is an item of this index or an id.
+                each key; or a pandas DataFrame of that form. Or pairs of an image and its keys and values, or
+                a mapping of them, where an image is an item of this index or an id.
 
         >>> item = index.items()[0]
         >>> index.annotate({item: {"album": "Lisbon"}}).updated
@@ -33,10 +37,14 @@ class MetadataMethods(IndexBase):
         >>> [found.metadata for found in index.items(where={"album": "Lisbon"})]
         [{'album': 'Lisbon'}]
         """
-        if isinstance(source, str | bytes) or not isinstance(source, Iterable):
+        if isinstance(source, str | bytes | os.PathLike):
             rows = sheet.read(source)
+        elif isinstance(source, sheet.DataFrame):
+            rows = sheet.read_frame(source)
+        elif isinstance(source, Iterable):
+            rows = list(map(_row, source.items() if isinstance(source, Mapping) else source))
         else:
-            rows = [_row(*pair) for pair in (source.items() if isinstance(source, Mapping) else source)]
+            raise UsageError(f"{_FORMS}, not {type(source).__name__}.")
         with self._folder.writing() as catalog, catalog.transaction():
             return applying.apply(catalog, rows)
 
@@ -51,7 +59,10 @@ class MetadataMethods(IndexBase):
             return {key: catalog.commonest_values(key, most) for key in catalog.metadata_keys()}
 
 
-def _row(image: object, metadata: object) -> applying.Row:
+def _row(pair: object) -> applying.Row:
+    if not isinstance(pair, tuple | list) or len(pair) != 2:
+        raise UsageError(f"{_FORMS}, not a series of {pair!r:.60}.")
+    image, metadata = pair
     values = conditions.metadata(metadata)
     if isinstance(image, Item) and image.path is not None:
         return applying.Row("", values, paths=(image.path,))
