@@ -51,12 +51,19 @@ class PhotoFiles:
 
 
 def picture_files(path: str | os.PathLike[str]) -> list[str]:
-    """A file itself, or the pictures under a folder."""
+    """The pictures that `Index.add` would take at a path: a file, or those under a folder, by name.
+
+    Args:
+        path: A file or a folder.
+
+    >>> len(picture_files("photos"))
+    6
+    """
     root = walk.absolute(path)
     if not os.path.exists(root):
         raise BocError(f"There is no file or folder {os.fsdecode(root)}; check its spelling.")
     if not os.path.isdir(root):
-        return [os.fsdecode(root)]
+        return [os.fsdecode(root)] if os.path.isfile(root) and is_image_file(os.fsdecode(root)) else []
     files = (
         os.fsdecode(os.path.join(listing.folder, name))
         for listing in walk.walk(root)
