@@ -50,7 +50,7 @@ if TYPE_CHECKING:
     from bagofcolors.cleaning.stopping import StoppedError
     from bagofcolors.evaluation.run import evaluate
     from bagofcolors.facade.index import Index
-    from bagofcolors.facade.photos import palette, train
+    from bagofcolors.facade.photos import palette, picture_files, train
     from bagofcolors.facade.pictures import Comparison, Preview, Tint
     from bagofcolors.features.distances import color_distance
     from bagofcolors.features.extraction import local_signature
@@ -58,6 +58,7 @@ if TYPE_CHECKING:
     from bagofcolors.features.model import Model
     from bagofcolors.features.palette import Palette, learn_palette
     from bagofcolors.features.weighting import color_idf, color_signature
+    from bagofcolors.files.copying import copy_files
 
 _HOMES = {
     "Comparison": "facade.pictures",
@@ -71,10 +72,12 @@ _HOMES = {
     "color_histogram": "features.histogram",
     "color_idf": "features.weighting",
     "color_signature": "features.weighting",
+    "copy_files": "files.copying",
     "evaluate": "evaluation.run",
     "learn_palette": "features.palette",
     "local_signature": "features.extraction",
     "palette": "facade.photos",
+    "picture_files": "facade.photos",
     "train": "facade.photos",
 }
 
@@ -126,11 +129,13 @@ __all__ = [
     "color_histogram",
     "color_idf",
     "color_signature",
+    "copy_files",
     "evaluate",
     "learn_palette",
     "local_signature",
     "on_first_compile",
     "palette",
+    "picture_files",
     "train",
 ]
 
