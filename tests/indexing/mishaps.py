@@ -22,7 +22,7 @@ from bagofcolors.cli.app import run
 from bagofcolors.store import merging
 
 PACKAGE = Path(bagofcolors.__file__).parent
-WATCHED = tuple(str(PACKAGE / name) for name in ("store", "indexing", "arrayfile.py"))
+WATCHED = tuple(str(PACKAGE / name) for name in ("store", "indexing", "core/arrayfile.py"))
 STAGES = {
     "IndexFolder.create": "create",
     "Refresh.changes": "walk",

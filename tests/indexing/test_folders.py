@@ -272,8 +272,44 @@ def test_exclusions_are_remembered_and_replaced(boc, photos, tmp_path):
         assert counts(index.add()) == {"unchanged": 2}
         assert counts(index.add(exclude="1.*")) == {"unchanged": 1, "removed": 1}
         assert paths_in(index) == {kept[0]}
-        index.add(photos, exclude=["0.png"])
-        assert paths_in(index) == {kept[1], *shots}
+        assert counts(index.add(photos)) == {"unchanged": 1}
+        (warning,) = index.add(photos, exclude=["0.png"]).warnings
+        assert paths_in(index) == {kept[1], *shots} and "'*/Screenshots', '1.*'" in warning.reason
+        assert f"{photos} (excluding 0.png)" in boc("info").out
+        assert boc("index", "--clear-excludes").code == 0
+        assert paths_in(index) == {*kept, *shots} and index.info().excluded == {}
+
+
+def test_a_folder_named_inside_a_root_keeps_its_exclusions(index, tmp_path):
+    photos = tmp_path / "photos [old]"
+    kept = put(photos / "a", [0])
+    hidden = [put(photos / "a" / name, [seed])[0] for seed, name in enumerate(("private", "tmp"), 1)]
+    index.add(photos, exclude=["a/private/*", "tmp"])
+    index.add(photos / "a")
+    assert paths_in(index) == {*kept}
+    index.add(photos / "a" / "private")  # named itself, so it is wanted
+    assert paths_in(index) == {*kept, hidden[0]}
+
+
+def test_the_summary_says_what_was_passed_over_and_done(boc, photos):
+    put(photos, [0, 1])
+    put(photos / "#snapshot" / "monday", [0])
+    for name in ("a.mp4", "b.MOV", "0.xmp", "letter.pdf", "notes.txt"):
+        (photos / name).write_text("x")
+    rest = "passed over 1 document, 1 other file, 1 sidecar and 2 videos; left out 1 snapshot.\n"
+    assert boc("index", photos, "--model", TINY_MODEL, "--features", "color").out == f"2 added; {rest}"
+    gained = "2 images gained the local channel; 2 images gained the preview channel"
+    assert boc("index", "--features", "all").out == f"2 unchanged; {gained}; {rest}"
+
+
+def test_a_refresh_with_nothing_to_do_leaves_the_revision(index, photos):
+    put(photos, [0])
+    (photos / "notes.txt").touch()
+    empty = index.revision
+    index.add(photos)
+    filled = index.revision
+    index.add(photos)
+    assert empty != filled == index.revision and index.channels == ("color", "local", "preview")
 
 
 def test_a_removed_path_stays_out_until_it_is_named(boc, index, photos):

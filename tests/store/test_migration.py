@@ -182,7 +182,7 @@ def as_format_1_left_it(index):
     """Every content awaits a look at its header, as after the migration."""
     with index._folder.writing() as catalog, catalog.transaction():
         for entry in list(catalog.all_entries()):
-            catalog.mark_undated(entry.digest)
+            catalog.mark_unrevised(entry.digest, undated=True)
 
 
 def test_missed_dates_are_read_from_headers_alone_and_once(tmp_path, monkeypatch):

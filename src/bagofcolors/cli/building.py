@@ -2,27 +2,36 @@
 
 import os
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import Argument, Exit, Option
 
 import bagofcolors
+from bagofcolors import BocError, DamagedError, Info, NoIndexError, Report
 from bagofcolors.cli.flags import ClusterAddress, Db, Json, ModelFile
 from bagofcolors.cli.output import count, emit, name_of, progress_bar, say, size, warn
-from bagofcolors.core.errors import BocError, DamagedError, NoIndexError
-from bagofcolors.core.options import Channels
-from bagofcolors.core.results import Info
 
 
 def index(
     paths: Annotated[list[str] | None, Argument(metavar="PATH", help="Folders or files.")] = None,
     db: Db = None,
-    features: Annotated[Channels | None, Option(help="Colour and keypoints, or colour alone.")] = None,
+    features: Annotated[
+        Literal["all", "color"] | None, Option(help="Colour and keypoints, or colour alone.")
+    ] = None,
     model: ModelFile = None,
     workers: Annotated[int | None, Option(min=1, metavar="N", help="Threads; by default one a core.")] = None,
     exclude: Annotated[
-        list[str] | None, Option(metavar="GLOB", help="Leave out what matches; may be repeated.")
+        list[str] | None, Option(metavar="GLOB", help="Leave out what matches, from now on; may be repeated.")
     ] = None,
+    clear_excludes: Annotated[
+        bool, Option("--clear-excludes", help="Forget the globs of these folders, or of all.")
+    ] = False,
+    videos: Annotated[
+        bool, Option("--videos", help="From now on, look inside videos and animations.")
+    ] = False,
+    documents: Annotated[
+        bool, Option("--documents", help="From now on, look inside PDFs and multi-page TIFFs.")
+    ] = False,
     fine: Annotated[
         bool, Option("--fine", help="Also keep finer keypoints, to find small parts of large pictures.")
     ] = False,
@@ -39,16 +48,12 @@ def index(
 
     Example: boc index ~/Pictures --exclude "*/Screenshots"
     """
-    from bagofcolors.store.folder import IndexFolder
-
     # A mistyped path must not leave an empty index behind.
     missing = [path for path in paths or () if not os.path.exists(os.path.expanduser(path))]
     wanted = {"local": features == "all", "fine": fine, "semantic": semantic or semantic_model is not None}
     try:
-        upgrading = (
-            features == "all" and IndexFolder.at(db).exists()
-        )  # if colour-only, it gains the rest below
-        required = None if upgrading else features
+        # An index that is colour-only gains the rest below.
+        required = None if features == "all" and _exists(db) else features
         opened = bagofcolors.Index.open(
             db, create=bool(paths) and not missing, features=required, model=model, cluster=cluster
         )
@@ -59,7 +64,15 @@ def index(
     with opened, progress_bar() as progress:
         for name in filter(wanted.get, wanted):
             opened.add_channel(name, model=semantic_model if name == "semantic" else None, progress=progress)
-        report = opened.add(*paths or (), exclude=exclude or (), workers=workers, progress=progress)
+        report = opened.add(
+            *paths or (),
+            exclude=exclude or (),
+            clear_excludes=clear_excludes,
+            videos=videos,
+            documents=documents,
+            workers=workers,
+            progress=progress,
+        )
         gaps = _gaps(opened.info()) if any(wanted.values()) else []
     for gap in gaps:
         warn(f"Warning: {gap}; a file gains it once it can be read, and an id when it is added again.")
@@ -69,12 +82,34 @@ def index(
         return emit(report)
     for notice in report.skipped:
         warn(f"Skipped {name_of(notice)}: {notice.reason}")
+    return say(_summary(report))
+
+
+def _exists(db: Path | None) -> bool:
+    try:
+        bagofcolors.Index.open(db).close()
+    except NoIndexError:
+        return False
+    return True
+
+
+def _summary(report: Report) -> str:
     counts = {name: getattr(report, name) for name in ("added", "updated", "moved", "removed", "unchanged")}
     parts = [
         f"{number:,} {name}" for name, number in (counts | {"skipped": len(report.skipped)}).items() if number
     ]
-    others = f"; passed over {count(report.ignored, 'other file')}" if report.ignored else ""
-    return say(f"{', '.join(parts) or 'No pictures found'}{others}.")
+    clauses = [", ".join(parts) or "No pictures found"]
+    clauses += [
+        f"{count(number, 'image')} gained the {name} channel" for name, number in report.gained.items()
+    ]
+    for verb, kinds in (
+        ("described", {"frame": report.frames, "page": report.pages}),
+        ("passed over", report.passed_over),
+        ("left out", report.left_out),
+    ):
+        if listed := [count(number, kind) for kind, number in sorted(kinds.items()) if number]:
+            clauses.append(f"{verb} {' and '.join(filter(None, [', '.join(listed[:-1]), listed[-1]]))}")
+    return "; ".join(clauses) + "."
 
 
 def remove(
@@ -126,10 +161,13 @@ def info(db: Db = None, as_json: Json = False) -> None:
     say(f"Size      {size(facts.bytes)}{each}")
     say(f"Features  {facts.features}")
     say(f"Channels  {', '.join(facts.channels)}" + "".join(f"; {gap}" for gap in _gaps(facts)))
+    if facts.media:
+        say(f"Inside    {' and '.join(f'{medium}s' for medium in facts.media)}")
     say(f"Model     {facts.model}")
     say(f"Format    {facts.format_version}")
     for number, root in enumerate(facts.roots):
-        say(f"{'' if number else 'Folders':10}{root}")
+        globs = ", ".join(facts.excluded.get(root, ()))
+        say(f"{'' if number else 'Folders':10}{root}" + (f" (excluding {globs})" if globs else ""))
     return None
 
 

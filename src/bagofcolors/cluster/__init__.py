@@ -8,7 +8,7 @@ from concurrent.futures import Executor
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
-from bagofcolors.cluster.connection import Connection
+from bagofcolors.cluster.connection import Scheduler
 from bagofcolors.cluster.pool import Pool
 from bagofcolors.cluster.worker import Needs
 from bagofcolors.core.arrayfile import PARTIAL_SUFFIX
@@ -27,7 +27,7 @@ class Cluster:
         """A client that is passed in stays open after `close`."""
         if not importlib.util.find_spec("distributed"):
             raise MissingExtraError("Working on a cluster", "cluster")
-        self._connection = Connection(address_or_client)
+        self._connection = Scheduler(address_or_client)
         self._pool: Pool | None = None
         self._scorers: dict[IndexFolder, Scorer] = {}
 

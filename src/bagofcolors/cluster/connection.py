@@ -18,7 +18,7 @@ POLL = 0.25
 _VERSION = "bagofcolors.core.version:__version__"
 
 
-class Connection:
+class Scheduler:
     def __init__(self, address_or_client: Any) -> None:
         import distributed
 

@@ -9,7 +9,7 @@ from functools import partial
 from typing import Any
 
 from bagofcolors.cluster import worker
-from bagofcolors.cluster.connection import POLL, Connection
+from bagofcolors.cluster.connection import POLL, Scheduler
 
 IDLE_PATIENCE = 30.0  # seconds with no worker at all; long enough for one to be restarted
 
@@ -17,7 +17,7 @@ IDLE_PATIENCE = 30.0  # seconds with no worker at all; long enough for one to be
 class Pool(Executor):
     """Dask runs a dead worker's tasks again elsewhere, and each future still gets one result."""
 
-    def __init__(self, connection: Connection, needs: worker.Needs) -> None:
+    def __init__(self, connection: Scheduler, needs: worker.Needs) -> None:
         self.needs = needs
         self._connection = connection
         self._pending: dict[Future[Any], Future[bytes]] = {}  # ours, and Dask's

@@ -9,7 +9,7 @@ from functools import lru_cache
 import numpy as np
 
 from bagofcolors.cluster import worker
-from bagofcolors.cluster.connection import POLL, Connection
+from bagofcolors.cluster.connection import POLL, Scheduler
 from bagofcolors.core.errors import BocError
 from bagofcolors.scoring.shortlist import Question, Shortlist, combine, score_batch
 from bagofcolors.store.folder import MODEL, IndexFolder
@@ -20,7 +20,7 @@ MOST_MOVES = 3  # of a segment in one search; one that ends every worker it meet
 
 
 class RemoteScorer:
-    def __init__(self, connection: Connection, folder: IndexFolder) -> None:
+    def __init__(self, connection: Scheduler, folder: IndexFolder) -> None:
         self._connection, self._segments = connection, folder.segments
         self._needs = worker.Needs(readable=(str(folder.path / MODEL),))
         self._vetted: frozenset[str] = frozenset()

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from bagofcolors.channels import registry
 from bagofcolors.core.errors import BocError
+from bagofcolors.core.parts import Medium
 from bagofcolors.core.results import Report
 from bagofcolors.core.threads import Progress, silent
 from bagofcolors.facade.base import AnyPath, IndexBase, flatten, folder_of
@@ -13,7 +14,7 @@ from bagofcolors.files import walk
 from bagofcolors.indexing import given, removal, roots, writer
 from bagofcolors.indexing.pipeline import Pipeline
 from bagofcolors.indexing.refresh import Refresh
-from bagofcolors.store import absorbing
+from bagofcolors.store import absorbing, upkeep
 from bagofcolors.store.catalog import ImageId
 from bagofcolors.store.folder import IndexFolder
 from bagofcolors.store.tables.segments import ChannelRecord
@@ -27,6 +28,9 @@ class BuildingMethods(IndexBase):
         self,
         *paths: AnyPath | Iterable[AnyPath],
         exclude: str | Sequence[str] = (),
+        clear_excludes: bool = False,
+        videos: bool = False,
+        documents: bool = False,
         workers: int | None = None,
         progress: Progress = silent,
     ) -> Report:
@@ -34,18 +38,24 @@ class BuildingMethods(IndexBase):
 
         Args:
             paths: Files and folders, or lists of them. With none, all that the index knows.
-            exclude: Globs of what to leave out. They replace those of the paths given, and with no path
-                they are added to every folder's.
+            exclude: Globs of what to leave out, which the index remembers. They replace those of the
+                paths given, and with no path they are added to every folder's.
+            clear_excludes: First forget the globs of the paths given, or with none of every folder.
+            videos: From now on, look inside videos and animations too. It needs the `video` extra.
+            documents: The same for PDFs and TIFF files of several pages, with the `pdf` extra.
             workers: How many threads; by default one a core.
             progress: Called with a stage's name, the work done in it, and its total or None.
         """
         globs, given_paths = roots.checked_globs(exclude), flatten(paths)
+        media: dict[Medium, bool] = {"video": videos, "document": documents}
+        if videos or documents:
+            with self._folder.writing() as catalog, catalog.transaction():
+                catalog.open_media(filter(media.get, media))
         with self._adding(workers, progress) as pipeline:
             catalog, ledger = pipeline.catalog, pipeline.ledger
             if given_paths or not paths:  # an empty list of paths is not a request for all
-                online = roots.choose(
-                    catalog, ledger, [roots.spelling(catalog, p) for p in given_paths], globs
-                )
+                named = [roots.spelling(catalog, path) for path in given_paths]
+                online = roots.choose(catalog, ledger, named, globs, clear_excludes)
                 if self._cluster:
                     self._cluster.require_paths(online)
                 index_folder = walk.absolute(self._folder.path)
@@ -53,7 +63,7 @@ class BuildingMethods(IndexBase):
                     pipeline.run(*changes)
                 roots.review(catalog, ledger)
                 pipeline.backfill.read_files(progress)
-                pipeline.upgrade.run(progress)
+                pipeline.corrections.run(progress)
         return ledger.report
 
     def add_images(
@@ -100,7 +110,7 @@ class BuildingMethods(IndexBase):
             self._put_channel(registry.new_record(name, self._folder.model, choice, progress))
 
     def remove(self, *paths: AnyPath | Iterable[AnyPath], ids: Iterable[ImageId] = ()) -> int:
-        """Forget images and their metadata, and return how many went. No file is touched.
+        """Forget images, with their metadata and previews, and return how many went. No file is touched.
 
         Args:
             paths: Files and folders, which stay out until they are named to `add` again.
@@ -108,7 +118,9 @@ class BuildingMethods(IndexBase):
         """
         named, images = flatten(paths), given.image_ids(ids)
         with self._writing() as pipeline, (catalog := pipeline.catalog).transaction():
-            return removal.remove(catalog, named) + sum(map(catalog.drop_image, images))
+            count = removal.remove(catalog, named) + sum(map(catalog.drop_image, images))
+            removal.erase(self._folder, catalog)
+        return count
 
     def merge(self, *others: IndexBase | AnyPath) -> int:
         """Take in other indexes without reading a photo, and return how many images that added or replaced.
@@ -142,8 +154,12 @@ class BuildingMethods(IndexBase):
     @contextmanager
     def _adding(self, workers: int | None, progress: Progress) -> Iterator[Pipeline]:
         """Only adding repairs, since only its report can say what was lost."""
-        for name in registry.FEATURES[registry.features_of(self._folder.setup.channels)]:
-            self.add_channel(name)  # an older index lacks those that came later
+        model_id, channels = self._folder.setup
+        for name in registry.FEATURES[registry.features_of(channels)]:
+            if name not in channels:  # an older index lacks those that came later
+                with self._folder.writing():
+                    upkeep.restore_model(self._folder, model_id, self._given_model)
+                self.add_channel(name)
         with self._writing(workers, progress) as pipeline:
             pipeline.ledger.report.warnings += writer.repair(
                 self._folder, pipeline.catalog, self._given_model

@@ -22,7 +22,7 @@ def make_filter(
     folders = [] if under is None else flatten([under])
     conditions.require_few_alternatives(folders, "folders")
     return Filter(
-        frozenset(spelling for path in folders for spelling in walk.spellings(path)) or None,
+        tuple(frozenset(walk.spellings(path)) for path in folders),
         None if within is None else frozenset(image_ids(within)),
         () if taken is None else conditions.periods(taken),
         () if where is None else conditions.where(where),

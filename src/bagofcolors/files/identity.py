@@ -30,10 +30,14 @@ def content_digest(source: "ImageSource") -> bytes:
     """The hash of a file's bytes, or of the pixels of an image in memory and of what gives them meaning."""
     if isinstance(source, str | os.PathLike):
         return file_digest(source)
+    from PIL import Image
+
     if isinstance(source, bytes | bytearray | memoryview):
         parts = [bytes(source)]
     elif isinstance(source, np.ndarray):
         parts = [repr((source.shape, source.dtype.str)).encode(), source.tobytes()]
+    elif not isinstance(source, Image.Image):
+        raise TypeError("A frame or a page has no digest but that of its file.")
     else:
         notes = [source.info.get(key) for key in ("icc_profile", "exif", "transparency")]
         parts = [source.tobytes(), repr((source.mode, source.size, source.getpalette(None), notes)).encode()]

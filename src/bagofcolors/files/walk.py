@@ -1,6 +1,7 @@
 """Finding files. Paths are bytes, so that any name is kept exactly."""
 
 import fnmatch
+import glob
 import os
 import re
 import stat
@@ -11,7 +12,7 @@ from typing import NamedTuple
 from bagofcolors.files import libraries
 from bagofcolors.files.paths import absolute, is_under, lineage, real, spellings
 from bagofcolors.files.status import Found, examine, found, found_at, is_link, status_of
-from bagofcolors.files.transient import transient_kind
+from bagofcolors.files.transient import Transience, is_dataless, transience, transient_kind
 
 __all__ = [
     "NOT_A_FILE",
@@ -21,7 +22,9 @@ __all__ = [
     "absolute",
     "examine",
     "found",
+    "globs_below",
     "has_content",
+    "is_mount",
     "is_under",
     "lineage",
     "spellings",
@@ -41,6 +44,23 @@ class Listing(NamedTuple):
     files: dict[bytes, Found]
     problems: list[tuple[bytes, str]]  # a path and what is wrong with it
     unreachable: list[bytes]  # paths that may well be there, but cannot be looked at now
+    mounts: list[bytes]  # subfolders that are on another drive
+    left_out: list[Transience]  # one for each snapshot folder, recycle bin and cloud placeholder
+
+    @classmethod
+    def empty(cls, folder: bytes) -> "Listing":
+        return cls(folder, {}, [], [], [], [])
+
+
+def is_mount(folder: bytes) -> bool:
+    try:
+        return _device(folder) != _device(os.path.dirname(folder))
+    except OSError:
+        return False
+
+
+def _device(folder: bytes) -> int:
+    return os.stat(folder).st_dev
 
 
 def has_content(folder: bytes) -> bool:
@@ -55,17 +75,24 @@ def has_content(folder: bytes) -> bool:
 def walk(root: bytes, exclude: Sequence[str] = (), skip: Container[bytes] = ()) -> Iterator[Listing]:
     """List each folder under `root`, leaving out the paths in `skip` and what a glob in `exclude` matches.
 
-    Folders of files that were set aside, and the caches of other programs' libraries, are left out too.
+    Also left out are files that were set aside, the caches of other programs, and what is transient.
     A root that is a file is listed alone, in its folder.
     """
     is_file = os.path.isfile(root)
     if _is_set_aside(os.path.realpath(root)):
-        yield Listing(os.path.dirname(root) if is_file else root, {}, [(root, _SET_ASIDE)], [])
+        yield Listing.empty(os.path.dirname(root) if is_file else root)._replace(
+            problems=[(root, _SET_ASIDE)]
+        )
         return
     if is_file:
         with suppress(OSError):
             folder, name = os.path.split(root)
-            yield Listing(folder, {name: examine(root)}, [], [])
+            listing = Listing.empty(folder)
+            if is_dataless(os.stat(root)):
+                listing.left_out.append("cloud placeholder")
+            else:
+                listing.files[name] = examine(root)
+            yield listing
             return
     excluded = _matcher(root, exclude) if exclude else None
     visited: set[bytes] = set()
@@ -79,8 +106,12 @@ def walk(root: bytes, exclude: Sequence[str] = (), skip: Container[bytes] = ()) 
         for entry in sorted(subfolders, key=lambda entry: entry.name, reverse=True):
             if not is_link(entry):
                 waiting.append((entry.path, os.path.join(unlinked, entry.name)))
+                if is_mount(entry.path):
+                    listing.mounts.append(entry.path)
             elif is_under(unlinked, target := real(entry.path)) or is_under(root, target):
                 listing.problems.append((entry.path, "The link leads back to a folder above it."))
+            elif (kind := transience(os.path.join(target, b""))) and not transience(os.path.join(root, b"")):
+                listing.left_out.append(kind)
             elif not (is_under(target, root) or _is_set_aside(target) or _is_skipped(target, skip)):
                 waiting.append((entry.path, target))
         yield listing
@@ -94,6 +125,17 @@ def _is_skipped(path: bytes, skip: Container[bytes]) -> bool:
     return any(above in skip for above in lineage(path))
 
 
+def globs_below(root: bytes, globs: Sequence[str], inner: bytes) -> list[str]:
+    """A root's globs, written for a new root inside it; but for those that would leave out all of that."""
+    top, anything = glob.escape(os.fsdecode(root)), os.path.join(inner, b"\1")
+
+    def anchored(one: str) -> str:
+        from_root = "/" in one.replace(os.sep, "/").rstrip("/") and not one.startswith(("*", "~"))
+        return os.path.join(top, one.removeprefix("./")) if from_root and not os.path.isabs(one) else one
+
+    return [anchored(one) for one in globs if not _matcher(root, [one])(anything)]
+
+
 def _matcher(root: bytes, globs: Sequence[str]) -> Callable[[bytes], bool]:
     """A glob is tried on the name, on the path from the root and on the whole path."""
 
@@ -101,7 +143,7 @@ def _matcher(root: bytes, globs: Sequence[str]) -> Callable[[bytes], bool]:
         """On Windows, either slash and either case mean the same."""
         return os.path.normcase(text).replace(os.path.sep, "/")
 
-    patterns = (plain(os.path.expanduser(glob)).removeprefix("./").rstrip("/") for glob in globs)
+    patterns = (plain(os.path.expanduser(one)).removeprefix("./").rstrip("/") for one in globs)
     matches, start = (
         re.compile("|".join(map(fnmatch.translate, patterns))).match,
         len(os.path.join(root, b"")),
@@ -115,38 +157,46 @@ def _list(
     folder: bytes, skip: Container[bytes], excluded: Callable[[bytes], bool] | None
 ) -> tuple[Listing, list[os.DirEntry[bytes]]]:
     """One folder's listing, and its subfolders."""
+    listing, subfolders = Listing.empty(folder), list[os.DirEntry[bytes]]()
     try:
         with os.scandir(folder) as scan:
             entries = list(scan)
     except OSError as error:
-        return Listing(folder, {}, [(folder, f"The folder cannot be read ({error.strerror}).")], [folder]), []
-    listing, subfolders = Listing(folder, {}, [], []), list[os.DirEntry[bytes]]()
+        listing.problems.append((folder, f"The folder cannot be read ({error.strerror})."))
+        listing.unreachable.append(folder)
+        return listing, subfolders
     if any(entry.name == _MARK for entry in entries):
         return listing, subfolders
     for entry in entries:
         name, path = entry.name, entry.path
-        if (
-            name.startswith(b".")
-            or name in CLUTTER
-            or transient_kind(name)
-            or path in skip
-            or (excluded and excluded(path))
-        ):
+        if name in CLUTTER or path in skip or (excluded and excluded(path)):
+            continue
+        if name.startswith(b"."):
+            # Older versions of macOS leave only .NAME.icloud of a file that is in the cloud.
+            if name.endswith(b".icloud"):
+                listing.left_out.append("cloud placeholder")
+            elif kind := transient_kind(name):
+                listing.left_out.append(kind)
             continue
         try:
             status = status_of(entry)
         except OSError as error:
-            kind = "The link is broken" if os.path.islink(path) else "It cannot be read"
-            listing.problems.append((path, f"{kind} ({error.strerror})."))
+            fault = "The link is broken" if os.path.islink(path) else "It cannot be read"
+            listing.problems.append((path, f"{fault} ({error.strerror})."))
             # A link whose target's whole folder is gone may lead to an unplugged drive.
             deleted = isinstance(error, FileNotFoundError)
             if not deleted or not has_content(os.path.dirname(os.path.realpath(path))):
                 listing.unreachable.append(path)
             continue
         if stat.S_ISREG(status.st_mode):
-            listing.files[name] = found_at(path, status, entry.is_symlink())
+            if is_dataless(status):
+                listing.left_out.append("cloud placeholder")
+            else:
+                listing.files[name] = found_at(path, status, entry.is_symlink())
         elif stat.S_ISDIR(status.st_mode):
-            if not libraries.is_cache(path):
+            if kind := transient_kind(name):
+                listing.left_out.append(kind)
+            elif not libraries.is_cache(path):
                 subfolders.append(entry)
         else:
             listing.problems.append((path, NOT_A_FILE))

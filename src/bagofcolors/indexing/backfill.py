@@ -3,23 +3,35 @@
 import os
 from collections import defaultdict
 from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 from bagofcolors.core.arrays import Flags
 from bagofcolors.core.threads import Progress
+from bagofcolors.files.transient import is_dataless
 from bagofcolors.indexing import tasks
 from bagofcolors.indexing.batches import TASKS_PER_WORKER, Batcher
 from bagofcolors.indexing.compaction import Compactor
 from bagofcolors.indexing.dispatch import Dispatcher
-from bagofcolors.indexing.ledger import Ledger
-from bagofcolors.indexing.tasks import Extended, File, Item
+from bagofcolors.indexing.ledger import Ledger, tally
+from bagofcolors.indexing.tasks import Extended, FileJob, Item
 from bagofcolors.store.catalog import Catalog
 from bagofcolors.store.segment import Segment
 from bagofcolors.store.snapshot import RowRef
 
 TWINS_TRIED = 8
+
+
+def file_with(catalog: Catalog, digest: bytes) -> FileJob | None:
+    """One that should have that content, and can be read without downloading it."""
+    for path, found in catalog.files_with(digest, True, TWINS_TRIED):
+        with suppress(OSError):
+            if os.access(path, os.R_OK) and not is_dataless(os.stat(path)):
+                return FileJob(path, found)
+    return None
 
 
 class Backfill:
@@ -53,7 +65,8 @@ class Backfill:
         for (segment, row), item in items.items():
             gaps = self._gaps.get(segment, {})
             if names := tuple(name for name, rows in gaps.items() if rows[row]):
-                wanted[segment, names][row] = item
+                part = self._segments[segment].part(row)
+                wanted[segment, names][row] = replace(item, part=part) if isinstance(item, FileJob) else item
                 for name in names:
                     gaps[name][row] = False
         for (segment, names), rows in wanted.items():
@@ -63,7 +76,7 @@ class Backfill:
         """Fill every gap whose content has a file that is there."""
         lacking = {}
         for number, gaps in self._gaps.items():
-            rows = np.logical_or.reduce(list(gaps.values())) & self._segments[number].pictures()
+            rows = np.logical_or.reduce(list(gaps.values()))
             rows[self._catalog.dead_rows(number)] = False
             lacking[number] = np.flatnonzero(rows)
         total, batcher = self._done + sum(map(len, lacking.values())), Batcher(self._dispatcher.workers)
@@ -71,21 +84,17 @@ class Backfill:
         for number, rows in lacking.items():
             batch: dict[RowRef, Item] = {}
             for row in rows.tolist():
-                if not (file := self._file_with(self._segments[number].digest(row))):
+                if not (file := file_with(self._catalog, self._segments[number].digest(row))):
                     self._done += 1
                     continue
                 batch[number, row] = file
-                if batcher.add(file):
+                if batcher.add(replace(file, part=self._segments[number].part(row))):
                     batcher.take()
                     self.offer(batch)
                     batch = {}
                     self._dispatcher.drain(TASKS_PER_WORKER * self._dispatcher.workers)
             self.offer(batch)
         self._dispatcher.drain()
-
-    def _file_with(self, digest: bytes) -> File | None:
-        files = (File(*both) for both in self._catalog.files_with(digest, True, TWINS_TRIED))
-        return next((file for file in files if os.access(file.path, os.R_OK)), None)
 
     def _submit(self, segment: int, names: tuple[str, ...], items: dict[int, Item]) -> None:
         then = partial(self._extended, segment, names, items)
@@ -100,6 +109,10 @@ class Backfill:
             self._ledger.warn(
                 items[row], f"It still lacks the {' and '.join(names)} channel: {problem.reason}"
             )
+        firsts = [row for row in result.rows if self._segments[segment].key(row).position is None]
+        for name in names if firsts else ():
+            entries = (self._catalog.count_entries_of(self._segments[segment].digest(row)) for row in firsts)
+            tally(self._ledger.report.gained, name, sum(entries))
         settled = {*result.rows, *result.problems}
         self._done += len(settled)
         if rest := {row: item for row, item in items.items() if row not in settled}:

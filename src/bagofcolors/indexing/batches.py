@@ -1,6 +1,6 @@
 """How much work goes into one task."""
 
-from bagofcolors.indexing.tasks import File, Item
+from bagofcolors.indexing.tasks import FileJob, Given, Item
 
 BATCH_ITEMS = 32
 FILE_BYTES = 96 << 20
@@ -19,12 +19,12 @@ class Batcher:
     def add(self, item: Item) -> bool:
         """Return whether the batch is full."""
         self._batch.append(item)
-        self._size += item.found.size if isinstance(item, File) else item.size
+        self._size += item.size if isinstance(item, Given) else 0 if item.part else item.found.size
         self._seen += 1
         left = self._seen if self._total is None else self._total - self._seen + len(self._batch)
         most = min(BATCH_ITEMS, min(self._seen - 1, left) // (2 * self._workers))
         return len(self._batch) >= most or self._size >= (
-            FILE_BYTES if isinstance(item, File) else GIVEN_BYTES
+            FILE_BYTES if isinstance(item, FileJob) else GIVEN_BYTES
         )
 
     def take(self) -> list[Item]:

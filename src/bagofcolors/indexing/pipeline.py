@@ -3,23 +3,27 @@
 Items are hashed first, and only content that the index has never seen is described.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import partial
 from math import inf
 
 from bagofcolors.channels.registry import specs_of
 from bagofcolors.core.threads import Progress, silent
+from bagofcolors.files.status import Found
 from bagofcolors.indexing import tasks
 from bagofcolors.indexing.backfill import Backfill
 from bagofcolors.indexing.batches import TASKS_PER_WORKER, Batcher
 from bagofcolors.indexing.compaction import Compactor
+from bagofcolors.indexing.corrections import Corrections
 from bagofcolors.indexing.dispatch import Dispatcher
 from bagofcolors.indexing.ledger import Ledger
-from bagofcolors.indexing.tasks import Described, Given, Item, Problem
-from bagofcolors.indexing.upgrading import Upgrade
-from bagofcolors.indexing.waiting import meanwhile
+from bagofcolors.indexing.outside_dates import update_outside_dates
+from bagofcolors.indexing.parts import PartIndexer
+from bagofcolors.indexing.tasks import Described, FileJob, Given, Item, Problem
+from bagofcolors.indexing.trickle import meanwhile
 from bagofcolors.store.catalog import Catalog, ImageId
 from bagofcolors.store.folder import IndexFolder
+from bagofcolors.store.tables.parts import FROM_THE_START
 
 
 class Pipeline:
@@ -29,10 +33,11 @@ class Pipeline:
         self.catalog, self.ledger = catalog, Ledger(catalog)
         self._dispatcher, self._progress = dispatcher, progress
         model_id, channels = folder.setup_in(catalog)
-        self._context = tasks.WorkerContext(folder.path, model_id, specs_of(channels))
+        self._context = tasks.WorkerContext(folder.path, model_id, specs_of(channels), catalog.opened_media())
         self._compactor = Compactor(self._context, catalog, dispatcher)
         self.backfill = Backfill(self._context, catalog, self.ledger, dispatcher, self._compactor)
-        self.upgrade = Upgrade(self._context, catalog, dispatcher, self._compactor)
+        self.corrections = Corrections(self._context, catalog, dispatcher, self._compactor)
+        self._parts = PartIndexer(self._context, catalog, self.ledger, dispatcher, self._compactor)
         self._batcher = Batcher(dispatcher.workers)
         self._waiting: dict[bytes, list[Item]] = {}  # by the content that a worker is describing
         self._open_ids: set[ImageId] = set()
@@ -49,10 +54,18 @@ class Pipeline:
             self._hand_out(items)
         self._identify(self._batcher.take())
         self._dispatcher.drain()
+        if total is not None:
+            with self.catalog.transaction():
+                self.ledger.settle_moves()
+            update_outside_dates(self.catalog, self._context.segments, self._progress)
+            self._parts.run(self._progress)
+
+    def add_files(self, files: Mapping[bytes, Found]) -> None:
+        """Of any kind, as a refresh would that had found them."""
+        self.run((FileJob(*file) for file in files.items()), len(files))
 
     def finish(self) -> None:
-        with self.catalog.transaction():
-            self.ledger.close()
+        self.ledger.close()
         self._compactor.finish()
 
     def _hand_out(self, items: Iterable[Item]) -> None:
@@ -77,7 +90,9 @@ class Pipeline:
 
     def _identify(self, batch: list[Item]) -> None:
         if batch:
-            self._dispatcher.submit(partial(self._identified, batch), tasks.identify, batch)
+            self._dispatcher.submit(
+                partial(self._identified, batch), tasks.identify, batch, self._context.media
+            )
 
     def _identified(self, items: list[Item], outcomes: list[bytes | Problem]) -> None:
         new, known = [], {}
@@ -100,7 +115,10 @@ class Pipeline:
         with self.catalog.transaction():
             if written := result.written:
                 self.catalog.add_segment(written)
+                self.ledger.count_parts(written.keys)
                 for digest in written.digests:
+                    if self._context.media:
+                        self.catalog.set_reached(digest, FROM_THE_START)
                     for item in self._waiting.pop(digest):
                         self._settle(item, digest, result.warnings.get(digest))
             for digest, problem in result.problems.items():

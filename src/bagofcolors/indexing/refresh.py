@@ -9,8 +9,9 @@ from bagofcolors.core.threads import Progress
 from bagofcolors.files import walk
 from bagofcolors.files.identity import is_untouched
 from bagofcolors.files.walk import Found, Listing
-from bagofcolors.indexing.ledger import Ledger
-from bagofcolors.indexing.tasks import File, decoders
+from bagofcolors.indexing.ledger import Ledger, tally
+from bagofcolors.indexing.mounts import is_unplugged
+from bagofcolors.indexing.tasks import FileJob, decoders
 from bagofcolors.store.catalog import Catalog
 from bagofcolors.store.tables.files import Known
 
@@ -24,7 +25,7 @@ class Refresh:
         self._seen = 0
 
     @contextmanager
-    def changes(self, roots: Sequence[bytes]) -> Iterator[tuple[Iterator[File], int]]:
+    def changes(self, roots: Sequence[bytes]) -> Iterator[tuple[Iterator[FileJob], int]]:
         """Walk these roots and drop what is gone; yield the files to read, and their number."""
         # A nameless database spills to disk, so ten million new files take no more memory than ten.
         with closing(sqlite3.connect("")) as queue:
@@ -38,7 +39,7 @@ class Refresh:
                     self._catalog.drop_empty_folders(root)
             (count,) = queue.execute("SELECT count(*) FROM files").fetchone()
             rows = queue.execute("SELECT * FROM files")
-            yield (File(path, Found(*status)) for path, *status in rows), count
+            yield (FileJob(path, Found(*status)) for path, *status in rows), count
 
     def _visit(self, root: bytes) -> Iterator[list[tuple[object, ...]]]:
         """Yield each folder's changed files."""
@@ -54,7 +55,22 @@ class Refresh:
                 above in unreachable or above in roots for above in below_root
             )
 
+        def lose(paths: Iterable[bytes]) -> None:
+            for path in filter(gone, paths):
+                if any(walk.is_under(path, mount) for mount in unplugged):
+                    self._catalog.set_online([path], False)
+                else:
+                    self._ledger.drop(path)
+
+        mounts = set(filter(gone, self._catalog.mounts(root) - {root}))
+        unplugged = set(filter(is_unplugged, mounts))
+        unreachable.update(mount for mount in unplugged if not walk.has_content(mount))
+        self._catalog.set_online(unreachable, False)
         for listing in walk.walk(root, roots[root], skip):
+            for kind in listing.left_out:
+                tally(self._ledger.report.left_out, kind)
+            for mount in set(listing.mounts) - mounts:
+                self._catalog.note_mount(mount, True)
             for path, reason in listing.problems:
                 self._ledger.skip(path, reason)
             self._catalog.set_online(listing.unreachable, False)
@@ -62,16 +78,17 @@ class Refresh:
             unvisited.discard(listing.folder)
             alone = len(listing.folder) < len(root)  # the root is a file
             known = self._catalog.files_in(listing.folder, os.path.basename(root) if alone else None)
-            self._drop(filter(gone, _paths(listing.folder, known.keys() - listing.files.keys())))
+            lose(_paths(listing.folder, known.keys() - listing.files.keys()))
             yield self._compare(listing, known)
         for folder in filter(gone, unvisited):
-            self._drop(filter(gone, _paths(folder, self._catalog.files_in(folder))))
+            lose(_paths(folder, self._catalog.files_in(folder)))
+        for mount in unplugged:
+            if self._catalog.has_files_under(mount, offline=True):
+                self._ledger.unplugged.add(mount)
+            elif not walk.is_mount(mount):  # it is an ordinary folder now
+                self._catalog.note_mount(mount, False)
         if os.path.isdir(root):
             self._ledger.drop(root)  # it may have been a file
-
-    def _drop(self, paths: Iterable[bytes]) -> None:
-        for path in paths:
-            self._ledger.drop(path)
 
     def _compare(self, listing: Listing, known: dict[bytes, Known]) -> list[tuple[object, ...]]:
         changed, unchanged = [], 0

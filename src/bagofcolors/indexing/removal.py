@@ -1,11 +1,17 @@
 """Forgetting paths, and keeping them out of later refreshes."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
+from bagofcolors.channels import registry
 from bagofcolors.core.errors import BocError
 from bagofcolors.files import walk
 from bagofcolors.store.catalog import Catalog
+from bagofcolors.store.erasure import erase_dead_rows
+from bagofcolors.store.folder import IndexFolder
+from bagofcolors.store.layer import Merger
+
+PICTORIAL = ("preview",)
 
 
 def remove(catalog: Catalog, paths: Sequence[str | os.PathLike[str]]) -> int:
@@ -22,11 +28,28 @@ def remove(catalog: Catalog, paths: Sequence[str | os.PathLike[str]]) -> int:
     return count
 
 
+def erase(folder: IndexFolder, catalog: Catalog) -> None:
+    """Leave nothing that shows a picture which has no entry any more."""
+    model_id, records = folder.setup_in(catalog)
+
+    def merger(name: str) -> Merger:
+        return registry.specs_of(records)[name].open(folder.model_with(model_id))
+
+    forget_thumbnails(erase_dead_rows(folder, catalog, PICTORIAL, merger))
+
+
+def forget_thumbnails(digests: Iterable[bytes]) -> None:
+    if keys := [digest.hex() for digest in digests]:
+        from bagofcolors.images import thumbnails
+
+        thumbnails.forget(keys)
+
+
 def _known_spellings(catalog: Catalog, path: str | os.PathLike[str]) -> list[bytes]:
     known = [
         spelling
         for spelling in walk.spellings(path)
-        if catalog.count_under(spelling)
+        if catalog.has_files_under(spelling)
         or catalog.roots(spelling)
         or (os.path.lexists(spelling) and any(map(catalog.is_root, walk.lineage(spelling))))
     ]

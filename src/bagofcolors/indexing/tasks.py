@@ -3,20 +3,24 @@
 import importlib.util
 import os
 import time
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from bagofcolors.channels.registry import ChannelSpec
 from bagofcolors.containers.formats import is_image_file
+from bagofcolors.containers.media import medium_of
 from bagofcolors.core.arrays import Integers
 from bagofcolors.core.errors import ImageError, MissingExtraError
+from bagofcolors.core.parts import FilePart, Medium
 from bagofcolors.core.version import __version__
 from bagofcolors.features.description import Basics
+from bagofcolors.features.model import Model
 from bagofcolors.files.identity import content_digest, is_unchanged
 from bagofcolors.files.walk import Found
 from bagofcolors.images.failures import TransientImageError, decoder_versions
@@ -24,15 +28,17 @@ from bagofcolors.store import merging
 from bagofcolors.store.catalog import ImageId
 from bagofcolors.store.folder import SEGMENTS, load_model
 from bagofcolors.store.layer import Packed, save_layer
-from bagofcolors.store.segment import Segment
+from bagofcolors.store.segment import Segment, StoredPart
 from bagofcolors.store.tables.files import PASSED_OVER
 from bagofcolors.store.tables.segments import FileRecord, SegmentRecord, Written
 
 if TYPE_CHECKING:
     from bagofcolors.channels.protocol import Channel
+    from bagofcolors.features.extraction import Prepared
     from bagofcolors.images.decode import ImageSource
 
 TASK_SECONDS = 5  # a task hands back what it has not reached by then, which bounds what a crash can cost
+Key = TypeVar("Key")
 cached_model = lru_cache(maxsize=2)(load_model)
 
 
@@ -42,20 +48,28 @@ class WorkerContext(NamedTuple):
     folder: Path
     model_id: str
     specs: Mapping[str, ChannelSpec]
+    media: frozenset[Medium] = frozenset()  # that the index looks into
+
+    @property
+    def model(self) -> Model:
+        return cached_model(self.folder, self.model_id)
 
     @property
     def segments(self) -> Path:
         return self.folder / SEGMENTS
 
     def channels(self) -> dict[str, "Channel"]:
-        model = cached_model(self.folder, self.model_id)
-        return {name: spec.open(model) for name, spec in self.specs.items()}
+        return {name: spec.open(self.model) for name, spec in self.specs.items()}
 
 
 @dataclass(frozen=True)
-class File:
+class FileJob:
     path: bytes
     found: Found
+    part: FilePart | None = None  # if only this frame or page is wanted
+
+
+File = FileJob
 
 
 @dataclass(frozen=True)
@@ -68,7 +82,7 @@ class Given:
     metadata: Mapping[str, str] | None = None
 
 
-Item = File | Given
+Item = FileJob | Given
 
 
 class Problem(NamedTuple):
@@ -92,16 +106,38 @@ class Extended(NamedTuple):
     problems: dict[int, Problem]
 
 
-class _Extracted(NamedTuple):
-    images: dict[Any, Basics]
-    packed: dict[str, Packed]
-    problems: dict[Any, Problem]
-    warnings: dict[Any, str]
+class Extractor:
+    """The named channels' descriptions of some pictures, each under a key of the caller's."""
+
+    def __init__(self, context: WorkerContext, names: Collection[str]) -> None:
+        self._channels, self._names = context.channels(), names
+        self._found: list[dict[str, Any]] = []
+        self.images: dict[Any, Basics] = {}
+        self.warnings: dict[Any, str] = {}
+
+    def decode(self, source: Any) -> dict[str, "Prepared"]:
+        from bagofcolors.channels.protocol import Pictures
+
+        pictures = Pictures(source, self._channels.values())
+        return {name: pictures.at(self._channels[name].area) for name in self._names}
+
+    def add(self, key: object, decoded: Mapping[str, "Prepared"]) -> None:
+        from bagofcolors.features.extraction import basics
+
+        self._found.append({name: self._channels[name].extract(image) for name, image in decoded.items()})
+        first = next(iter(decoded.values()))
+        self.images[key] = basics(first)
+        if first.picture.warning:
+            self.warnings[key] = first.picture.warning
+
+    def packed(self) -> dict[str, Packed]:
+        names = self._names if self._found else ()
+        return {name: self._channels[name].pack([one[name] for one in self._found]) for name in names}
 
 
 def reading_extras() -> frozenset[str]:
     """Those installed here that decide which files can be read."""
-    modules = {"raw": "rawpy", "jxl": "imagecodecs"}
+    modules = {"raw": "rawpy", "jxl": "imagecodecs", "video": "av", "pdf": "pypdfium2"}
     return frozenset(extra for extra, module in modules.items() if importlib.util.find_spec(module))
 
 
@@ -110,23 +146,37 @@ def decoders() -> str:
     return " ".join([__version__, *sorted(reading_extras()), decoder_versions()])
 
 
-def identify(items: list[Item]) -> list[bytes | Problem]:
+def identify(items: list[Item], media: frozenset[Medium]) -> list[bytes | Problem]:
     """Each item's content hash."""
-    return [_digest(item) for item in items]
+    return [_digest(item, media) for item in items]
 
 
 def describe(context: WorkerContext, items: dict[bytes, Item]) -> Described:
-    """Write new contents as a segment, with every channel."""
-    images, packed, problems, warnings = _extract(context, context.specs, items)
-    segment = Segment.of(list(images), list(images.values()), packed) if images else None
-    return Described(segment.save(context.segments) if segment else None, problems, warnings)
+    """Write new contents as a segment, with every channel. Of a video or a PDF, that is its first part."""
+    extractor, parts = Extractor(context, context.specs), dict[bytes, FilePart]()
+
+    def read(digest: bytes, item: Item) -> dict[str, "Prepared"]:
+        if isinstance(item, Given) or not _is_opened(item, context.media):
+            return extractor.decode(_source(item))
+        from bagofcolors.features.keyframes import chosen_parts
+
+        with closing(chosen_parts(os.fsdecode(item.path), 0, context.model.palette)) as chosen:
+            for parts[digest], source in chosen:
+                return extractor.decode(source)
+        raise ImageError("The file has neither frames nor pages.")
+
+    problems = _extract(extractor, items, read)
+    keys = [StoredPart(one, parts[one], later=False) if one in parts else one for one in extractor.images]
+    segment = Segment.of(keys, list(extractor.images.values()), extractor.packed()) if keys else None
+    return Described(segment.save(context.segments) if segment else None, problems, extractor.warnings)
 
 
 def extend(context: WorkerContext, names: Collection[str], items: dict[int, Item]) -> Extended:
     """Write a layer of each named channel, for some rows of one segment."""
-    images, packed, problems, _ = _extract(context, names, items)
-    rows = list(images)
-    layers = [save_layer(context.segments, name, np.array(rows), own) for name, own in packed.items()]
+    extractor = Extractor(context, names)
+    problems = _extract(extractor, items, lambda _, item: extractor.decode(_source(item)))
+    rows = list(extractor.images)
+    layers = [save_layer(context.segments, n, np.array(rows), own) for n, own in extractor.packed().items()]
     return Extended(layers, rows, problems)
 
 
@@ -144,52 +194,62 @@ def merge_layers(context: WorkerContext, record: SegmentRecord, name: str) -> Fi
     return merging.merge_layers(sources, rows, name, context.channels()[name], context.segments)
 
 
-def _extract(context: WorkerContext, names: Collection[str], items: Mapping[Any, Item]) -> _Extracted:
-    from bagofcolors.channels.protocol import Pictures
-    from bagofcolors.features.extraction import basics
-
-    channels, deadline = context.channels(), time.monotonic() + TASK_SECONDS
-    result, found = _Extracted({}, {}, {}, {}), []
+def _extract(
+    extractor: Extractor, items: Mapping[Key, Item], read: Callable[[Key, Item], dict[str, "Prepared"]]
+) -> dict[Key, Problem]:
+    problems, deadline = {}, time.monotonic() + TASK_SECONDS
     for key, item in items.items():
-        source = os.fsdecode(item.path) if isinstance(item, File) else item.image
-        assert not isinstance(source, Problem)  # `identify` has turned it away
-        pictures = Pictures(source, channels.values())
         try:
-            decoded = {name: pictures.at(channels[name].area) for name in names}
+            decoded = read(key, item)
         except (ImageError, MissingExtraError) as error:
-            lasting = not isinstance(error, TransientImageError)
-            result.problems[key] = _changed(item) or Problem(str(error), lasting)
+            problems[key] = changed(item) or problem_of(error)
         else:
-            if problem := _changed(item):
-                result.problems[key] = problem
+            if problem := changed(item):
+                problems[key] = problem
             else:
-                found.append({name: channels[name].extract(image) for name, image in decoded.items()})
-                first = next(iter(decoded.values()))
-                result.images[key] = basics(first)
-                if first.picture.warning:
-                    result.warnings[key] = first.picture.warning
+                extractor.add(key, decoded)
         if time.monotonic() > deadline:
             break
-    if found:
-        result.packed.update({name: channels[name].pack([one[name] for one in found]) for name in names})
-    return result
+    return problems
 
 
-def _digest(item: Item) -> bytes | Problem:
+def _source(item: Item) -> object:
+    if isinstance(item, Given):
+        return item.image  # `identify` has turned it away if it is a problem
+    if item.part:
+        from bagofcolors.images.parts import PartOf
+
+        return PartOf(os.fsdecode(item.path), item.part)
+    return os.fsdecode(item.path)
+
+
+def _is_opened(file: FileJob, media: frozenset[Medium]) -> bool:
+    """Whether it is a video or a PDF, and the index looks into those. If unreadable, decoding will say so."""
+    with suppress(OSError):
+        return bool(media) and medium_of(os.fsdecode(file.path)) in media
+    return False
+
+
+def _digest(item: Item, media: frozenset[Medium]) -> bytes | Problem:
     try:
         if isinstance(item, Given):
             return item.image if isinstance(item.image, Problem) else content_digest(item.image)
         path = os.fsdecode(item.path)
-        return content_digest(path) if is_image_file(path) else Problem(PASSED_OVER, True)
+        wanted = is_image_file(path) or (media and medium_of(path) in media)
+        return content_digest(path) if wanted else Problem(PASSED_OVER, True)
     except OSError as error:
         return unreadable(error)
+
+
+def problem_of(error: Exception) -> Problem:
+    return Problem(str(error), not isinstance(error, TransientImageError))
 
 
 def unreadable(error: Exception) -> Problem:
     return Problem(f"It cannot be read ({getattr(error, 'strerror', None) or error}).", False)
 
 
-def _changed(item: Item) -> Problem | None:
+def changed(item: Item) -> Problem | None:
     """Features must belong to the bytes that were hashed."""
     if isinstance(item, Given) or is_unchanged(item.path, item.found):
         return None

@@ -46,11 +46,9 @@ def absorb(
         for name in [name for name in snapshot.channels if name not in catalog.channels()]:
             catalog.put_channel(snapshot.channels[name])
         catalog.open_media(theirs.opened_media())
-    undated, unfinished = set(theirs.undated()), dict(theirs.unfinished())
+    unrevised, unfinished = theirs.unrevised(), theirs.unfinished()
     # Their frames may have been chosen at other times, and would only repeat ours.
-    known = {digest for digest in theirs.media() if catalog.locate(digest)} - dict(
-        catalog.unfinished()
-    ).keys()
+    known = {digest for digest in theirs.media() if catalog.locate(digest)} - catalog.unfinished().keys()
     taken: list[bytes] = []
     for part in snapshot.parts.values():
         _fill_gaps(folder, catalog, part, channels)
@@ -61,8 +59,8 @@ def absorb(
             written = merging.merge([(segment, np.array(rows))], channels, folder.segments)
             with catalog.transaction():
                 catalog.add_segment(written)
-                for digest in undated.intersection(written.digests):
-                    catalog.mark_undated(digest)
+                for digest in unrevised.keys() & written.digests:
+                    catalog.mark_unrevised(digest, unrevised[digest])
                 for digest in written.digests if catalog.opened_media() else ():
                     catalog.set_reached(digest, FROM_THE_START)  # until all its parts have come
             taken += written.digests
@@ -70,7 +68,9 @@ def absorb(
         for digest in taken if catalog.opened_media() == theirs.opened_media() else ():
             catalog.set_reached(digest, unfinished.get(digest))
         for digest, _, _, captured in theirs.corrected_dates():
-            catalog.settle_date(digest, captured)
+            catalog.correct_date(digest, captured)
+        for digest, length in theirs.lengths():
+            catalog.put_length(digest, length)
         for kind in theirs.choice_kinds():
             for subject, other in theirs.choices(kind):
                 catalog.put_choice(kind, subject, other)
@@ -108,6 +108,8 @@ def _take_files(ours: Catalog, theirs: Catalog) -> int:
     for root, exclude in theirs.roots().items():
         if root not in known:
             ours.put_root(root, exclude)  # which counts as naming it, should we have removed it
+        for mount in theirs.mounts(root):
+            ours.note_mount(mount, True)
     roots, removed, taken = ours.roots(), ours.removed(), 0
     for path, found, digest, problem, online in theirs.files():
         nearest = next((above for above in lineage(path) if above in roots or above in removed), None)
@@ -115,6 +117,8 @@ def _take_files(ours: Catalog, theirs: Catalog) -> int:
             pass
         elif digest:
             ours.put_file(path, found, digest, online=online)
+            if own := ours.owner(path):
+                ours.put_outside_date(own, theirs.outside_date(path))
             taken += 1
         else:  # which our own decoders should have a look at
             ours.put_file(path, found._replace(changed=-1), None, problem, online)

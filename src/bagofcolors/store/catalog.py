@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from bagofcolors.store import database, schema
 from bagofcolors.store.filters import EVERYTHING, Entry, Selection
+from bagofcolors.store.tables.dates import DateTables
 from bagofcolors.store.tables.files import FileTables
 from bagofcolors.store.tables.others import OtherFileTables
 from bagofcolors.store.tables.parts import PartTables
@@ -14,7 +15,7 @@ from bagofcolors.store.tables.segments import HAS_ENTRY, ImageId
 __all__ = ["Catalog", "Entry", "ImageId"]
 
 
-class Catalog(PartTables, FileTables, OtherFileTables, RootTables):
+class Catalog(PartTables, FileTables, OtherFileTables, DateTables, RootTables):
     def entries(self, digest: bytes) -> list[Entry]:
         return Selection(self, EVERYTHING).entries(digest)
 

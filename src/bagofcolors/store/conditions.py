@@ -13,7 +13,7 @@ MOST_KEYS = 100  # on one image
 LONGEST_KEY = 100  # characters
 LONGEST_VALUE = 10_000
 MOST_CONDITIONS = 20  # keys in one filter
-MOST_EITHER = 100  # folders, or periods, in one filter
+MOST_EITHER = 20  # folders, or periods, in one filter
 MOST_ALTERNATIVES = 900  # values in one filter; an old SQLite binds no more than 999
 
 Value = str | int | float

@@ -21,7 +21,7 @@ FileId = tuple[int, int]  # device and inode
 
 
 @dataclass(eq=False)
-class Link:
+class Loan:
     connection: sqlite3.Connection
     file: FileId | None
     reusable: bool
@@ -37,9 +37,9 @@ class Link:
 class _Process:
     """What a fork must know."""
 
-    def __init__(self, inherited: list[Link]) -> None:
+    def __init__(self, inherited: list[Loan]) -> None:
         self.changed = threading.Condition()
-        self.borrowers: dict[Link | object, int] = {}  # each one's thread
+        self.borrowers: dict[Loan | object, int] = {}  # each one's thread
         self.forks = 0
         self.inherited = inherited  # lent at a fork; they may be neither used nor closed
 
@@ -51,7 +51,7 @@ _pools: "WeakSet[ConnectionPool]" = WeakSet()
 class ConnectionPool:
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._idle: list[Link] = []
+        self._idle: list[Loan] = []
         with _process.changed:
             _pools.add(self)
 
@@ -62,7 +62,7 @@ class ConnectionPool:
             return status.st_dev, status.st_ino
         return None
 
-    def take(self) -> Link:
+    def take(self) -> Loan:
         process, ticket, thread = _process, object(), threading.get_ident()
         with process.changed:
             process.changed.wait_for(lambda: not process.forks or thread in process.borrowers.values())
@@ -75,7 +75,7 @@ class ConnectionPool:
         finally:
             _returned(ticket)
 
-    def give_back(self, link: Link) -> None:
+    def give_back(self, link: Loan) -> None:
         if link in _process.inherited:
             return
         try:
@@ -92,7 +92,7 @@ class ConnectionPool:
             while True:
                 self._idle.pop().connection.close()
 
-    def _idle_link(self) -> Link | None:
+    def _idle_link(self) -> Loan | None:
         now = self.file_id()
         with suppress(IndexError):
             while (link := self._idle.pop()).file != now:  # another index has taken the folder's place
@@ -100,7 +100,7 @@ class ConnectionPool:
             return link
         return None
 
-    def _new_link(self) -> Link:
+    def _new_link(self) -> Loan:
         before = self.file_id()
         if any(link.file == before for link in _process.inherited):
             raise BocError(
@@ -108,7 +108,7 @@ class ConnectionPool:
                 "safely; fork between calls, or start processes with 'spawn'."
             )
         connection, reusable = database.connect(self.path)
-        return Link(connection, before or self.file_id(), reusable)
+        return Loan(connection, before or self.file_id(), reusable)
 
 
 def _returned(loan: object) -> None:
@@ -134,7 +134,7 @@ def _after_fork_in_parent() -> None:
 
 def _after_fork_in_child() -> None:
     global _process
-    _process = _Process(_process.inherited + [loan for loan in _process.borrowers if isinstance(loan, Link)])
+    _process = _Process(_process.inherited + [loan for loan in _process.borrowers if isinstance(loan, Loan)])
 
 
 if hasattr(os, "register_at_fork"):

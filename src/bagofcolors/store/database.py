@@ -23,20 +23,22 @@ def connect(path: Path) -> tuple[sqlite3.Connection, bool]:
             f"This Python has SQLite {'.'.join(map(str, sqlite3.sqlite_version_info))}, and bagofcolors "
             f"needs {'.'.join(map(str, OLDEST_SQLITE))} or later; use a newer Python or system library."
         )
-    if not os.access(path.parent, os.W_OK):
-        if not os.path.exists(f"{path}-wal"):
-            return _open(path, "?immutable=1"), False
-        if not os.path.exists(f"{path}-shm"):  # a copy made while it was open: the log has commits
-            unlocked = "win32-none" if os.name == "nt" else "unix-none"
-            return _unshared(_open(path, f"?mode=ro&vfs={unlocked}")), False
     connection = _open(path)
     try:
         schema.version(connection)
     except sqlite3.Error as error:
         connection.close()
-        if not error_name(error).startswith("IOERR_SHM"):
+        if error_name(error).startswith("IOERR_SHM"):
+            return _unshared(_open(path)), False  # on a full disk
+        # Only trying shows that a folder is read-only: on Windows `os.access` always says yes.
+        if not error_name(error).startswith(("CANTOPEN", "READONLY")):
             raise
-        return _unshared(_open(path)), False  # on a full disk
+        if not os.path.exists(f"{path}-wal"):
+            return _open(path, "?immutable=1"), False
+        if os.path.exists(f"{path}-shm"):
+            raise
+        unlocked = "win32-none" if os.name == "nt" else "unix-none"  # a copy whose log has commits
+        return _unshared(_open(path, f"?mode=ro&vfs={unlocked}")), False
     return connection, True
 
 

@@ -32,6 +32,8 @@ def as_item(kind: type[AnyItem], entry: Entry, snapshot: Snapshot, ref: RowRef, 
     path = None if entry.path is None else os.fsdecode(entry.path)
     captured, source = snapshot.taken(entry, ref) or (0, None)
     taken = (EPOCH + timedelta(milliseconds=captured)).isoformat(timespec="seconds") if captured else None
+    if entry.length is not None and (part := snapshot.part(ref)):
+        own |= {"pages": int(entry.length)} if part.page else {"duration": entry.length}
     fields = path, entry.id, entry.digest.hex(), *snapshot.size(ref), entry.size, entry.online
     return kind(*fields, taken=taken, taken_from=source, metadata=dict(entry.metadata), **own)
 

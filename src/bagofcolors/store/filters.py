@@ -8,6 +8,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from bagofcolors.core.arrays import Flags, Integers
+from bagofcolors.core.errors import BocError
 from bagofcolors.store.tables.metadata import NO_FOLDER, MetadataTables
 from bagofcolors.store.tables.paths import UNDER, path_parameters
 from bagofcolors.store.tables.segments import ImageId, RowRef
@@ -17,10 +18,14 @@ from bagofcolors.store.tables.segments import ImageId, RowRef
 class Filter:
     """All of its conditions must hold."""
 
-    under: frozenset[bytes] | None = None  # the spellings of folders or files, any of which will do
+    folders: tuple[frozenset[bytes], ...] = ()  # the spellings of each; any of them will do
     within: frozenset[ImageId] | None = None
     taken: tuple[tuple[int, int], ...] = ()  # periods, as first and last millisecond on the camera's clock
     where: tuple[tuple[str, tuple[str, ...]], ...] = ()  # metadata keys, each with the values it may have
+
+    @property
+    def under(self) -> frozenset[bytes]:
+        return frozenset[bytes]().union(*self.folders)
 
     @property
     def names_entries(self) -> bool:
@@ -49,13 +54,15 @@ class Entry(NamedTuple):
     digest: bytes
     metadata: tuple[tuple[str, str], ...] = ()
     dated: Dated | None = None  # by its sidecar or name; it counts only if the content has no date
+    length: float | None = None  # of a video in seconds, or of a document in pages
 
 
 _IMAGES = f"""(SELECT {NO_FOLDER} AS folder, id AS name, size, 1 AS online, NULL AS device, NULL AS inode,
     0 AS link, digest FROM images)"""
 _COLUMNS = """folder, name, size, online, device, inode, link, digest, segment, row,
     EXISTS (SELECT 1 FROM metadata m WHERE m.folder = e.folder AND m.name = e.name),
-    (SELECT captured || ' ' || source FROM outside_dates d WHERE d.folder = e.folder AND d.name = e.name)"""
+    (SELECT captured || ' ' || source FROM outside_dates d WHERE d.folder = e.folder AND d.name = e.name),
+    (SELECT length FROM media WHERE media.digest = e.digest)"""
 _PATH = "(SELECT path FROM folders WHERE id = folder)"
 
 
@@ -106,6 +113,15 @@ class Selection:
         packed = np.fromstring(",".join(filter(None, lists)), np.int64, sep=",")
         return packed >> 32, packed & 0xFFFFFFFF
 
+    def require_folders(self) -> None:
+        """Refuse one that is neither on the disk nor in the index."""
+        sql = f"SELECT 1 FROM files WHERE {UNDER}"
+        for spellings in self.filter.folders:
+            if not any(
+                os.path.exists(one) or self._catalog.value(sql, path_parameters(one)) for one in spellings
+            ):
+                raise BocError(f"There is no folder {os.fsdecode(min(spellings))}; check its spelling.")
+
     def has_any_under(self) -> bool:
         """Whether the index knows the filter's folder at all."""
         sql = f"SELECT 1 FROM files WHERE {UNDER}"
@@ -154,8 +170,8 @@ class Selection:
     ) -> Iterator[tuple[Entry, RowRef]]:
         sql = f"SELECT {path}, {_COLUMNS} {self._from(source, test)} {tail}"
         for row in self._catalog.run(sql, self._parameters | parameters):
-            above, folder, name, size, online, device, inode, link, digest, segment, number = row[:-2]
-            annotated, (captured, _, source) = row[-2], (row[-1] or "").partition(" ")
+            above, folder, name, size, online, device, inode, link, digest, segment, number = row[:-3]
+            annotated, (captured, _, source) = row[-3], (row[-2] or "").partition(" ")
             dated: Any = (int(captured), source) if source else None
             path_and_id: tuple[Any, Any] = (
                 (None, name) if folder == NO_FOLDER else (os.path.join(above, name), None)
@@ -163,7 +179,9 @@ class Selection:
             identity = (device, inode) if inode else None
             metadata = tuple(self._catalog.metadata((folder, name)).items()) if annotated else ()
             yield (
-                Entry(*path_and_id, size, bool(online), identity, bool(link), digest, metadata, dated),
+                Entry(
+                    *path_and_id, size, bool(online), identity, bool(link), digest, metadata, dated, row[-1]
+                ),
                 (segment, number),
             )
 

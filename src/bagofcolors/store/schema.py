@@ -73,8 +73,8 @@ _PART_TRIGGERS = [
     for event, actions in (("INSERT", _REVIVE), ("DELETE", _BURY), ("UPDATE OF digest", _REVIVE + _BURY))
 ]
 # Any file may be the sidecar of another in its folder.
-_REDATE = """INSERT INTO undated_folders SELECT {0}.folder
-    WHERE NOT EXISTS (SELECT 1 FROM undated_folders WHERE folder = {0}.folder);"""
+_REDATE = """INSERT INTO news SELECT {0}.folder, {0}.name
+    WHERE NOT EXISTS (SELECT 1 FROM news WHERE folder = {0}.folder AND name = {0}.name);"""
 _FORGET_FILE = "DELETE FROM {} WHERE folder = OLD.folder AND name = OLD.name;"
 
 
@@ -131,18 +131,21 @@ MIGRATIONS = [
                 digest BLOB, position REAL, segment INTEGER, row INTEGER, live INTEGER,
                 PRIMARY KEY (digest, position)) WITHOUT ROWID""",
             "CREATE INDEX parts_by_segment ON parts (segment, live, row)",
-            "CREATE TABLE media (digest BLOB PRIMARY KEY, medium TEXT) WITHOUT ROWID",
-            "CREATE TABLE unfinished (digest BLOB PRIMARY KEY, reached REAL) WITHOUT ROWID",
+            "CREATE TABLE media (digest BLOB PRIMARY KEY, medium TEXT, length REAL) WITHOUT ROWID",
+            "CREATE TABLE unfinished (digest BLOB PRIMARY KEY, spans INTEGER) WITHOUT ROWID",
             """CREATE TABLE hashes (
                 folder INTEGER, name BLOB, size INTEGER, modified INTEGER, changed INTEGER, digest BLOB,
                 PRIMARY KEY (folder, name)) WITHOUT ROWID""",
             """CREATE TABLE outside_dates (
                 folder INTEGER, name BLOB, captured INTEGER, source TEXT,
                 PRIMARY KEY (folder, name)) WITHOUT ROWID""",
-            "CREATE TABLE undated_folders (folder INTEGER PRIMARY KEY)",
+            # Files that have come, changed or gone since the outside dates were worked out.
+            "CREATE TABLE news (folder INTEGER, name BLOB, PRIMARY KEY (folder, name)) WITHOUT ROWID",
+            # Formats 1 and 2 misread HDR pictures, so each file's header is read once more.
+            "CREATE TABLE unrevised (digest BLOB PRIMARY KEY) WITHOUT ROWID",
             "CREATE TABLE mounts (path BLOB PRIMARY KEY) WITHOUT ROWID",
-            "CREATE INDEX media_again ON media (medium)",
-            "CREATE INDEX unfinished_again ON unfinished (reached)",
+            "CREATE INDEX media_again ON media (medium, length)",
+            "CREATE INDEX unfinished_again ON unfinished (spans)",
             "CREATE INDEX hashes_again ON hashes (digest)",
             "CREATE INDEX outside_dates_by_time ON outside_dates (captured, source)",
             "CREATE INDEX mounts_again ON mounts (path DESC)",
@@ -155,15 +158,17 @@ MIGRATIONS = [
             """CREATE TRIGGER content_goes AFTER DELETE ON contents BEGIN
                 DELETE FROM media WHERE digest = OLD.digest;
                 DELETE FROM unfinished WHERE digest = OLD.digest; END""",
-            "INSERT INTO undated_folders SELECT id FROM folders",
+            "INSERT INTO news SELECT folder, name FROM files",
+            f"INSERT INTO unrevised {_FILE_CONTENTS} UNION SELECT digest FROM undated",
         ],
         {
             "parts": _no_rows("digest position segment row live"),
-            "media": _no_rows("digest medium"),
-            "unfinished": _no_rows("digest reached"),
+            "media": _no_rows("digest medium length"),
+            "unfinished": _no_rows("digest spans"),
             "hashes": _no_rows("folder name size modified changed digest"),
             "outside_dates": _no_rows("folder name captured source"),
-            "undated_folders": _no_rows("folder"),
+            "news": _no_rows("folder name"),
+            "unrevised": _FILE_CONTENTS,
             "mounts": _no_rows("path"),
         },
     ),

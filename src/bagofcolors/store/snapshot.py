@@ -81,6 +81,7 @@ class Snapshot:
         """The parts, with no rows allowed but those that pass. A filter that was used lately is free."""
         conditions = selection.filter
         if (parts := self._selected.get(conditions)) is None:
+            selection.require_folders()
             parts = (
                 self._restricted(*selection.rows()) if conditions.names_entries else [*self.parts.values()]
             )

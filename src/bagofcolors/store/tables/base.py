@@ -7,7 +7,7 @@ from typing import Any
 
 from bagofcolors.core.errors import BocError
 from bagofcolors.store import schema
-from bagofcolors.store.connections import ConnectionPool, FileId, Link
+from bagofcolors.store.connections import ConnectionPool, FileId, Loan
 
 
 class Tables:
@@ -15,7 +15,7 @@ class Tables:
 
     def __init__(self, pool: ConnectionPool) -> None:
         self._pool = pool
-        self._link: Link | None = None
+        self._link: Loan | None = None
         self.file: FileId | None = None
 
     @property
@@ -84,7 +84,7 @@ class Tables:
                 "run it again."
             )
 
-    def _borrow(self) -> Link:
+    def _borrow(self) -> Loan:
         if self.file:
             self.require_in_place()
         link = self._link = self._pool.take()

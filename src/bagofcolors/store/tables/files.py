@@ -94,6 +94,7 @@ class FileTables(MetadataTables):
     def drop_under(self, path: bytes) -> None:
         """For good, with their metadata."""
         self.drop_detached_under(path)
+        self.run(f"DELETE FROM mounts WHERE {WITHIN}", path_parameters(path))
         self.run(f"DELETE FROM metadata WHERE {UNDER}", path_parameters(path))
         self.run(f"DELETE FROM files WHERE {UNDER}", path_parameters(path))
 
@@ -113,6 +114,11 @@ class FileTables(MetadataTables):
 
     def count_under(self, path: bytes) -> int:
         return int(self.value(f"SELECT count(digest) FROM files WHERE {UNDER}", path_parameters(path)))
+
+    def has_files_under(self, path: bytes, offline: bool = False) -> bool:
+        """Of any kind; if `offline`, only such count."""
+        sql = f"SELECT 1 FROM files WHERE {UNDER} AND {'NOT online' if offline else 1}"
+        return bool(self.value(sql, path_parameters(path)))
 
     def folders_under(self, path: bytes) -> list[bytes]:
         sql = f"SELECT path FROM folders WHERE id IN ({FOLDERS_UNDER})"

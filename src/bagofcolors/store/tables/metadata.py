@@ -60,7 +60,7 @@ class MetadataTables(Tables):
         left = [old for (old,) in self.run("SELECT DISTINCT path FROM detached WHERE digest = ?", (digest,))]
         if not left:
             return {}
-        source = digest, max(left, key=lambda old: _shared_ending(old, path))
+        source = digest, max(left, key=lambda old: shared_ending(old, path))
         values = dict(self.run("SELECT key, value FROM detached WHERE digest = ? AND path = ?", source))
         self.run("DELETE FROM detached WHERE digest = ? AND path = ?", source)
         return values
@@ -80,6 +80,12 @@ class MetadataTables(Tables):
     def choices(self, kind: str) -> list[tuple[bytes, bytes]]:
         return self.run("SELECT subject, other FROM choices WHERE kind = ?", (kind,)).fetchall()
 
+    def choices_about_files(self) -> list[tuple[str, bytes, bytes]]:
+        """Each one's kind, digest and path. The others are about two contents, or about an id."""
+        sql = """SELECT * FROM choices
+            WHERE kind NOT IN ('not copies', 'gives way') AND substr(other, 1, 1) != x'00'"""
+        return self.run(sql).fetchall()
+
     def put_choice(self, kind: str, subject: bytes, other: bytes) -> None:
         self.run("INSERT OR IGNORE INTO choices VALUES (?, ?, ?)", (kind, subject, other))
 
@@ -87,5 +93,5 @@ class MetadataTables(Tables):
         self.run("DELETE FROM choices WHERE kind = ? AND subject = ? AND other = ?", (kind, subject, other))
 
 
-def _shared_ending(first: bytes, second: bytes) -> int:
+def shared_ending(first: bytes, second: bytes) -> int:
     return sum(takewhile(bool, (a == b for a, b in zip(first[::-1], second[::-1], strict=False))))

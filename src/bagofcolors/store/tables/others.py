@@ -39,6 +39,25 @@ class OtherFileTables(Tables):
         digest: bytes | None = self.value(sql, path_parameters(path) | found._asdict())
         return digest
 
+    def last_digest(self, path: bytes) -> tuple[bytes, Found] | None:
+        """That of any file when it was last hashed, and its status at the last refresh."""
+        sql = f"""SELECT coalesce(f.digest, h.digest), f.size, f.modified, f.changed, device, inode, link
+            FROM files f LEFT JOIN hashes h USING (folder, name) WHERE {FILE}"""
+        digest, *status = self.run(sql, path_parameters(path)).fetchone() or [None]
+        return (digest, Found(*status)) if digest else None
+
+    def holds(self, path: bytes, digest: bytes) -> bool:
+        """Whether that file, picture or not, had that content when it was last hashed."""
+        return (known := self.last_digest(path)) is not None and known[0] == digest
+
+    def drop_others_found_elsewhere(self, under: bytes) -> None:
+        """Offline ones, where a file that is online has the same name and size."""
+        self.run(
+            f"""DELETE FROM files WHERE {UNDER} AND digest IS NULL AND NOT online
+            AND (name, size) IN (SELECT name, size FROM files WHERE online AND digest IS NULL)""",
+            path_parameters(under),
+        )
+
     def remember_digest(self, path: bytes, found: Found, digest: bytes) -> None:
         """Only of a file that the catalog knows, so that the digest goes when the file does."""
         self.run(

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from typing import get_args
 
 from bagofcolors.core.parts import Medium
-from bagofcolors.store.tables.segments import RowKey, RowRef, SegmentTables
+from bagofcolors.store.tables.segments import HAS_ONLINE_FILE, RowKey, RowRef, SegmentTables
 
-FROM_THE_START = -1.0
+FROM_THE_START = 0  # spans
 
 
 class PartTables(SegmentTables):
@@ -23,9 +23,9 @@ class PartTables(SegmentTables):
         later = self.run("SELECT segment, row FROM parts WHERE digest = ? ORDER BY position", (digest,))
         return [first, *later] if (first := self.locate(digest)) else []
 
-    def positions_of(self, digest: bytes, after: float) -> frozenset[float]:
-        sql = "SELECT position FROM parts WHERE digest = ? AND position > ?"
-        return frozenset(position for (position,) in self.run(sql, (digest, after)))
+    def positions_of(self, digest: bytes) -> frozenset[float]:
+        sql = "SELECT position FROM parts WHERE digest = ?"
+        return frozenset(position for (position,) in self.run(sql, (digest,)))
 
     def locate_row(self, key: RowKey) -> RowRef | None:
         if key.position is None:
@@ -49,14 +49,24 @@ class PartTables(SegmentTables):
                 (FROM_THE_START,),
             )
 
-    def unfinished(self, after: bytes = b"", limit: int = -1) -> list[tuple[bytes, float]]:
-        """Contents that may have more parts, each with the position up to which it has been read."""
-        sql = "SELECT digest, reached FROM unfinished WHERE digest > ? ORDER BY digest LIMIT ?"
+    def unfinished(self) -> dict[bytes, int]:
+        """Contents that may have more parts, each with the number of its spans that are done."""
+        return dict(self.run("SELECT digest, spans FROM unfinished"))
+
+    def unfinished_online(self, after: bytes, limit: int) -> list[tuple[bytes, int]]:
+        sql = f"SELECT * FROM unfinished u WHERE digest > ? AND {HAS_ONLINE_FILE} ORDER BY 1 LIMIT ?"
         return self.run(sql, (after, limit)).fetchall()
 
-    def set_reached(self, digest: bytes, position: float | None) -> None:
+    def set_reached(self, digest: bytes, spans: int | None) -> None:
         """None once the file has been read to its end."""
-        if position is None:
+        if spans is None:
             self.run("DELETE FROM unfinished WHERE digest = ?", (digest,))
         else:
-            self.run("INSERT OR REPLACE INTO unfinished VALUES (?, ?)", (digest, position))
+            self.run("INSERT OR REPLACE INTO unfinished VALUES (?, ?)", (digest, spans))
+
+    def lengths(self) -> list[tuple[bytes, float]]:
+        """In seconds or pages."""
+        return self.run("SELECT digest, length FROM media WHERE length IS NOT NULL").fetchall()
+
+    def put_length(self, digest: bytes, length: float | None) -> None:
+        self.run("UPDATE media SET length = ? WHERE digest = ?", (length, digest))

@@ -12,6 +12,7 @@ ImageId = str | int
 RowRef = tuple[int, int]  # a segment's id and a row
 HAS_ENTRY = """(EXISTS (SELECT 1 FROM files WHERE digest = {0})
     OR EXISTS (SELECT 1 FROM images WHERE digest = {0}))"""
+HAS_ONLINE_FILE = "EXISTS (SELECT 1 FROM files WHERE digest = u.digest AND online = 1)"
 
 
 class ChannelRecord(NamedTuple):
@@ -107,7 +108,8 @@ class SegmentTables(Tables):
             first,
         )
         self.connection.executemany(
-            "INSERT OR IGNORE INTO media VALUES (:digest, :medium)", (row for row in first if row["medium"])
+            "INSERT OR IGNORE INTO media VALUES (:digest, :medium, NULL)",
+            (row for row in first if row["medium"]),
         )
         self.connection.executemany(
             f"INSERT OR REPLACE INTO parts VALUES (:digest, :position, :segment, :row, {live})",
@@ -120,6 +122,20 @@ class SegmentTables(Tables):
             [(segment, *layer) for layer in layers],
         )
 
+    def replace_segment_file(self, segment: int, file: FileRecord) -> None:
+        sql = "UPDATE segments SET (name, rows, size, modified) = (?, ?, ?, ?) WHERE id = ?"
+        self.run(sql, (*file[:4], segment))
+
+    def rename_dead_row(self, key: RowKey, digest: bytes) -> None:
+        if key.position is None:
+            self.run(
+                "INSERT INTO contents SELECT ?, segment, row, 0 FROM contents WHERE digest = ?",
+                (digest, key.digest),
+            )
+            self.run("DELETE FROM contents WHERE digest = ?", (key.digest,))
+        else:
+            self.run("UPDATE parts SET digest = ? WHERE digest = ? AND position = ?", (digest, *key[:2]))
+
     def drop_layer(self, name: str) -> None:
         self.run("DELETE FROM layers WHERE name = ?", (name,))
 
@@ -128,7 +144,7 @@ class SegmentTables(Tables):
         self.run("DELETE FROM contents WHERE NOT live AND segment = ?", (segment,))
         self.run(  # a content that has lost some of its parts is read again if it is still wanted
             """INSERT OR REPLACE INTO unfinished
-            SELECT DISTINCT digest, -1 FROM parts JOIN contents USING (digest) WHERE parts.segment = ?""",
+            SELECT DISTINCT digest, 0 FROM parts JOIN contents USING (digest) WHERE parts.segment = ?""",
             (segment,),
         )
         self.run("DELETE FROM parts WHERE segment = ?", (segment,))
@@ -154,19 +170,27 @@ class SegmentTables(Tables):
         sql = "SELECT count(*) FROM files WHERE changed < 0 AND digest NOT IN (SELECT digest FROM contents)"
         return int(self.value(sql))
 
-    # Capture times that correct a segment's own
+    # What earlier formats got wrong
 
-    def undated(self, after: bytes = b"", limit: int = -1) -> list[bytes]:
-        sql = "SELECT digest FROM undated WHERE digest > ? ORDER BY digest LIMIT ?"
-        return [digest for (digest,) in self.run(sql, (after, limit))]
+    def unrevised(self) -> dict[bytes, bool]:
+        """Contents whose header has not been read since, and whether format 1 may have missed their date."""
+        return dict(self.run("SELECT digest, digest IN undated FROM unrevised"))
 
-    def mark_undated(self, digest: bytes) -> None:
-        self.run("INSERT OR IGNORE INTO undated VALUES (?)", (digest,))
+    def unrevised_online(self, after: bytes, limit: int) -> dict[bytes, bool]:
+        sql = f"""SELECT digest, digest IN undated FROM unrevised u
+            WHERE digest > ? AND {HAS_ONLINE_FILE} ORDER BY 1 LIMIT ?"""
+        return dict(self.run(sql, (after, limit)))
 
-    def settle_date(self, digest: bytes, correction: int | None) -> None:
-        self.run("DELETE FROM undated WHERE digest = ?", (digest,))
-        if correction is not None:
-            self.run("INSERT OR REPLACE INTO dates VALUES (?, ?)", (digest, correction))
+    def mark_unrevised(self, digest: bytes, undated: bool) -> None:
+        for table in ("unrevised", "undated") if undated else ("unrevised",):
+            self.run(f"INSERT OR IGNORE INTO {table} VALUES (?)", (digest,))
+
+    def mark_revised(self, digest: bytes) -> None:
+        for table in ("unrevised", "undated"):
+            self.run(f"DELETE FROM {table} WHERE digest = ?", (digest,))
+
+    def correct_date(self, digest: bytes, captured: int) -> None:
+        self.run("INSERT OR REPLACE INTO dates VALUES (?, ?)", (digest, captured))
 
     def corrected_dates(self) -> list[tuple[bytes, int, int, int]]:
         """Each one's digest, segment, row and time."""

@@ -1,5 +1,7 @@
 """Pages of entries. A page begins after a position, so it costs the same wherever it is."""
 
+import heapq
+import math
 from collections.abc import Iterator
 from contextlib import closing
 from itertools import islice
@@ -45,6 +47,19 @@ def page_at(snapshot: Snapshot, selection: Selection, offset: int, limit: int | 
         entry = listed[number][0]
         bookmarks[selected, offset - lead + number + 1] = entry.path or entry.id
     return listed[lead:]
+
+
+def page_by_date(snapshot: Snapshot, selection: Selection, offset: int, limit: int | None) -> list[Listed]:
+    """The oldest first and the undated last; those of one time by folder and name."""
+
+    def time(listed: Listed) -> float:
+        return taken[0] if (taken := snapshot.taken(*listed)) else math.inf
+
+    selection.require_folders()
+    with closing(selection.listing()) as listing:
+        passing = (one for one in listing if snapshot.is_in_time(*one, selection.filter))
+        first = sorted(passing, key=time) if limit is None else heapq.nsmallest(offset + limit, passing, time)
+    return first[offset:]
 
 
 def _bookmarks(_snapshot: Snapshot) -> dict[tuple[Filter, int], Position | None]:
