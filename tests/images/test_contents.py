@@ -232,6 +232,20 @@ def test_a_resolution(lost, kind):
     assert lost(encode(scene(), kind, dpi=(300, 300)), encode(scene(), "PNG", dpi=(300, 300))) == []
 
 
+def test_numbers_are_compared_in_full(lost):
+    here, there = (
+        tiff(scene(), extratags=[(33922, "d", 1, x)], metadata=None) for x in (500123.41, 500123.45)
+    )
+    assert lost(here, there) == ["the tag 33922"]
+
+
+def test_deeply_nested_xmp_is_read_quickly(lost):
+    body = "it's"
+    for _ in range(60):
+        body = listed("Bag", body)
+    assert lost(with_xmp(body), JPEG) == ["the XMP property list"]
+
+
 def test_a_place(read):
     assert read(tagged(place={2: (0.0, 0.0, 0.0), 4: (0.0, 7.0, 0.0)})).placed
     assert not read(tagged(place={1: "N", 2: (0.0, 0.0, 0.0), 3: "E", 4: (0.0, 0.0, 0.0)})).placed

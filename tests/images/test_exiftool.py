@@ -115,7 +115,7 @@ def test_all_that_exiftool_writes_is_seen(exiftool, tmp_path, extension):
 # What says how the pixels are stored, or by what and when the file was last saved.
 PLUMBING_GROUPS = re.compile(r"ExifTool|System|Composite|ICC.*|Adobe|JFIF|JFXX|IFD1|QuickTime|Meta|Jpeg2000")
 PLUMBING = re.compile(
-    r"File:(?!Comment).*|(RIFF|GIF):.*|PNG:(White|Red|Green|Blue)(Point)?[XY]|XMP-xmpMM:(.*ID|History|DerivedFrom)"
+    r"File:(?!Comment).*|(RIFF|GIF):.*|PNG:(White|Red|Green|Blue)(Point)?[XY]|XMP-xmpMM:.*ID"
     r"|.*:((Exif|Related)?Image(Width|Height)|Bit(Depth|sPerSample)|Color(Type|Space|Mode|Map)|Compress.*|Filter"
     r"|Interlace|Palette.*|Transparency|SignificantBits|BackgroundColor|SRGBRendering|ProfileName|Gamma"
     r"|PhotometricInterpretation|FillOrder|Predictor|PlanarConfiguration|Sample(sPerPixel|Format)|ExtraSamples"

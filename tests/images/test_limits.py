@@ -13,7 +13,7 @@ from PIL import Image, ImageFile
 from bagofcolors.core.errors import ImageError, UsageError
 from bagofcolors.images import decode as decoding
 from bagofcolors.images import frame
-from bagofcolors.images.budget import Budget
+from bagofcolors.images.budget import MemoryBudget
 from bagofcolors.images.decode import decode
 from bagofcolors.images.quiet import quiet
 from tests.images import drawing
@@ -63,7 +63,7 @@ def test_only_the_decoding_thread_is_silenced():
 
 @pytest.mark.parametrize(("budget", "at_once"), [(1000, 1), (96 * 64 * 30, 2)])
 def test_threads_share_one_budget(monkeypatch, budget, at_once):
-    monkeypatch.setattr(frame, "_BUDGET", Budget(budget))
+    monkeypatch.setattr(frame, "_BUDGET", MemoryBudget(budget))
     render, inside, counts = decoding.render, [], []
 
     def slow_render(*arguments):
@@ -80,7 +80,7 @@ def test_threads_share_one_budget(monkeypatch, budget, at_once):
 
 
 def test_failures_give_their_memory_back(monkeypatch):
-    budget = Budget(1000)
+    budget = MemoryBudget(1000)
     monkeypatch.setattr(frame, "_BUDGET", budget)
     content = encode(scene(), "PNG")
     with pytest.raises(ImageError):

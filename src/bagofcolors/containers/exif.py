@@ -7,7 +7,7 @@ from PIL.ExifTags import GPS, GPSTAGS, IFD, TAGS, Base
 
 from bagofcolors.containers import iptc, spans, times, xmp
 from bagofcolors.containers.contents import Contents
-from bagofcolors.containers.ifd import Tags, Value
+from bagofcolors.containers.ifd import Tags
 
 # How the pixels are stored, where other tags are, and when and by what the file was last saved.
 _PLUMBING_NAMES = """
@@ -31,7 +31,6 @@ _NESTED = {
 _EXPOSURE = Base.ExposureTime, Base.FNumber, Base.ISOSpeedRatings, Base.ExposureBiasValue
 _WORDS: dict[int, str] = {37724: "Photoshop's layers"}
 _INCHES = {0: 1, 2: 1, 3: 1 / 2.54}  # by ResolutionUnit
-_DIGITS, _DIGITS_OF_A_PLACE = 6, 9  # programs that copy a fraction may write it with another denominator
 
 
 def survey(data: bytes, contents: Contents) -> None:
@@ -64,11 +63,11 @@ def directories(first: Tags) -> Iterator[tuple[int, Tags]]:
     """Each directory, with the tag that leads to it, or 0 for that of a picture or thumbnail."""
     for page in first.chain():
         yield 0, page
-        yield from ((IFD.GPSInfo, tags) for tags in page.children(IFD.GPSInfo))
-        for details in page.children(IFD.Exif):
+        yield from ((IFD.GPSInfo, tags) for tags in page.children(IFD.GPSInfo)[:1])
+        for details in page.children(IFD.Exif)[:1]:
             yield IFD.Exif, details
             for kind in (IFD.Interop, IFD.GPSInfo):
-                yield from ((kind, tags) for tags in details.children(kind))
+                yield from ((kind, tags) for tags in details.children(kind)[:1])
 
 
 def claimed(first: Tags) -> list[spans.Span]:
@@ -90,7 +89,7 @@ def _survey_directory(tags: Tags, contents: Contents) -> None:
         if tag in _NESTED:
             _NESTED[Base(tag)](tags.block(tag), contents)
         elif isinstance(value, tuple):
-            contents.hold(_words(tag), _rounded(value, _DIGITS))
+            contents.hold(_words(tag), value)
             if tag in _EXPOSURE and value:
                 contents.exposure[TAGS[tag]] = value[0]
         elif (value[8:] if tag == Base.UserComment else value).strip(b"\0 "):  # it starts with an encoding
@@ -104,16 +103,12 @@ def _survey_place(tags: Tags, contents: Contents) -> None:
     for tag in set(tags) - {GPS.GPSVersionID}:
         value = tags.value(tag)
         if placed or (any(value) and tag not in (GPS.GPSLatitudeRef, GPS.GPSLongitudeRef)):
-            plain = value.rstrip(b"\0 ") if isinstance(value, bytes) else _rounded(value, _DIGITS_OF_A_PLACE)
+            plain = value.rstrip(b"\0 ") if isinstance(value, bytes) else value
             contents.hold(f"the tag {GPSTAGS.get(tag, f'GPS {tag}')}", plain)
 
 
 def _words(tag: int) -> str:
     return _WORDS.get(tag) or f"the tag {TAGS.get(tag, tag)}"
-
-
-def _rounded(numbers: Value, digits: int) -> list[str]:
-    return [f"{n:.{digits}g}" if n % 1 else str(int(n)) for n in numbers]
 
 
 def _number(tags: Tags, tag: int) -> float:

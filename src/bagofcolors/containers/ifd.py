@@ -89,7 +89,8 @@ class Tags:
             return data
         size = struct.calcsize(self._order + code)
         parts = struct.iter_unpack(self._order + code, data[: len(data) // size * size])
-        return tuple(part[0] / (part[-1] or 1) if len(part) == 2 else part[0] for part in parts)
+        numbers = (part[0] / (part[-1] or 1) if len(part) == 2 else part[0] for part in parts)
+        return tuple(number if number % 1 else int(number) for number in numbers)
 
     def block(self, tag: int, most: int = MOST_METADATA) -> bytes:
         """The bytes of a value."""

@@ -34,7 +34,7 @@ _INCHES = {1: 1, 2: 1 / 2.54}  # by JFIF's unit
 _ZIGZAG = sorted(range(64), key=lambda n: (n // 8 + n % 8, n if (n // 8 + n % 8) % 2 else -n))
 
 
-class Segment(NamedTuple):
+class JpegSegment(NamedTuple):
     marker: int
     start: int  # of its content
     end: int  # for a scan that `all_segments` gives, of its pixel data
@@ -53,7 +53,7 @@ class Scan(NamedTuple):
     end: int
 
 
-def header_segments(file: IO[bytes], start: int = 0) -> Iterator[Segment]:
+def header_segments(file: IO[bytes], start: int = 0) -> Iterator[JpegSegment]:
     """Those of the JPEG at `start`, up to its first scan."""
     at, junk = start + 2, 0
     while len(head := read_at(file, at, 4)) == 4 and junk < _MOST_JUNK:
@@ -63,13 +63,13 @@ def header_segments(file: IO[bytes], start: int = 0) -> Iterator[Segment]:
             at += 2
         else:
             end = at + 2 + int.from_bytes(head[2:])
-            yield Segment(head[1], at + 4, end)
+            yield JpegSegment(head[1], at + 4, end)
             if head[1] == _START_OF_SCAN:
                 return
             at = end
 
 
-def all_segments(data: bytes) -> Iterator[Segment]:
+def all_segments(data: bytes) -> Iterator[JpegSegment]:
     """For as long as the file goes on as a JPEG may."""
     at = len(data)
     for segment in header_segments(io.BytesIO(data)):
@@ -87,7 +87,7 @@ def all_segments(data: bytes) -> Iterator[Segment]:
             end = following.start() if following else len(data)
         elif marker not in _BETWEEN_SCANS:
             return
-        yield Segment(marker, at + 4, end)
+        yield JpegSegment(marker, at + 4, end)
         at = end
 
 

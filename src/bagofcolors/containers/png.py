@@ -17,6 +17,8 @@ _PLUMBING = b"IHDR PLTE IDAT IEND tRNS iCCP sRGB cICP sBIT bKGD hIST iDOT orNT f
 # What programs write for sRGB. Other values are not applied to the pixels, so they count.
 _SRGB = {b"gAMA": (45455,), b"cHRM": (31270, 32900, 64000, 33000, 30000, 60000, 15000, 6000)}
 _XMP, _PROFILE = b"XML:com.adobe.xmp", b"Raw profile type "
+_EXIF = b"Exif\0\0", b"II*\0", b"MM\0*"
+_MOST_TEXT = 4 * MOST_METADATA  # bytes in all, since a small file can inflate to gigabytes
 _MONTHS = b"jan feb mar apr may jun jul aug sep oct nov dec".split()
 _MAIL_DATE = re.compile(rb"(\d\d?) ([a-z]{3})\w* (\d{4}),? (\d\d?):(\d\d)(?::(\d\d))?(?: ([ap]m))?")
 
@@ -50,19 +52,16 @@ def profile(file: IO[bytes]) -> bytes:
 
 
 def blocks(file: IO[bytes]) -> Iterator[Block]:
-    for kind, start, length in chunks(file):
-        if kind == b"eXIf":
-            yield Tags.from_exif(read_at(file, start, length))
-    for keyword, text in _texts(file):
-        if _is_exif(keyword, text):
-            yield Tags.from_exif(text)
-        elif keyword == _XMP or keyword.startswith(_PROFILE):
-            yield text
+    for chunk in chunks(file):
+        if chunk.kind == b"eXIf":
+            yield Tags.from_exif(read_at(file, chunk.start, chunk.length))
+        elif text := _text_about(file, chunk, _XMP, _PROFILE):
+            yield Tags.from_exif(text) if text.startswith(_EXIF) else text
 
 
 def creation_time(file: IO[bytes]) -> int:
     """Its form is free. The standard suggests that of e-mail, and ExifTool writes that of EXIF."""
-    text = next((text for keyword, text in _texts(file) if keyword == b"Creation Time"), b"")
+    text = next(filter(None, (_text_about(file, chunk, b"Creation Time\0") for chunk in chunks(file))), b"")
     if (match := _MAIL_DATE.search(text.lower())) and match[2] in _MONTHS:
         hour = times.hour_of_day(int(match[4]), match[7])
         day = int(match[3]), _MONTHS.index(match[2]) + 1, int(match[1])
@@ -73,16 +72,17 @@ def creation_time(file: IO[bytes]) -> int:
 def survey(file: IO[bytes], contents: Contents) -> None:
     contents.lossless, contents.bits = True, read_at(file, 24, 1)[0]
     found = list(chunks(file))
-    texts, exifs, saved = [], [], 0
+    texts, exifs, saved, room = [], [], 0, _MOST_TEXT
     for kind, start, length in found:
         if kind in _PLUMBING:
             continue
         data = read_at(file, start, length)
         try:
-            if len(data) < length:
+            if len(data) < length or room < 0:
                 raise ValueError("the chunk is cut off or too long")
             if kind in _TEXTS:
                 texts.append(_text(kind, data))
+                room -= len(texts[-1][1])
             elif kind == b"eXIf":
                 exifs.append(data)
             elif kind == b"tIME":
@@ -136,14 +136,15 @@ def _survey_texts(texts: list[tuple[bytes, bytes]], exifs: list[bytes], contents
         elif name == b"software":
             contents.software = contents.software or text.decode(errors="replace")
         else:
-            contents.hold(f"the text “{keyword.decode('latin-1')}”", text)
+            contents.hold(f"the text “{keyword[:79].decode('latin-1')}”", keyword, text)
 
 
-def _texts(file: IO[bytes]) -> Iterator[tuple[bytes, bytes]]:
-    for kind, start, length in chunks(file):
-        if kind in _TEXTS:
-            with suppress(ValueError):
-                yield _text(kind, read_at(file, start, length))
+def _text_about(file: IO[bytes], chunk: Chunk, *keywords: bytes) -> bytes:
+    """Empty unless this is a sound chunk of text whose keyword starts in one of these ways."""
+    if chunk.kind in _TEXTS and (data := read_at(file, chunk.start, chunk.length)).startswith(keywords):
+        with suppress(ValueError):
+            return _text(chunk.kind, data)[1]
+    return b""
 
 
 def _text(kind: bytes, chunk: bytes) -> tuple[bytes, bytes]:
@@ -167,7 +168,7 @@ def _text(kind: bytes, chunk: bytes) -> tuple[bytes, bytes]:
 
 
 def _is_exif(keyword: bytes, text: bytes) -> bool:
-    return keyword.startswith(_PROFILE) and text.startswith((b"Exif\0\0", b"II*\0", b"MM\0*"))
+    return keyword.startswith(_PROFILE) and text.startswith(_EXIF)
 
 
 def _is_sound(file: IO[bytes], chunk: Chunk) -> bool:

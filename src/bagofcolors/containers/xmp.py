@@ -18,7 +18,7 @@ _PLUMBING = {
         _BASIC: "CreatorTool MetadataDate ModifyDate",
         _TIFF: "BitsPerSample Compression ImageLength ImageWidth NativeDigest PhotometricInterpretation "
         "PlanarConfiguration SamplesPerPixel YCbCrPositioning XResolution YResolution ResolutionUnit",
-        "{http://ns.adobe.com/xap/1.0/mm/}": "DerivedFrom DocumentID History InstanceID OriginalDocumentID",
+        "{http://ns.adobe.com/xap/1.0/mm/}": "DocumentID InstanceID OriginalDocumentID",
         "{http://ns.adobe.com/exif/1.0/}": "ColorSpace NativeDigest PixelXDimension PixelYDimension",
         "{http://ns.adobe.com/photoshop/1.0/}": "ColorMode ICCProfile LegacyIPTCDigest",
         "{http://purl.org/dc/elements/1.1/}": "format",
@@ -98,6 +98,6 @@ def _statements(node: Element, path: tuple[str, ...]) -> Iterator[Statement]:
             yield from _statements(child, path if child.tag == f"{_RDF}Description" else (*path, child.tag))
 
 
-def _item(node: Element) -> tuple[str, ...]:
+def _item(node: Element) -> tuple[Statement, ...]:
     said = [statement for statement in _statements(node, ("",)) if statement.value != "x-default"]
-    return tuple(sorted(repr(tuple(statement)) for statement in said))
+    return tuple(sorted(said, key=repr))

@@ -3,7 +3,7 @@
 import threading
 
 
-class Budget:
+class MemoryBudget:
     """A number of bytes that threads take and give back."""
 
     def __init__(self, total: int) -> None:
@@ -28,3 +28,6 @@ class Budget:
         with self._changed:
             self._free += share
             self._changed.notify()
+
+
+Budget = MemoryBudget

@@ -8,13 +8,13 @@ from PIL import Image
 
 from bagofcolors.core.errors import ImageError
 from bagofcolors.images import geometry
-from bagofcolors.images.budget import Budget
+from bagofcolors.images.budget import MemoryBudget
 from bagofcolors.images.geometry import Region, Size
 from bagofcolors.images.hdr import CURVES
 from bagofcolors.images.profiles import codes_in
 
 MAX_PIXELS = 500_000_000
-_BUDGET = Budget(1 << 30)
+_BUDGET = MemoryBudget(1 << 30)
 if sys.platform != "win32":
     os.register_at_fork(after_in_child=_BUDGET.reset)
 
