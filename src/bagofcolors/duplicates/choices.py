@@ -122,7 +122,7 @@ def withdraw(catalog: Catalog, item: Item, choice: Choice) -> None:
 
 def _choose(catalog: Catalog, item: Item, kind: str) -> None:
     key = _key(item)
-    if not any(_name(entry.path, entry.id) == key[1] for entry in catalog.entries(key[0])):
+    if not (catalog.holds(key[1], key[0]) if item.id is None else catalog.digest_of_image(item.id) == key[0]):
         raise UsageError(f"{item.path or item.id} is not in this index.")
     for earlier in CHOICES:
         catalog.drop_choice(earlier, *key)
