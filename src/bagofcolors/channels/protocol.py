@@ -66,6 +66,10 @@ class Channel(ABC):
     def probes(self, query: "Query", snapshot: Snapshot) -> list[Probe]:
         """Its questions for that query; none if it has nothing to say."""
 
+    def caveats(self, text: str, found: Sequence[RowRef], snapshot: Snapshot) -> list[str]:
+        """What to tell someone whose search for those words found those rows."""
+        return []
+
 
 class Pictures:
     """One image, decoded when and as large as the index's channels need it.
