@@ -11,6 +11,7 @@ import imagecodecs
 import numpy as np
 import pillow_heif
 import pytest
+import tifffile
 from PIL import Image
 
 from bagofcolors.containers.contents import Contents, lacking
@@ -246,6 +247,14 @@ def test_deeply_nested_xmp_is_read_quickly(lost):
     assert lost(with_xmp(body), JPEG) == ["the XMP property list"]
 
 
+def test_a_page_that_is_marked_as_a_preview_may_be_another_picture(read):
+    file = io.BytesIO()
+    with tifffile.TiffWriter(file) as writer:
+        writer.write(scene(), metadata=None)
+        writer.write(grainy(32, 32), metadata=None, subfiletype=1)
+    assert read(file.getvalue()).frames == 1 and read(file.getvalue()).unknowns
+
+
 def test_a_place(read):
     assert read(tagged(place={2: (0.0, 0.0, 0.0), 4: (0.0, 7.0, 0.0)})).placed
     assert not read(tagged(place={1: "N", 2: (0.0, 0.0, 0.0), 3: "E", 4: (0.0, 0.0, 0.0)})).placed
@@ -276,9 +285,14 @@ def test_a_picture_under_transparency(lost, kind, mode, options):
     assert lost(other, PNG) == ["transparency"]
 
 
-def test_alpha_of_254_hides_nothing(lost):
+def test_alpha_of_254_is_opaque_but_may_spell_something(lost):
     content = encode(np.dstack([scene(), 254 + scene()[..., 0] % 2]), "PNG")
-    assert lost(content, JPEG) == []
+    assert (
+        lost(JPEG, content)
+        == lost(encode(np.dstack([scene(), np.full((64, 96), 254, "u1")]), "PNG"), JPEG)
+        == []
+    )
+    assert lost(content, JPEG) == ["a pattern in its alpha channel"]
     assert decode(content, ALL).alpha is None
 
 

@@ -42,14 +42,15 @@ def survey(file: IO[bytes], contents: Contents) -> None:
     contents.lossless = (
         first.number(Base.Compression) in _LOSSLESS and first.number(Base.PhotometricInterpretation) != _YCBCR
     )
-    contents.frames += sum(page.number(Base.NewSubfileType) != _REDUCED for page in list(first.chain())[1:])
+    _, *further = first.chain()
+    contents.frames += sum(page.number(Base.NewSubfileType) != _REDUCED for page in further)
     pixels = list(first.pixel_spans())
     contents.note_end(bool(pixels) and max(end for _, end in pixels) <= spans.size_of(file))
     channels = first.numbers(Base.ExtraSamples)
     uninspected = {
         "layers or tags that cannot be read in full": not exif.survey_tags(first, contents),
         "further channels": 0 in channels or len(channels) > 1,
-        "further pages, which are not inspected": contents.frames > 1,
+        "further pages, which are not inspected": bool(further),  # a "reduced" one may be a slide's label
     }
     if words := next((words for words, found in uninspected.items() if found), None):
         contents.unknown(words, spans.digest(file))

@@ -74,8 +74,13 @@ def _note_samples(image: Image.Image, contents: Contents) -> None:
     if image.has_transparency_data:
         image = blendable(image)
         alpha = image.getchannel("A")
-        contents.transparent = any(alpha.histogram()[:OPAQUE])
-        if alpha.histogram()[0] and _hides_picture(np.asarray(image), contents.lossless):
+        levels = alpha.histogram()
+        contents.transparent = any(levels[:OPAQUE])
+        if not contents.transparent and all(levels[OPAQUE:]) and contents.lossless:
+            contents.hold(
+                "a pattern in its alpha channel", _digest(alpha)
+            )  # some generators put prompts there
+        if levels[0] and _hides_picture(np.asarray(image), contents.lossless):
             contents.hold("a picture under its transparent parts", _digest(image))
 
 
