@@ -14,7 +14,8 @@ import pytest
 
 from bagofcolors import BocError, Index, Model
 from bagofcolors.store.schema import FORMAT_VERSION
-from tests.drawn import scene
+from tests.drawn import save_scenes, scene
+from tests.fixtures.make_index import relocate
 from tests.indexing.helpers import FIXTURE, REPOSITORY, picture, segment_files
 
 
@@ -26,8 +27,12 @@ def photo(name):
 def test_an_index_of_every_format_opens_searches_and_grows(tmp_path, version):
     with Index.open(shutil.copytree(FIXTURE.with_name(f"format_{version}"), tmp_path / "db")) as index:
         info = index.info()
-        assert (info.format_version, info.images, info.roots) == (version, 14, ("/photos",))
-        assert index.fields() == ({} if version == 1 else {"album": {"first": 1}, "sku": {"007": 1}})
+        assert (info.format_version, info.images, info.roots) == (
+            version,
+            14 if version == 1 else 15,
+            ("/photos",),
+        )
+        assert index.fields() == ({} if version == 1 else {"album": {"first": 2}, "sku": {"007": 1}})
         assert index.check() == []
         for method in ("auto", "color", "local"):
             assert index.search(scene(3), 1, method=method)[0].path == photo("3.png")
@@ -36,9 +41,28 @@ def test_an_index_of_every_format_opens_searches_and_grows(tmp_path, version):
         assert np.allclose(hit.corners, [(30, 20), (210, 20), (210, 160), (30, 160)], atol=5)
         assert [index.search(scene(seed), 1)[0].id for seed in (20, 21)] == ["named", 21]
         assert photo("11.png") not in [hit.path for hit in index.search(scene(11), 20)]
-        assert [group.paths for group in index.duplicates()] == [[photo("0.png"), photo("copy.png")]]
+        twins = [photo("0.png"), photo("copy.png")]  # a review chose the second, and parted two others
+        assert [group.paths for group in index.duplicates()] == [twins if version == 1 else twins[::-1]]
         assert index.add_images({seed: picture(seed) for seed in range(30, 40)}).added == 10
         assert index.search(scene(3), 1)[0].path == photo("3.png") and index.check() == []
+
+
+@pytest.mark.skipif(os.name == "nt", reason="the fixtures have POSIX paths")
+@pytest.mark.parametrize("version", range(2, FORMAT_VERSION + 1))
+def test_a_folder_that_was_set_aside_is_undone_and_the_index_is_brought_up_to_date(tmp_path, version):
+    db = shutil.copytree(FIXTURE.with_name(f"format_{version}"), tmp_path / "index")
+    aside = shutil.copytree(FIXTURE.with_name(f"format_{version}_aside"), tmp_path / "aside")
+    relocate(db, aside, "", str(tmp_path))
+    paths = save_scenes(tmp_path / "photos", range(12))
+    for path, name in zip(paths, ("copy.png", "parted.png"), strict=False):
+        shutil.copy(path, path.with_name(name))
+    with Index.open(db) as index:
+        assert [move.path for move in index.undo_clean(aside).moves] == [str(paths[0].with_name("spare.png"))]
+        assert index.add().added == 0 and index.fields()["album"] == {"first": 3}
+        info = index.info()
+        assert (info.format_version, info.images, info.offline) == (FORMAT_VERSION, 16, 0)
+        assert info.channels["fine"] == 16 and info.channels["preview"] == (14 if version == 2 else 16)
+        assert info.excluded == {str(tmp_path / "photos"): ("*.bak",)} and index.check() == []
 
 
 def test_new_indexes_are_written_in_the_format_of_the_newest_fixture(db, tmp_path):
@@ -49,7 +73,8 @@ def test_new_indexes_are_written_in_the_format_of_the_newest_fixture(db, tmp_pat
                 for name, sql in catalog.execute("SELECT name, sql FROM sqlite_master")
             }
         files = [folder / "model", *segment_files(folder)]
-        return schema, {(n, a.dtype, a.ndim) for path in files for n, a in read_arrays(path).items()}
+        arrays = (read_arrays(path) for path in files if ".fine." not in path.name)
+        return schema, {(name, array.dtype, array.ndim) for one in arrays for name, array in one.items()}
 
     assert form(db) == form(
         shutil.copytree(FIXTURE.with_name(f"format_{FORMAT_VERSION}"), tmp_path / "newest")

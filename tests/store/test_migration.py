@@ -1,4 +1,4 @@
-"""An index of format 1, written by the version that released it."""
+"""Indexes of formats 1 and 2, written by the versions that released them."""
 
 import hashlib
 import os
@@ -17,7 +17,7 @@ from bagofcolors import BocError, Index
 from bagofcolors.containers import dates
 from bagofcolors.store import schema
 from tests.drawn import scene
-from tests.indexing.helpers import BOC, FIXTURE, answers, bound_by_permissions, new_index, picture
+from tests.indexing.helpers import FIXTURE, answers, bound_by_permissions, new_index, picture, put
 
 
 @pytest.fixture
@@ -25,12 +25,17 @@ def old(tmp_path):
     return shutil.copytree(FIXTURE, tmp_path / "old")
 
 
+@pytest.fixture(params=range(1, schema.FORMAT_VERSION))
+def released(request, tmp_path):
+    return shutil.copytree(FIXTURE.with_name(f"format_{request.param}"), tmp_path / "released")
+
+
 def everything(db):
     with Index.open(db) as index:
         assert index.check() == []
         by_ids = [index.search(item, 3) for item in index.items() if item.id is not None]
         having = {name: count for name, count in index.info().channels.items() if count}
-        return index.items(), answers(index, [3]), by_ids, having, index.info().roots
+        return index.items(), answers(index, [3]), by_ids, having, index.info().roots, index.choices()
 
 
 def version(db):
@@ -60,16 +65,24 @@ def test_a_reader_changes_nothing_and_has_every_new_call(old):
     assert version(old) == 1 and contents(old) == before
 
 
-def test_it_opens_on_read_only_media(old):
+@pytest.mark.slow
+@pytest.mark.parametrize("access", ["pass", "os.access = lambda *_, **__: True"], ids=["posix", "windows"])
+def test_it_opens_on_read_only_media(released, access):
+    old, command = (
+        released,
+        f"import os, runpy; {access}; runpy.run_module('bagofcolors', run_name='__main__')",
+    )
     parts = [old, *old.rglob("*")]
     for part in parts:
         part.chmod(0o555)
     try:
-        done = bound_by_permissions(*BOC, "search", "--colors", "red", "-k", 20, "--db", old)
+        done = bound_by_permissions(
+            sys.executable, "-c", command, "search", "--colors", "red", "-k", 20, "--db", old
+        )
     finally:
         for part in parts:
             part.chmod(0o755)
-    assert done.stdout.count("/photos/") == 12 and "id named" in done.stdout
+    assert done.stdout.count("/photos/") == 11 + version(old) and "id named" in done.stdout
 
 
 def test_the_first_writer_migrates_it_whole_and_an_open_reader_follows(old, tmp_path):
@@ -100,19 +113,22 @@ def test_ids_come_through_a_rewrite_of_their_segment_with_all_that_they_had(old)
         assert described(index) == before and index.check() == []
 
 
-def test_it_merges_into_a_new_index_and_is_left_alone(old, tmp_path):
+def test_it_merges_into_a_new_index_and_is_left_alone(released, tmp_path):
+    before = contents(released)
     with new_index(tmp_path / "new") as index:
-        assert index.merge(old) == 14
-    assert version(old) == 1 and everything(tmp_path / "new") == everything(old)
+        assert index.merge(released) == 13 + version(released)
+    assert (
+        everything(tmp_path / "new") == everything(released) and contents(released).items() >= before.items()
+    )
 
 
-def test_the_first_migration_is_the_released_schema(old):
+def test_each_migration_is_its_released_schema(released):
     with closing(sqlite3.connect(":memory:", isolation_level=None)) as blank:
-        schema.migrate(blank, 1)
+        schema.migrate(blank, version(released))
         made = {
             name: (sql or "").split() for name, sql in blank.execute("SELECT name, sql FROM sqlite_master")
         }
-    assert made == definitions(old)
+    assert made == definitions(released)
 
 
 def test_a_table_of_someone_elses_is_no_damage(db):
@@ -139,7 +155,10 @@ def migrate_in_a_child(db, prepare):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="forks")
-def test_a_kill_before_any_statement_leaves_one_whole_format(old, tmp_path):
+@pytest.mark.slow
+def test_a_kill_before_any_statement_leaves_one_whole_format(released, tmp_path):
+    old, first = released, version(released)
+
     def kill_at(count):
         def prepare():
             real, left = sqlite3.connect, iter(range(count, -1, -1))
@@ -162,19 +181,19 @@ def test_a_kill_before_any_statement_leaves_one_whole_format(old, tmp_path):
             assert index.check() == [] and index.items() == before
         if code == 0:
             break
-        assert code == -signal.SIGKILL and version(db) in (1, schema.FORMAT_VERSION)
-    assert count > len(schema.MIGRATIONS[1].statements) and version(db) == schema.FORMAT_VERSION
-    assert version(tmp_path / str(count - 1)) == schema.FORMAT_VERSION and version(tmp_path / "30") == 1
+        assert code == -signal.SIGKILL and version(db) in (first, schema.FORMAT_VERSION)
+    assert count > len(schema.MIGRATIONS[-1].statements) and version(db) == schema.FORMAT_VERSION
+    assert version(tmp_path / str(count - 1)) == schema.FORMAT_VERSION and version(tmp_path / "30") == first
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="forks, and limits the size of files")
 @pytest.mark.parametrize("room", [0, 100, 5000, 33000, 50000, 70000])
-def test_a_full_disk_loses_nothing(old, room):
+def test_a_full_disk_loses_nothing(released, room):
     import resource
 
-    before = everything(old)
+    old, first, before = released, version(released), everything(released)
     assert migrate_in_a_child(old, lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))) == 1
-    assert version(old) == 1 and everything(old) == before
+    assert version(old) == first and everything(old) == before
     assert migrate_in_a_child(old, lambda: None) == 0 and everything(old) == before
 
 
@@ -205,6 +224,23 @@ def test_missed_dates_are_read_from_headers_alone_and_once(tmp_path, monkeypatch
         merged.merge(index)
         for one in (index, merged):
             assert [item.taken for item in one.items(taken="2019-06")] == ["2019-06-30T12:00:01"]
+
+
+def test_a_file_that_format_2_misread_is_described_again_and_no_other(tmp_path, monkeypatch):
+    from bagofcolors.channels import protocol
+    from bagofcolors.images import revisions
+
+    paths, real, read = put(tmp_path / "photos", range(3)), protocol.decode, []
+    with new_index(tmp_path / "db") as index:
+        index.add(paths)
+        with index._folder.writing() as catalog, catalog.transaction():
+            for entry in list(catalog.all_entries()):
+                catalog.mark_unrevised(entry.digest, undated=False)
+        monkeypatch.setattr(revisions, "may_differ_from_format_2", lambda path: path == bytes(paths[1]))
+        monkeypatch.setattr(protocol, "decode", lambda one, *rest: read.append(one) or real(one, *rest))
+        index.add()
+        index.add()
+        assert read == [str(paths[1])] and index.check() == [] and len(index.items()) == 3
 
 
 def test_a_file_that_format_1_misread_is_described_again(tmp_path, monkeypatch):
