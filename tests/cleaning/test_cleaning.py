@@ -98,6 +98,7 @@ def test_a_folder_that_the_collection_links_to_is_refused(index, photos, tmp_pat
 
 
 def test_nothing_is_overwritten_in_either_direction(index, photos, any_aside):
+    index.clean(any_aside, only=photos / B_COPY)
     in_the_way = write(any_aside / "photos" / A_COPY, b"mine")
     index.clean(any_aside)
     assert in_the_way.read_bytes() == b"mine"

@@ -49,7 +49,8 @@ def test_a_change_after_the_verdict_stops_that_move(index, photos, aside, change
     assert [(notice.path, reason in notice.reason) for notice in cleanup.skipped] == [
         (str(photos / A_COPY), True)
     ]
-    assert moved(index.clean(), photos) == set()  # and the plan agrees
+    # The plan agrees. Beside a copy that has a sidecar now, it is the bare twin that gives way.
+    assert moved(index.clean(), photos) == ({"a.png"} if change == "sidecar" else set())
 
 
 def test_a_file_that_a_link_in_the_collection_leads_to_stays(index, photos, aside):
@@ -71,7 +72,7 @@ def test_two_paths_to_one_folder(tmp_path, any_aside, monkeypatch, noticed):
             spare.parent.symlink_to(kept.parent)
 
     if not noticed:
-        monkeypatch.setattr(checks, "_is_one_file", lambda *_: False)
+        monkeypatch.setattr(checks, "is_one_file", lambda *_: False)
     with new_index(tmp_path / "db") as index:
         index.add(photos)
         cleanup = index.clean(any_aside, prefer=kept.parent, progress=join_folders)
@@ -91,7 +92,7 @@ def test_an_edit_during_the_copy_is_not_lost(index, photos, far_aside, monkeypat
 
 
 def test_a_link_in_the_folder_does_not_lead_files_astray(index, photos, aside):
-    aside.mkdir()
+    write(aside / ".boc-set-aside", b"")
     (aside / "photos").symlink_to(photos)
     before = state(photos)
     assert len(index.clean(aside).skipped) == 2 and state(photos) == before
@@ -113,7 +114,7 @@ def test_two_cleans_that_prefer_each_others_spares_leave_a_copy(
         return call
 
     if indexes == 1:
-        monkeypatch.setattr(type(index), "_spares", in_step(type(index)._spares))
+        monkeypatch.setattr(type(index), "_plan", in_step(type(index)._plan))
     else:
         move = moving.move
 

@@ -2,18 +2,20 @@
 
 import json
 import os
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path, PurePath
 from typing import Self
 
-from bagofcolors.cleaning.moving import Attributes
+from bagofcolors.cleaning.moving import Attributes, flush
 from bagofcolors.core.arrayfile import sync_folder
 from bagofcolors.core.errors import BusyError
 from bagofcolors.files.walk import SET_ASIDE_MARK
 
 JOURNAL = "boc-journal.jsonl"
+FOLDERS = ".boc-folders.jsonl"
 LOCK = ".boc-lock"
 PATIENCE = 10.0  # seconds to wait for another run
 
@@ -33,12 +35,13 @@ class Record:
     root: str  # the path given to `boc index` that it was found by
     token: str  # in the names of its temporary files
     missed: bool = False  # an undo has already said that it is in neither place
+    bundle: str = ""  # the same for files that move together or not at all; empty for one that is alone
 
     @classmethod
     def parse(cls, line: str) -> Self | None:
         """None for a damaged line. Keys that a later version may add are passed over."""
         try:
-            values = json.loads(line)
+            values = {"bundle": ""} | json.loads(line)  # which release 0.2 did not write
             values["attributes"] = Attributes(*map(int, values["attributes"]))
             record = cls(**{name: values[name] for name in cls.__annotations__})
         except (ValueError, TypeError, KeyError):
@@ -50,11 +53,18 @@ class Record:
 
     def _is_sound(self) -> bool:
         paths = self.path, self.aside, self.kept, self.mount, self.root
-        if not all(isinstance(text, str) and "\0" not in text for text in (*paths, self.token)):
+        if not all(isinstance(text, str) and "\0" not in text for text in (*paths, self.token, self.bundle)):
             return False
         aside = PurePath(self.aside)
         inside = bool(aside.name) and not aside.anchor and os.pardir not in aside.parts
         return inside and os.path.isabs(self.path) and self.token.isalnum()
+
+
+def bundles_of(records: Iterable[Record]) -> list[list[Record]]:
+    bundles = defaultdict(list)
+    for record in records:
+        bundles[record.bundle or record.token].append(record)
+    return list(bundles.values())
 
 
 class Journal:
@@ -95,7 +105,7 @@ class Journal:
                 damaged.append(line)
         return list(records.values()), damaged
 
-    def append(self, record: Record) -> None:
+    def append(self, records: Iterable[Record]) -> None:
         with self.path.open("r+b") as file:
             file.seek(max(file.seek(0, os.SEEK_END) - 1, 0))
             if file.read(1) not in (b"", b"\n"):  # a kill or a full disk cut the last line short
@@ -105,9 +115,25 @@ class Journal:
                     file.write(b"\n")
                 else:
                     file.truncate(file.seek(len(whole + newline)))
-            file.write(f"{record.line()}\n".encode())
-            file.flush()
-            os.fsync(file.fileno())
+            file.write("".join(f"{record.line()}\n" for record in records).encode())
+            flush(file)
+
+    def note_folders(self, folders: Iterable[Path]) -> None:
+        """Before they are removed. Each line begins with a break, in case the last was cut short."""
+        if lines := [f"\n{json.dumps([str(folder), *Attributes.of(folder)])}" for folder in folders]:
+            with (self.folder / FOLDERS).open("ab") as file:
+                file.write("".join(lines).encode())
+                flush(file)
+
+    def read_folders(self) -> dict[Path, Attributes]:
+        """Those that were removed once they were empty."""
+        folders = {}
+        with suppress(OSError):
+            for line in (self.folder / FOLDERS).read_bytes().splitlines():
+                with suppress(ValueError, TypeError):
+                    path, *attributes = json.loads(line)
+                    folders[Path(path)] = Attributes(*map(int, attributes))
+        return folders
 
     def keep_only(self, records: Iterable[Record], damaged: Iterable[str]) -> None:
         """Forget all other records. With none left, the folder is an ordinary one again."""
@@ -116,10 +142,10 @@ class Journal:
         try:
             with shorter.open("wb") as file:
                 file.write(text.encode(errors="surrogateescape"))
-                file.flush()
-                os.fsync(file.fileno())
+                flush(file)
             shorter.replace(self.path)
         finally:
             shorter.unlink(missing_ok=True)
         if not text:
+            (self.folder / FOLDERS).unlink(missing_ok=True)
             (self.folder / SET_ASIDE_MARK).unlink(missing_ok=True)

@@ -8,7 +8,7 @@ import stat
 import sys
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import BinaryIO, NamedTuple, Self
 
 from bagofcolors.core.arrayfile import sync_folder
 from bagofcolors.files.identity import content_digest
@@ -78,6 +78,8 @@ def _move_across(source: Path, target: Path, token: str, expected: Found, attrib
         rename(partial, target)
         placed = True
         sync_folder(target.parent)
+        with flag.open("ab") as beside:  # on macOS, only this gets the new name past the drive's cache
+            flush(beside)
         if status(source) != expected:
             raise ChangedError
         _unlink(source)
@@ -103,6 +105,18 @@ def clear_up(original: Path, aside: Path, token: str) -> None:
                 sync_folder(original.parent)
                 _unlink(aside)
             _discard(partial, flag)
+
+
+def flush(file: BinaryIO) -> None:
+    """Have what was written reach the disk. On macOS, `fsync` leaves it in the drive's own cache."""
+    file.flush()
+    if sys.platform == "darwin":
+        import fcntl
+
+        with suppress(OSError):  # network drives know only `fsync`
+            fcntl.fcntl(file.fileno(), fcntl.F_FULLFSYNC)
+            return
+    os.fsync(file.fileno())
 
 
 def make_folders(folder: Path, mode: int = 0o777) -> None:
@@ -146,8 +160,7 @@ def _temporary_files(target: Path, token: str) -> tuple[Path, Path]:
 def _copy(source: Path, target: Path) -> None:
     with source.open("rb") as reading, target.open("xb") as writing:
         shutil.copyfileobj(reading, writing)
-        writing.flush()
-        os.fsync(writing.fileno())
+        flush(writing)
     if content_digest(target) != content_digest(source):
         raise OSError(errno.EIO, "its copy differs from it")
     try:

@@ -7,12 +7,12 @@ from functools import lru_cache
 from typing import Literal
 
 from bagofcolors.containers import formats
+from bagofcolors.containers.media import named_like_video
 from bagofcolors.files.listings import Listings
 from bagofcolors.files.sidecars import SidecarNames
 
 Role = Literal["picture", "RAW file", "video", "sidecar", "file"]
 
-_VIDEOS = b"3g2 3gp asf avi dv flv insv lrv m2t m2ts m4v mkv mov mp mp4 mpeg mpg mts mv ogv vob webm wmv"
 _SIDECARS = b"aae acr arp cos dop json lrf modd moff nksc on1 pp3 srt thm txt wav xml xmp yaml yml"
 
 
@@ -26,9 +26,7 @@ def _role(extension: bytes) -> Role:
     name = "any." + os.fsdecode(extension)
     if formats.named_like_image(name):
         return "RAW file" if formats.named_like_raw(name) else "picture"
-    return (
-        "video" if extension in _VIDEOS.split() else "sidecar" if extension in _SIDECARS.split() else "file"
-    )
+    return "video" if named_like_video(name) else "sidecar" if extension in _SIDECARS.split() else "file"
 
 
 def is_media(name: bytes) -> bool:
@@ -61,13 +59,6 @@ class Companions:
             reached |= new
             waiting += new
         return [os.path.join(folder, other) for other in sorted(reached - {name})]
-
-    def why_kept(self, path: bytes) -> str | None:
-        from bagofcolors.files.libraries import in_library
-
-        if in_library(path):
-            return "It is inside another program's library."
-        return next(map(belongs, self.of(path)), None)
 
 
 def belongs(companion: bytes) -> str:

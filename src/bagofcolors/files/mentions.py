@@ -21,7 +21,7 @@ _KEY_REVERSED = re.compile(r"[^.]*\.(\)\d+\( ?)?[a-z0-9_-]*")
 _ESCAPE = re.compile(r"(\\u[0-9a-fA-F]{4})+")
 # This program's own reports name every spare file, and nothing depends on them.
 _OWN_REPORT = re.compile(
-    r'\{"paths": \[|\{"path": ".*", "(kept|status|id)": |group,kind,path,|path,status,held_by'
+    r'\{"paths": \[|\{"path": ".*", "(kept|status|id|files)": |group,kind,path,|path,(status|id,match)'
     r'|(?s:.*)<meta name="generator" content="bagofcolors'
 )
 
