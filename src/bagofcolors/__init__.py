@@ -49,6 +49,7 @@ from bagofcolors.core.version import __version__
 if TYPE_CHECKING:
     from bagofcolors.cleaning.stopping import StoppedError
     from bagofcolors.evaluation.run import evaluate
+    from bagofcolors.facade.cleaning import undo_clean
     from bagofcolors.facade.index import Index
     from bagofcolors.facade.photos import palette, picture_files, train
     from bagofcolors.facade.pictures import Comparison, Preview, Tint
@@ -79,6 +80,7 @@ _HOMES = {
     "palette": "facade.photos",
     "picture_files": "facade.photos",
     "train": "facade.photos",
+    "undo_clean": "facade.cleaning",
 }
 
 __all__ = [
@@ -137,6 +139,7 @@ __all__ = [
     "palette",
     "picture_files",
     "train",
+    "undo_clean",
 ]
 
 
