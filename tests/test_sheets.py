@@ -8,6 +8,7 @@ import pytest
 
 from bagofcolors import Index
 from bagofcolors.cli.contact_sheet import write_groups_sheet, write_hits_sheet
+from bagofcolors.cli.hits import Answer
 from tests.drawn import save_scenes, scene
 
 MARKUP = "&lt;b&gt; it's.png" if os.name == "nt" else '<img src=x onerror="alert(1)">.png'
@@ -63,7 +64,7 @@ def test_the_region_and_its_match_are_outlined(sheet, tmp_path):
     region, match = page.outlines()
     assert region.tolist() == [[20, 20], [260, 20], [260, 220], [20, 220]]
     assert np.allclose(match, region + np.array([100, 60]), atol=10)
-    assert "1 confirmed match" in page.text
+    assert "1 verified match" in page.text and "verified copy" in page.text
 
 
 def test_it_stands_alone_and_names_are_text(sheet, photos):
@@ -75,16 +76,16 @@ def test_it_stands_alone_and_names_are_text(sheet, photos):
     assert not any(tag in ("script", "link") or "onerror" in attributes for tag, attributes in page.elements)
 
 
-def test_no_confirmed_match_is_said_only_if_one_was_sought(sheet, tmp_path):
+def test_no_verified_match_is_said_only_if_one_was_sought(sheet, tmp_path):
     (stranger,) = save_scenes(tmp_path, [99])
-    assert "no confirmed match" in sheet("search", stranger).text
-    assert "confirmed match" not in sheet("search", stranger, "--method", "color").text
+    assert "no verified match" in sheet("search", stranger).text
+    assert "verified match" not in sheet("search", stranger, "--method", "color").text
 
 
 def test_colors(sheet):
     page = sheet("search", "--colors", "#c0392b:60,navy:40")
     assert "width: 60.00%; background: #c0392b" in page.all("div", "style")
-    assert "confirmed" not in page.text
+    assert "verified" not in page.text
 
 
 def test_duplicates(sheet):
@@ -107,5 +108,22 @@ def test_placeholders_and_odd_names(index, tmp_path):
 def test_nothing_to_show(index, tmp_path):
     write_groups_sheet(tmp_path / "groups.html", index, [])
     assert "No duplicates." in Sheet(tmp_path / "groups.html").text
-    write_hits_sheet(tmp_path / "hits.html", index, [(str(tmp_path / "gone.png"), [])])
-    assert "There is no confirmed match." in Sheet(tmp_path / "hits.html").text
+    gone = str(tmp_path / "gone.png")
+    write_hits_sheet(tmp_path / "hits.html", index, [Answer(gone, image=gone, unverified=True)])
+    assert "There is no verified match." in Sheet(tmp_path / "hits.html").text
+
+
+def test_a_hit_says_what_it_is_and_where_in_its_file(index, tmp_path):
+    hit = replace(index.search(scene(1, (480, 360)))[0], match="view")
+    hits = [replace(hit, time=83.46), replace(hit, page=7)]
+    write_hits_sheet(tmp_path / "hits.html", index, [Answer("words", hits, first_rank=11)])
+    text = Sheet(tmp_path / "hits.html").text
+    assert all(words in text for words in ("#11", "time 1:23.5", "page 7", "verified view"))
+
+
+def test_a_copy_in_another_index_has_its_picture(index, tmp_path):
+    (stranger,) = save_scenes(tmp_path, [98])
+    with Index.open(tmp_path / "other", create=True, features="color") as other:
+        other.add(stranger)
+        write_groups_sheet(tmp_path / "groups.html", index, [("One", other.items())])
+    assert len(Sheet(tmp_path / "groups.html").all("img", "src")) == 1

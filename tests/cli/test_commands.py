@@ -43,16 +43,16 @@ def test_json_has_the_documented_keys(boc, photos):
     assert first["score"] > second["score"]
     assert (
         boc("info", "--json").records[0].items()
-        >= {"images": 3, "format_version": 2, "model": bagofcolors.Model.load().id}.items()
+        >= {"images": 3, "format_version": 3, "model": bagofcolors.Model.load().id}.items()
     )
 
 
 def test_readable_output_says_whether_and_where(boc, photos, tmp_path):
     scene(9).save(tmp_path / "absent.png")
-    assert "no confirmed match" in boc("search", tmp_path / "absent.png").out
+    assert "no verified match" in boc("search", tmp_path / "absent.png").out
     out = boc("search", photos[0], "--region", "40,30,150,120").out
-    assert "no confirmed match" not in out
-    assert re.search(rf"confirmed +{photos[0]} +\(at 40,30,150,120\)", out)
+    assert "no verified match" not in out
+    assert re.search(rf"verified copy +{photos[0]} +\(at 40,30,150,120\)", out)
 
 
 def test_one_unreadable_query_does_not_stop_the_others(boc, photos, tmp_path):
@@ -100,6 +100,15 @@ def test_palette_and_search_by_colours(boc, tmp_path):
         ("train PHOTO -o PHOTO", 2, "is a picture"),
         ("search PHOTO --html nowhere/hits.html", 1, "Cannot write"),
         ("search PHOTO --under nowhere", 1, "no folder"),
+        ("search --colors red --verified", 2, "go with an image"),
+        ("search PHOTO --verified --method color", 2, "verifies nothing"),
+        ("search PHOTO --json --format csv", 2, "either"),
+        ("search PHOTO --format csv -0", 2, "-0"),
+        ("search PHOTO --copy-to PHOTO", 1, "Cannot make the folder"),
+        ("search --taken 2019 --group-by sku", 2, "filters alone"),
+        ("search --under nowhere", 1, "no folder"),
+        ("search - -", 2, "once"),
+        ("search default.boc", 1, "no pictures"),
         ("search", 2, "--text or --colors"),
         ("palette missing.jpg", 1, "does not exist"),
         ("train PHOTO -o model", 1, "needs at least"),
@@ -127,12 +136,26 @@ def test_help_is_whole_and_gives_no_value_to_a_switch(boc, command):
     assert not re.search(r"<bool>|…|[a-z]\.\.\.$|\.\.\.\]?\.\.\.", out, re.MULTILINE)
 
 
+def test_help_has_the_everyday_flags_first_and_the_papers_apart(boc):
+    out = boc("search", "--help").out.partition("Options:")[2]
+    places = [
+        out.index(words) for words in ("--text", "--verified", "Filters:", "Output:", "paper's choices:")
+    ]
+    assert places == sorted(places)
+    assert re.findall(r"^  (--\w+)", out[places[-1] :], re.MULTILINE) == [
+        "--metric",
+        "--weighting",
+        "--voting",
+    ]
+
+
 def test_help_imports_nothing_heavy():
     out = python("import sys; from bagofcolors.cli.app import run; run(['--help']); print(*sys.modules)")
     assert "duplicates" in out
     assert not {"cv2", "numba", "numpy", "PIL"} & set(out.split())
 
 
+@pytest.mark.slow
 def test_a_second_run_compiles_nothing_and_answers_alike_even_if_the_package_cannot_be_written(tmp_path):
     package = tmp_path / "site/bagofcolors"
     shutil.copytree(Path(bagofcolors.__file__).parent, package, ignore=shutil.ignore_patterns("__pycache__"))

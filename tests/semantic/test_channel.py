@@ -3,6 +3,7 @@
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -13,8 +14,9 @@ from bagofcolors.channels import semantic
 from bagofcolors.channels.color import TYPED_WEIGHT
 from bagofcolors.channels.semantic import EXAMPLE_WEIGHT, WORDS_WEIGHT
 from bagofcolors.colors.names import FAMILIES
-from bagofcolors.semantic import encoder
+from bagofcolors.semantic import encoder, kinds
 from bagofcolors.semantic.cache import choose
+from bagofcolors.semantic.codes import rotated
 from bagofcolors.semantic.color_words import color_words
 from bagofcolors.semantic.source import EXTRA
 from benchmarks.loopback import Loopback
@@ -65,11 +67,48 @@ def test_words_and_pictures_are_scored_by_their_cosines(index, tiny, photos):
         assert not any(hit.verified for hit in hits)
 
 
+def test_words_that_nothing_fits_get_a_caveat(index, boc, tiny, photos, monkeypatch, tmp_path):
+    stored = vectors(tiny, photos)
+    apart = np.linalg.svd(stored)[2][-1]  # at right angles to every picture
+    meanings = {"there": 0.1 * stored[3] + 0.995 * apart, "absent": 0.03 * stored[3] + apart}
+    monkeypatch.setattr(encoder.TextTower, "embed", lambda _, text, ending="": meanings[text])
+    assert index.caveats("there", index.search(text="there")) == index.caveats("absent") == []
+    (caveat,) = index.caveats("absent", index.search(text="absent", colors="red"))
+    assert caveat.startswith("Nothing fits")
+    search = "search", "--db", index.path, "--text"
+    assert caveat in boc(*search, "absent", "--html", tmp_path / "hits.html").out
+    assert caveat in (tmp_path / "hits.html").read_text("utf-8")
+    assert boc(*search, "absent", "--json").records[0]["caveats"] == [caveat]
+    paths = boc(*search, "absent", "--format", "paths")
+    assert caveat in paths.err and len(paths.out.splitlines()) == COUNT
+    assert "Nothing" not in boc(*search, "there").out + boc(*search, "absent", "--offset", 5).out
+    with pytest.warns(UserWarning, match="64 tokens"):
+        monkeypatch.setitem(meanings, "a dog " * 64, apart)
+        index.search(text="a dog " * 64)
+
+
+def test_similar_follows_the_thing_and_not_its_backdrop(tmp_path, tiny, monkeypatch):
+    shoe, cap, floor, bed = np.eye(48, dtype=np.float32)[:4]
+    shown = {"query": shoe + 1.2 * floor, "cap on that floor": cap + 1.2 * floor, "shoe": shoe + 1.2 * bed}
+    pictures = {name: Image.new("RGB", (64, 64), (number,) * 3) for number, name in enumerate(shown)}
+    meanings = [vector / np.linalg.norm(vector) for vector in shown.values()]
+    monkeypatch.setattr(encoder.PictureTower, "embed", lambda _, pixels: meanings[pixels[0, 0, 0]])
+    with Index.open(tmp_path / "db", create=True) as index:
+        index.add_channel("semantic", model=tiny)
+        index.add_images(pictures)
+        assert index.search(pictures["query"], method="similar")[1].id == "cap on that floor"
+        by_default = index.search(pictures["query"])
+        monkeypatch.setattr(kinds, "DEFAULT", choose(tiny))
+        monkeypatch.setattr(kinds, "_nouns", lambda: rotated(np.array([shoe - cap, cap - shoe]) / 2))
+        assert [hit.id for hit in index.search(pictures["query"], 2, method="similar")] == ["query", "shoe"]
+        assert index.search(pictures["query"]) == by_default
+
+
 def test_an_indexed_item_is_asked_about_without_its_file_or_the_model(index, photos, monkeypatch):
     expected = index.search(photos[2], method="similar")
     photos[2].unlink()
     remove_extra(monkeypatch)
-    assert index.search(expected[0], method="similar") == expected
+    assert index.search(expected[0], method="similar") == [replace(expected[0], online=False), *expected[1:]]
 
 
 def test_the_evidence_of_picture_words_and_colours_adds_up(index, tiny, photos):
@@ -112,7 +151,8 @@ def test_it_is_added_to_an_index_and_images_under_ids_stay_without(index, tiny, 
             later.search(text="a dog")
         later.add_channel("semantic", model=tiny)
         later.add()
-        assert later.info().channels == {"color": COUNT + 1, "local": COUNT + 1, "semantic": COUNT}
+        assert later.info().channels == dict.fromkeys(index.channels, COUNT + 1) | {"semantic": COUNT}
+        assert ["cannot find 1 of" in caveat for caveat in later.caveats("a dog")] == [True]
         assert scores(later.search(text="a dog", k=99)) == scores(index.search(text="a dog", k=99))
         (given,) = later.search(scene(50), 1)
         assert given.id == "given" and later.search(given, 1)[0].id == "given"
@@ -174,13 +214,14 @@ def test_the_commands(boc, tiny, photos):
     assert boc("search", photos[1], "--method", "similar", "--json").records[0]["hits"][0]["path"] == str(
         photos[1]
     )
-    with pytest.warns(UserWarning, match="64 tokens"):
-        assert boc("search", "--text", "a dog " * 64).code == 0
+    long = boc("search", "--text", "a dog " * 64)
+    assert long.code == 0 and (long.out + long.err).count("64 tokens") == 1
     for empty in ("", " ?! "):
         refused = boc("search", "--text", empty, "--colors", "red")
         assert refused.code == 2 and refused.err.count("\n") == 1 and not refused.out
 
 
+@pytest.mark.slow
 def test_a_cluster_gives_the_same_answers(index, tiny, photos, tmp_path, monkeypatch):
     pytest.importorskip("distributed")
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "workers"))  # so that they prepare it themselves

@@ -50,8 +50,8 @@ def test_text_without_words_is_refused(tiny, text):
 def test_long_text_is_cut_with_a_warning(tiny):
     tower = text_tower(choose(tiny))
     assert tower.warning("a " * (TOKENS - 1)) is None
-    with pytest.warns(UserWarning, match="64 tokens"):
-        assert np.array_equal(tower.embed("a " * (TOKENS - 1) + "dog"), tower.embed("a " * (TOKENS - 1)))
+    assert "64 tokens" in tower.warning("a " * TOKENS)
+    assert np.array_equal(tower.embed("a " * (TOKENS - 1) + "dog"), tower.embed("a " * (TOKENS - 1)))
 
 
 def test_threads_share_a_tower_and_get_what_one_would(tiny):

@@ -13,8 +13,11 @@ from huggingface_hub import try_to_load_from_cache
 from PIL import Image, ImageDraw
 
 from bagofcolors import Index
+from bagofcolors.semantic.codes import decode, rotated
 from bagofcolors.semantic.encoder import picture_tower, text_tower
+from bagofcolors.semantic.kinds import NOUNS
 from bagofcolors.semantic.source import DEFAULT
+from benchmarks.embed_nouns import nouns
 
 EXPECTED = Path(__file__).with_name("transformers_vectors.npy")
 TEXTS = ["A circle!", "a triangle", "Two children's  café, in Zürich (2019) 🌸"]
@@ -29,6 +32,7 @@ def save_shapes(folder):
     return [folder / f"{color} {shape}.png" for shape, color in SHAPES]
 
 
+@pytest.mark.slow
 def test_it_agrees_with_transformers_and_finds_shapes_by_name(tmp_path, models):
     present = try_to_load_from_cache(DEFAULT.name, "model.safetensors", revision=DEFAULT.revision)
     if not isinstance(present, str) and not os.environ.get("BOC_DOWNLOAD_MODEL"):
@@ -40,6 +44,12 @@ def test_it_agrees_with_transformers_and_finds_shapes_by_name(tmp_path, models):
         for (shape, color), path in zip(SHAPES, paths, strict=True):
             assert index.search(text=f"a {color} {shape}")[0].path == str(path)
             assert index.search(text=f"a {shape}", colors=color)[0].path == str(path)
+        assert not index.caveats("a circle", index.search(text="a circle"))
+        assert "Nothing fits" in index.caveats("a giraffe", index.search(text="a giraffe"))[0]
+    shipped = decode(np.load(NOUNS))
+    for number in (0, 300, -1):
+        fresh = rotated(text_tower(DEFAULT).embed(nouns()[number]))
+        assert fresh @ shipped[number] > 0.99 * np.linalg.norm(shipped[number])
     pictures = [picture_tower(DEFAULT).embed(np.asarray(Image.open(path))) for path in paths]
     ours = np.array([*pictures, *map(text_tower(DEFAULT).embed, TEXTS)])
     cosines = (ours * np.load(EXPECTED)).sum(axis=1)

@@ -10,22 +10,21 @@ from typing import Annotated, NoReturn
 import typer
 from typer.core import TyperOption
 
+from bagofcolors import BocError, UsageError, __version__, on_first_compile
 from bagofcolors.cli import (
     annotating,
     building,
     cleaning,
     duplicates,
-    finding,
     learning,
     neighbors,
+    palette,
+    searching,
     serving,
     wildcards,
 )
 from bagofcolors.cli.command import BocCommand
 from bagofcolors.cli.output import say, warn
-from bagofcolors.core.compiling import on_first_compile
-from bagofcolors.core.errors import BocError, UsageError
-from bagofcolors.core.version import __version__
 
 app = typer.Typer(
     rich_markup_mode=None,  # plain help wraps long defaults, where the boxed kind cuts them off
@@ -34,11 +33,11 @@ app = typer.Typer(
 )
 for command in (
     building.index,
-    finding.search,
+    searching.search,
     duplicates.duplicates,
     cleaning.clean,
     neighbors.neighbors,
-    finding.palette,
+    palette.palette,
     serving.serve,
     annotating.annotate,
     building.remove,

@@ -4,25 +4,20 @@ import base64
 import html
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
-from typing import TypeVar
 
+from bagofcolors import BocError, Hit, Index, Item, Match, Member
+from bagofcolors.cli.flags import Region
+from bagofcolors.cli.hits import Answer, no_match, position, verdict
+from bagofcolors.cli.output import size
 from bagofcolors.cli.text import printable
-from bagofcolors.colors.targets import Shade
-from bagofcolors.colors.typed import parse_colors
-from bagofcolors.core.errors import BocError
-from bagofcolors.core.results import Corners, Hit, Item, Match, Member
-from bagofcolors.core.threads import in_order
-from bagofcolors.facade.index import Index
-from bagofcolors.features.palette import Palette
-from bagofcolors.images import thumbnails
-from bagofcolors.images.decode import Region, decode
-
-Shown = TypeVar("Shown", bound=Item)
 
 _HEAD = """<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
+<meta name="generator" content="bagofcolors">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy"
   content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">
@@ -60,26 +55,24 @@ small { font-size: 12px }
 def write_hits_sheet(
     path: Path,
     index: Index,
-    answers: Sequence[tuple[str, Sequence[Hit]]],
-    *,
-    by_colors: bool = False,
+    answers: Iterable[Answer],
     region: Region | None = None,
-    verifies: bool = True,
-    by_words: bool = False,
+    colors: str | None = None,
 ) -> None:
-    """Each query, a path, typed colours or words, with its hits. Without `verifies`, no match was sought."""
-    verifies = verifies and not (by_colors or by_words) and index.features == "all"
+    """Each query with its hits. `region` and `colors` are those that were asked for."""
 
-    def section(query: str, hits: Sequence[Hit]) -> str:
-        if by_words:
-            first = _card(f"<p>{_text(query)}</p>", "Query", [], title=query, kind="query")
+    def section(answer: Answer) -> str:
+        title = answer.query or "By date"
+        if answer.image is not None:
+            first = _picture_card(index, answer.image, title, region)
+            title = os.path.basename(title) if isinstance(answer.image, str) else "Standard input"
         else:
-            first = _colors_card(query, index.model.palette) if by_colors else _query_card(query, region)
-        cards = _cards(index, hits, lambda rank, hit: _hit_label(rank, hit, by_colors))
-        title = query if by_colors or by_words else os.path.basename(query)
-        return _section(title, _verdict(hits, verifies), [first, *cards])
+            first = "" if answer.query is None else _typed_card(index, title, colors)
+        cards = _cards(index, answer.hits, _hit_label, answer.first_rank)
+        return _section(title, _summary(answer), [first, *cards])
 
-    _write(path, "Search results", (section(*answer) for answer in answers), "No query could be read.")
+    sections = (section(answer) for answer in answers if not answer.error)
+    _write(path, "Search results", sections, "No query could be read.")
 
 
 def write_groups_sheet(
@@ -104,24 +97,25 @@ def _section(title: str, note: str, cards: Iterable[str]) -> str:
     return f'<section><h2>{_text(title)}</h2>{note}\n<div class="cards">\n{"".join(cards)}</div></section>\n'
 
 
-def _verdict(hits: Sequence[Hit], verifies: bool) -> str:
-    if confirmed := sum(hit.verified for hit in hits):
-        return f'<p class="good">{confirmed} confirmed match{"es" if confirmed > 1 else ""}</p>'
-    if verifies:
-        return f'<p class="doubt">There is no confirmed match{"; these only look alike" if hits else ""}.</p>'
-    return "" if hits else "<p>No hits.</p>"
+def _summary(answer: Answer) -> str:
+    doubts = [*answer.caveats, *([no_match(answer)] if answer.unverified else [])]
+    lines = "".join(f'<p class="doubt">{_text(doubt)}</p>' for doubt in doubts)
+    if verified := sum(isinstance(hit, Hit) and hit.verified for hit in answer.hits):
+        return f'{lines}<p class="good">{verified} verified match{"es" if verified > 1 else ""}</p>'
+    return lines if lines or answer.hits else "<p>No hits.</p>"
 
 
-def _hit_label(rank: int, hit: Hit, by_colors: bool) -> str:
-    score = f"{hit.score:.0%} of the picture" if by_colors else f"score {hit.score:.3f}"
-    return f"#{rank} · {score}" + ('<br><span class="good">confirmed</span>' if hit.verified else "")
+def _hit_label(rank: int, hit: Item) -> str:
+    if not isinstance(hit, Hit):
+        return (hit.taken or "no date").replace("T", " ")
+    label = " · ".join(filter(None, (f"#{rank}", f"score {hit.score:.3f}", position(hit))))
+    return f'{label}<br><span class="good">{verdict(hit.match)}</span>' if hit.verified else label
 
 
 def _copy_label(_rank: int, item: Item) -> str:
-    size = f"{item.bytes / 2**20:,.1f} MiB" if item.bytes >= 2**20 else f"{item.bytes / 1024:.1f} KiB"
     if not isinstance(item, Member | Match):
-        return size
-    label = f"{size} · {item.relation}"
+        return size(item.bytes)
+    label = f"{size(item.bytes)} · {item.relation}"
     if not item.checked:
         return f'{label}<br><span class="doubt">not checked</span>'
     if isinstance(item, Member) and item.removable:
@@ -129,13 +123,20 @@ def _copy_label(_rank: int, item: Item) -> str:
     return f"{label}<br>{_text(item.note)}" if isinstance(item, Member) and item.note else label
 
 
-def _cards(index: Index, items: Sequence[Shown], label: Callable[[int, Shown], str]) -> Iterator[str]:
+def _cards(
+    index: Index, items: Sequence[Item], label: Callable[[int, Item], str], first: int = 1
+) -> Iterator[str]:
     def picture(item: Item) -> bytes | None:
-        return thumbnails.thumbnail(item.key, [item]) or thumbnails.thumbnail(
-            item.key, index.items(key=item.key)
-        )
+        if (jpeg := index.thumbnail(item)) or not (item.path and item.online):
+            return jpeg
+        with suppress(BocError):  # it is another index's
+            preview = index.preview(item.path)
+            return preview.jpeg if preview.key == item.key else None
+        return None
 
-    for rank, (item, jpeg) in enumerate(zip(items, in_order(picture, items), strict=True), 1):
+    with ThreadPoolExecutor(os.cpu_count()) as threads:
+        jpegs = list(threads.map(picture, items))
+    for rank, (item, jpeg) in enumerate(zip(items, jpegs, strict=True), first):
         folder, name = os.path.split(item.path) if item.path else ("", f"id {item.id}")
         corners = item.corners if isinstance(item, Hit) else None
         frame = _picture(jpeg, item.width, item.height, corners) if jpeg else _placeholder(item)
@@ -149,33 +150,28 @@ def _placeholder(item: Item) -> str:
     return f"<p>No preview<br>{'File changed or missing' if item.online else 'Offline'}</p>"
 
 
-def _query_card(path: str, region: Region | None) -> str:
+def _picture_card(index: Index, image: str | bytes, name: str, region: Region | None) -> str:
     facts, corners = [], None
     if region:
         x, y, w, h = region
         corners = (x, y), (x + w, y), (x + w, y + h), (x, y + h)
         facts.append(f"region {x:g},{y:g},{w:g},{h:g}")
     try:
-        picture = decode(path, thumbnails.SMALL)
-        frame = _picture(thumbnails.to_jpeg(picture), picture.width, picture.height, corners)
-        facts.append(f"{picture.width}×{picture.height}")
+        preview = index.preview(image)
+        frame = _picture(preview.jpeg, preview.width, preview.height, corners)
+        facts.append(f"{preview.width}×{preview.height}")
     except BocError:  # it has gone since the search
         frame = "<p>No preview</p>"
-    return _card(frame, "Query", [*facts, _text(os.path.dirname(path))], title=path, kind="query")
+    return _card(frame, "Query", [*facts, _text(os.path.dirname(name))], title=name, kind="query")
 
 
-def _colors_card(request: str, palette: Palette) -> str:
-    bands = []
-    for term in parse_colors(request):
-        # A name stands for many shades, so show the mean of those that answer it best.
-        weights = term.target.affinity(palette) ** 4
-        rgb = term.target.rgb if isinstance(term.target, Shade) else weights @ palette.rgb / weights.sum()
-        color = bytes(round(float(level)) for level in rgb).hex()
-        bands.append(f'<div style="width: {term.share:.2%}; background: #{color}"></div>')
-    return _card("".join(bands), "Query", [_text(request)], title=request, kind="query")
+def _typed_card(index: Index, typed: str, colors: str | None) -> str:
+    tints = index.read_colors(colors) if colors else []
+    bands = "".join(f'<div style="width: {tint.share:.2%}; background: {tint.hex}"></div>' for tint in tints)
+    return _card(bands or f"<p>{_text(typed)}</p>", "Query", [_text(typed)], title=typed, kind="query")
 
 
-def _picture(jpeg: bytes, width: int, height: int, corners: Corners | None) -> str:
+def _picture(jpeg: bytes, width: int, height: int, corners: Sequence[tuple[float, float]] | None) -> str:
     image = f'<img alt="" src="data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}">'
     if not corners:
         return image

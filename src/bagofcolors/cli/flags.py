@@ -6,21 +6,31 @@ from typing import Annotated, Any, Literal, TypeVar
 
 from typer import Option
 
-from bagofcolors.containers.formats import is_image_file
-from bagofcolors.core.errors import BocError, UsageError
-from bagofcolors.core.options import Method, Metric, Voting, Weighting
+import bagofcolors
+from bagofcolors import BocError, Method, Metric, UsageError, Voting, Weighting
+
+# Sections of --help, below the everyday flags.
+FILTERS, OUTPUT, PAPER = "Filters", "Output", "The paper's choices"
 
 Db = Annotated[
     Path | None,
     Option("--db", envvar="BOC_DB", metavar="DIR", help="The index; by default one in your data folder."),
 ]
-Json = Annotated[bool, Option("--json", help="Print JSON Lines, and nothing else, on standard output.")]
+Json = Annotated[bool, Option("--json", help="Print JSON Lines and nothing else.", rich_help_panel=OUTPUT)]
 Format = Annotated[
     Literal["text", "paths", "csv"],
-    Option("--format", help="`paths` prints a path a line and nothing else; `csv` is for spreadsheets."),
+    Option(
+        "--format",
+        help="`paths` prints a path a line and nothing else; `csv` is for spreadsheets.",
+        rich_help_panel=OUTPUT,
+    ),
 ]
-Nul = Annotated[bool, Option("-0", help="Print paths, and end each with a NUL, for `xargs -0`.")]
-Html = Annotated[Path | None, Option("--html", metavar="FILE", help="Also write a contact sheet.")]
+Nul = Annotated[
+    bool, Option("-0", help="Print paths, and end each with a NUL, for `xargs -0`.", rich_help_panel=OUTPUT)
+]
+Html = Annotated[
+    Path | None, Option("--html", metavar="FILE", help="Also write a contact sheet.", rich_help_panel=OUTPUT)
+]
 ModelFile = Annotated[Path | None, Option("--model", metavar="FILE", help="A model made by `boc train`.")]
 Subject = Annotated[bool, Option("--subject", help="Discount the backdrop.")]
 ClusterAddress = Annotated[
@@ -30,13 +40,16 @@ MethodFlag = Annotated[
     Method,
     Option("--method", help="Every channel, verified; or colour, keypoints or likeness of kind alone."),
 ]
-MetricFlag = Annotated[Metric, Option("--metric", help="The distance between colour signatures.")]
+MetricFlag = Annotated[
+    Metric, Option("--metric", help="The distance between colour signatures.", rich_help_panel=PAPER)
+]
 WeightingText = Annotated[
     str | None,
     Option(
         "--weighting",
         metavar="K=V,...",
         help="Of colour counts; the default is power=0.5,clip=yes,idf=first,norm=l1.",
+        rich_help_panel=PAPER,
     ),
 ]
 VotingText = Annotated[
@@ -45,16 +58,34 @@ VotingText = Annotated[
         "--voting",
         metavar="K=V,...",
         help="Of keypoints; the default is hamming=24,assignments=3,burstiness=yes,geometry=yes.",
+        rich_help_panel=PAPER,
     ),
 ]
-Under = Annotated[str | None, Option("--under", metavar="FOLDER", help="Look only in this folder.")]
+Under = Annotated[
+    list[str] | None,
+    Option(
+        "--under", metavar="FOLDER", help="Only in this folder; may be repeated.", rich_help_panel=FILTERS
+    ),
+]
 Taken = Annotated[
-    str | None, Option("--taken", metavar="RANGE", help="Only photos taken then: 2019, 2019-06 or FROM..TO.")
+    list[str] | None,
+    Option(
+        "--taken",
+        metavar="RANGE",
+        help="Only from 2019, 2019-06 or FROM..TO; may be repeated.",
+        rich_help_panel=FILTERS,
+    ),
 ]
 Where = Annotated[
     list[str] | None,
-    Option("--where", metavar="KEY=VALUE", help="Only images with this metadata; may be repeated."),
+    Option(
+        "--where",
+        metavar="KEY=VALUE",
+        help="Only images with this metadata; may be repeated.",
+        rich_help_panel=FILTERS,
+    ),
 ]
+Region = tuple[float, float, float, float]
 Choices = TypeVar("Choices", Weighting, Voting)
 _TRUTH = {"yes": True, "true": True, "1": True, "no": False, "false": False, "0": False}
 
@@ -93,12 +124,12 @@ def output_file(path: Path, flag: str) -> Path:
     path = path.expanduser().absolute()
     if path.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK):
         raise BocError(f"Cannot write {path}; give {flag} a file in a folder that you may write to.")
-    if path.is_file() and is_image_file(str(path)):
+    if path.is_file() and bagofcolors.picture_files(path):
         raise UsageError(f"{path} is a picture, and will not be overwritten; give {flag} another name.")
     return path
 
 
-def parse_region(text: str | None) -> tuple[float, float, float, float] | None:
+def parse_region(text: str | None) -> Region | None:
     if text is None:
         return None
     try:

@@ -1,14 +1,14 @@
 """Commands that learn a model and measure one."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import Argument, Option
 
 import bagofcolors
+from bagofcolors import Settings, Voting, Weighting
 from bagofcolors.cli import flags
 from bagofcolors.cli.output import emit, progress_bar, say
-from bagofcolors.core.options import Descriptor, PaletteKind, Protocol, Settings, Voting, Weighting
 
 DEFAULT = Settings()
 
@@ -20,16 +20,25 @@ def train(
     words: Annotated[
         int, Option(metavar="N", help="In the vocabulary; 0 for a colour-only model.")
     ] = DEFAULT.words,
-    color_bits: Annotated[int, Option(metavar="N", help="Of a local signature's 64.")] = DEFAULT.color_bits,
+    color_bits: Annotated[
+        int, Option(metavar="N", help="Of a local signature's 64.", rich_help_panel=flags.PAPER)
+    ] = DEFAULT.color_bits,
     palette: Annotated[
-        PaletteKind, Option(help="Learned in Lab or RGB, or a regular grid.")
+        Literal["lab", "rgb", "grid"],
+        Option(help="Learned in Lab or RGB, or a regular grid.", rich_help_panel=flags.PAPER),
     ] = DEFAULT.palette,
-    gamut: Annotated[float, Option(help="Share of random colours added to the photos'.")] = DEFAULT.gamut,
-    stretch: Annotated[bool, Option(help="Stretch brightness before counting colours.")] = DEFAULT.stretch,
-    descriptor: Annotated[Descriptor, Option(help="Grey SIFT, or colour SIFT.")] = DEFAULT.descriptor,
+    gamut: Annotated[
+        float, Option(help="Share of random colours added to the photos'.", rich_help_panel=flags.PAPER)
+    ] = DEFAULT.gamut,
+    stretch: Annotated[
+        bool, Option(help="Stretch brightness before counting colours.", rich_help_panel=flags.PAPER)
+    ] = DEFAULT.stretch,
+    descriptor: Annotated[
+        Literal["sift", "opponent"], Option(help="Grey SIFT, or colour SIFT.", rich_help_panel=flags.PAPER)
+    ] = DEFAULT.descriptor,
     keypoints: Annotated[int, Option(metavar="N", help="Kept for each image.")] = DEFAULT.keypoints,
     weighting: flags.WeightingText = None,
-    seed: Annotated[int, Option(metavar="N")] = 0,
+    seed: Annotated[int, Option(metavar="N", help="The same seed and photos give the same model.")] = 0,
     as_json: flags.Json = False,
 ) -> None:
     """Learn a model from your own photos, for `boc index --model`.
@@ -59,7 +68,9 @@ def train(
 
 def evaluate(
     folder: Annotated[str, Argument(metavar="FOLDER")],
-    protocol: Annotated[Protocol, Option(help="How the photos' names give the right answers.")],
+    protocol: Annotated[
+        Literal["holidays", "ukb", "folders"], Option(help="How the photos' names give the right answers.")
+    ],
     method: flags.MethodFlag = "auto",
     metric: flags.MetricFlag = "l1",
     distractors: Annotated[

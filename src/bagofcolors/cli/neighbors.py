@@ -9,11 +9,10 @@ from typing import Annotated, Literal
 from typer import Option
 
 import bagofcolors
+from bagofcolors import Pair, UsageError
 from bagofcolors.cli import flags
+from bagofcolors.cli.hits import verdict
 from bagofcolors.cli.output import count, emit, name_of, print_table, progress_bar, say, warn
-from bagofcolors.core.errors import UsageError
-from bagofcolors.core.results import Pair
-from bagofcolors.store import conditions
 
 
 def neighbors(
@@ -21,7 +20,9 @@ def neighbors(
     k: Annotated[int, Option("-k", min=1, metavar="N", help="Neighbours for each image.")] = 10,
     form: Annotated[
         Literal["text", "csv", "pairs"],
-        Option("--format", help="`pairs` is the list that COLMAP and hloc read."),
+        Option(
+            "--format", help="`pairs` is the list that COLMAP and hloc read.", rich_help_panel=flags.OUTPUT
+        ),
     ] = "text",
     under: flags.Under = None,
     taken: flags.Taken = None,
@@ -34,31 +35,29 @@ def neighbors(
     Example: boc neighbors -k 20 --format pairs > pairs.txt
     """
     flags.output_form(form, as_json)
-    wanted = conditions.parse_where(where or ())
     with (
         bagofcolors.Index.open(db, cluster=cluster) as index,
         progress_bar(not sys.stdout.isatty()) as progress,
     ):
-        pairs = index.neighbors(k, under=under, taken=taken, where=wanted, progress=progress)
+        pairs = index.neighbors(k, under=under, taken=taken, where=where, progress=progress)
         if form == "pairs":
-            _print_names(
-                pairs, [os.path.realpath(os.path.expanduser(under))] if under else index.info().roots
-            )
+            folders = [os.path.realpath(os.path.expanduser(folder)) for folder in under or ()]
+            _print_names(pairs, folders or index.info().roots)
         elif form == "csv":
-            print_table(["first", "second", "score", "verified", "inliers"], map(_row, pairs))
+            print_table(["first", "second", "score", "verified", "inliers", "match"], map(_row, pairs))
         else:
             for pair in pairs:
                 emit(pair) if as_json else _print_line(pair)
 
 
 def _print_line(pair: Pair) -> None:
-    mark = "confirmed" if pair.verified else ""
-    say(f"{pair.score:7.3f}  {mark:9}  {name_of(pair.first)}  {name_of(pair.second)}")
+    mark = verdict(pair.match) if pair.verified else ""
+    say(f"{pair.score:7.3f}  {mark:13}  {name_of(pair.first)}  {name_of(pair.second)}")
 
 
 def _row(pair: Pair) -> list[object]:
     names = (item.path or item.id for item in (pair.first, pair.second))
-    return [*names, pair.score, pair.verified, pair.inliers]
+    return [*names, pair.score, pair.verified, pair.inliers, pair.match]
 
 
 def _print_names(pairs: Iterable[Pair], roots: Iterable[str]) -> None:

@@ -13,9 +13,8 @@ from typing import Any
 
 import typer
 
-from bagofcolors import BocError, Item, Notice
+from bagofcolors import BocError, Item, Notice, Progress
 from bagofcolors.cli.text import printable
-from bagofcolors.core.threads import Progress, silent
 
 FORMULA_STARTS = "=", "+", "-", "@"
 
@@ -98,7 +97,7 @@ def size(number: float) -> str:
 def progress_bar(wanted: bool = True) -> Iterator[Progress]:
     """On a terminal, a bar for the current stage; elsewhere nothing."""
     if not wanted or not sys.stderr.isatty():
-        yield silent
+        yield lambda *_: None
         return
     from rich import console, progress
 

@@ -6,7 +6,6 @@ and nothing is left behind by a fork. It takes one picture at a time, so no vect
 
 import os
 import threading
-import warnings
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -57,8 +56,7 @@ class TextTower(Tower):
 
     def embed(self, text: str, ending: str = "") -> Floats:
         """A vector of length 1. The `ending` follows the text as far as there is room."""
-        if warning := self.warning(text):
-            warnings.warn(warning, stacklevel=2)
+        self._tokenizer.encode(text)  # which refuses a text without words, whatever follows it
         return self._embed(tuple(self._tokenizer.encode(f"{text} {ending}")[0])).copy()
 
 
