@@ -64,11 +64,11 @@ class Excerpt(ABC):
     def picture(self, area: int, region: Region | None) -> Picture: ...
 
 
-ImageSource = str | os.PathLike[str] | bytes | Image.Image | NDArray[Any]
+ImageSource = str | os.PathLike[str] | bytes | Image.Image | NDArray[Any] | Excerpt
 
 
 def decode(
-    source: ImageSource | Excerpt, area: int, region: Region | None = None, *, as_stored: bool = False
+    source: ImageSource, area: int, region: Region | None = None, *, as_stored: bool = False
 ) -> Picture:
     """Read an image, shrunk to at most `area` pixels. Safe to call from many threads.
 
