@@ -36,6 +36,7 @@ for command in (
     searching.search,
     duplicates.duplicates,
     cleaning.clean,
+    cleaning.missing,
     neighbors.neighbors,
     palette.palette,
     serving.serve,

@@ -28,9 +28,12 @@ class BocCommand(TyperCommand):
         """Typer's plain help ignores the sections that flags name."""
         sections: dict[str, list[tuple[str, str]]] = {"Arguments": [], "Options": []}
         for one in self.get_params(ctx):
-            title = (one.rich_help_panel or "Options") if isinstance(one, TyperOption) else "Arguments"
-            if record := one.get_help_record(ctx):
-                sections.setdefault(title, []).append(record)
+            if not (record := one.get_help_record(ctx)):
+                continue
+            if isinstance(one, TyperOption):
+                sections.setdefault(one.rich_help_panel or "Options", []).append(record)
+            else:  # without its type in Python
+                sections["Arguments"].append((one.metavar or record[0], record[1]))
         for title, records in sections.items():
             if records:
                 with formatter.section(title):

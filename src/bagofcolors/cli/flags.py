@@ -38,7 +38,10 @@ ClusterAddress = Annotated[
 ]
 MethodFlag = Annotated[
     Method,
-    Option("--method", help="Every channel, verified; or colour, keypoints or likeness of kind alone."),
+    Option(
+        "--method",
+        help="`auto` finds the same thing, and `similar` its kind; `color` and `local` are the paper's.",
+    ),
 ]
 MetricFlag = Annotated[
     Metric, Option("--metric", help="The distance between colour signatures.", rich_help_panel=PAPER)
@@ -48,7 +51,7 @@ WeightingText = Annotated[
     Option(
         "--weighting",
         metavar="K=V,...",
-        help="Of colour counts; the default is power=0.5,clip=yes,idf=first,norm=l1.",
+        help="Of colour counts; the default is power=0.5, clip=yes, idf=first, norm=l1.",
         rich_help_panel=PAPER,
     ),
 ]
@@ -57,7 +60,7 @@ VotingText = Annotated[
     Option(
         "--voting",
         metavar="K=V,...",
-        help="Of keypoints; the default is hamming=24,assignments=3,burstiness=yes,geometry=yes.",
+        help="Of keypoints; the default is hamming=24, assignments=3, burstiness=yes, geometry=yes.",
         rich_help_panel=PAPER,
     ),
 ]

@@ -67,7 +67,7 @@ def train(
 
 
 def evaluate(
-    folder: Annotated[str, Argument(metavar="FOLDER")],
+    folder: Annotated[str, Argument(metavar="FOLDER", help="The photo set.")],
     protocol: Annotated[
         Literal["holidays", "ukb", "folders"], Option(help="How the photos' names give the right answers.")
     ],

@@ -13,7 +13,7 @@ from bagofcolors.cli.output import emit, say, warn
 
 
 def palette(
-    images: Annotated[list[str], Argument(metavar="IMAGE")],
+    images: Annotated[list[str], Argument(metavar="IMAGE", help="Pictures; they need no index.")],
     subject: flags.Subject = False,
     as_json: flags.Json = False,
 ) -> None:
