@@ -8,8 +8,11 @@ from importlib import import_module
 from importlib.util import find_spec
 from typing import Self
 
+import numpy as np
+
 from bagofcolors.containers import formats
 from bagofcolors.containers.media import medium_of
+from bagofcolors.core.arrays import Bytes, Floats
 from bagofcolors.core.errors import BocError, ImageError, MissingExtraError
 from bagofcolors.core.parts import FilePart, Medium
 from bagofcolors.core.results import Item
@@ -39,6 +42,21 @@ def kind_of(path: str) -> Medium | None:
 def survey(path: str) -> Survey:
     with open_reel(path) as reel:
         return reel.survey()
+
+
+def frames_between(path: str, start: float, end: float, area: int) -> tuple[Floats, list[Bytes]]:
+    """The times and the pixels of all frames that show between those seconds."""
+    times: list[float] = []
+    frames: list[Bytes] = []
+    with open_reel(path) as reel:
+        for part, source in reel.play(FilePart(time=max(start, 0))):
+            if frames and part.position > end:
+                break
+            times.append(part.position)
+            frames.append(decode(source, area).pixels)
+    if not frames:
+        raise ImageError("The video has no frames there.")
+    return np.array(times), frames
 
 
 @contextmanager

@@ -1,0 +1,112 @@
+"""The exact moment that a still shows. The index has a frame every few seconds, and the file has all."""
+
+from collections import defaultdict
+from functools import partial
+from typing import Any, NamedTuple, cast
+
+import cv2
+import numpy as np
+
+from bagofcolors.core.arrays import Bytes, Floats
+from bagofcolors.core.errors import BocError
+from bagofcolors.core.parts import FilePart
+from bagofcolors.core.threads import in_order
+from bagofcolors.features import extraction
+from bagofcolors.features.description import Description
+from bagofcolors.features.keyframes import PACING
+from bagofcolors.images.decode import decode
+from bagofcolors.images.parts import PartOf, frames_between
+from bagofcolors.matching import tracking
+from bagofcolors.ranking.candidates import Candidates, Find, Inquiry
+from bagofcolors.ranking.verdicts import Judge
+from bagofcolors.store.snapshot import RowRef
+
+MOST_VIDEOS = 8  # are read for one query
+RIVAL = 0.4  # the share of the best frame's votes that makes another worth reading round
+PROMISING_INLIERS = 8  # a frame that is not verified may be a second away from one that would be
+BEFORE, AFTER = PACING.soonest + 0.5, PACING.latest + 0.5  # seconds that a stored frame may stand for
+
+
+class Lead(NamedTuple):
+    """A stored frame that resembles the query."""
+
+    time: float
+    transform: Floats
+
+
+def seek_moments(inquiry: Inquiry, candidates: Candidates) -> Candidates:
+    """Judge each likely video by its best real frame, which then speaks for all of that video's rows."""
+    snapshot = inquiry.corpus.snapshot
+    if seek_moments not in inquiry.found:
+        videos = _likely_videos(inquiry, candidates)
+        inquiry.found[seek_moments] = _find(inquiry, videos) if videos else {}
+    if not (found := {snapshot.digest(ref): find for ref, find in inquiry.found[seek_moments].items()}):
+        return candidates
+    finds = {ref: found[snapshot.digest(ref)] for ref in candidates.refs if snapshot.digest(ref) in found}
+    return candidates.including(finds, inquiry)
+
+
+def _likely_videos(inquiry: Inquiry, candidates: Candidates) -> dict[RowRef, list[Lead]]:
+    """By each one's best row."""
+    snapshot, own = inquiry.corpus.snapshot, inquiry.query.own
+    votes, first, most = np.maximum(candidates.votes, candidates.mirrored), dict[bytes, RowRef](), 0.0
+    leads = defaultdict(list)
+    for n in candidates.order(votes).tolist():
+        verdict, ref = candidates.verdicts.get(n), candidates.refs[n]
+        if not verdict or not (verdict.verified or verdict.inliers >= PROMISING_INLIERS):
+            continue
+        if not (part := snapshot.part(ref)) or part.time is None:
+            continue
+        if own and snapshot.digest(own) == snapshot.digest(ref):
+            continue
+        most = max(most, votes[n])
+        if votes[n] >= RIVAL * most:
+            leads[first.setdefault(snapshot.digest(ref), ref)].append(Lead(part.time, verdict.transform))
+    return dict(list(leads.items())[:MOST_VIDEOS])
+
+
+def _find(inquiry: Inquiry, videos: dict[RowRef, list[Lead]]) -> dict[RowRef, Find]:
+    if (query := inquiry.own_pixels(inquiry.corpus.model.settings.area)) is None:
+        return {}
+    files = {ref: source.path for ref in videos if isinstance(source := inquiry.file_of(ref), PartOf)}
+    read = partial(_best_moment, inquiry, _grey(query.pixels))
+    judge, finds = Judge(inquiry.image), {}
+    for ref, moment in zip(files, in_order(lambda ref: read(files[ref], videos[ref]), files), strict=True):
+        if moment and (verdict := judge(moment[1])).verified:
+            votes = cast(Any, inquiry).votes([side.features for side in inquiry.sides], [moment[1].features])
+            finds[ref] = Find(cast(Any, verdict)._replace(time=moment[0]), float(votes.max()))
+    return finds
+
+
+def _best_moment(
+    inquiry: Inquiry, query: Bytes, path: str, leads: list[Lead]
+) -> tuple[float, Description] | None:
+    """Its time, and the frame as the index would have described it. A search never fails for want of it."""
+    model, fits = inquiry.corpus.model, []
+    try:
+        for lead, start, end in _stretches(leads):
+            times, frames = frames_between(path, start, end, tracking.frame_area(lead.transform))
+            nearest = int(np.abs(times - lead.time).argmin())
+            number, misfit = tracking.best_frame(query, [*map(_grey, frames)], times, nearest, lead.transform)
+            fits.append((misfit, float(times[number])))
+        _, time = min(fits)
+        return time, extraction.describe(
+            decode(PartOf(path, FilePart(time=time)), model.settings.area), model, True
+        )
+    except BocError:
+        return None
+
+
+def _stretches(leads: list[Lead]) -> list[tuple[Lead, float, float]]:
+    """The time round each lead, joined where they overlap, with the best lead in each."""
+    spans: list[list[float]] = []
+    for time in sorted(lead.time for lead in leads):
+        if spans and time - BEFORE <= spans[-1][1]:
+            spans[-1][1] = time + AFTER
+        else:
+            spans.append([time - BEFORE, time + AFTER])
+    return [(next(lead for lead in leads if start < lead.time < end), start, end) for start, end in spans]
+
+
+def _grey(pixels: Bytes) -> Bytes:
+    return np.asarray(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), np.uint8)
