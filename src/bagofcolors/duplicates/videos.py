@@ -25,12 +25,18 @@ ONE_SIDED = 5  # a stamp, or colour, is one video's alone if it has so many time
 LEAST_CHROMA = 2.0
 
 
+class VideoCopy(NamedTuple):
+    number: int
+    relation: Relation
+    content: None = None  # its sound is not compared, so nothing shows that it holds no more than the first
+
+
 class VideoFamily(NamedTuple):
     """By the collection's numbers. Every copy was compared with the first."""
 
     first: int
     why: str
-    copies: list[tuple[int, Relation]]
+    copies: list[VideoCopy]
 
 
 def video_families(ours: Collection, run: Run, progress: Progress) -> list[VideoFamily]:
@@ -50,7 +56,7 @@ def video_families(ours: Collection, run: Run, progress: Progress) -> list[Video
     for longest in sorted(links, key=lambda one: (-videos.footage(one).length, one)):
         placings = {one: placing for one, placing in _reachable(longest, links).items() if one not in taken}
         if longest not in taken and (family := _family(ours, videos, longest, placings)).copies:
-            taken |= {family.first, *(number for number, _ in family.copies)}
+            taken |= {family.first, *(copy.number for copy in family.copies)}
             families.append(family)
     return families
 
@@ -99,12 +105,12 @@ def _family(
     if len(left) > 1:  # any copy can have more pixels or bytes
         why += " Nothing else tells" if reasons else "Nothing tells"
         why += " which came first; this one is the largest."
-    copies: list[tuple[int, Relation]] = []
+    copies = []
     for one in members:
         if found := overlap(one, first):
             alike = found.unlike < LEAST_STAMP and not (_is_greyer(found) or _is_greyer(found.reversed()))
             whole = is_as_long(one, first) and is_as_long(first, one)
-            copies.append((one, "resaved" if alike and whole else "edited"))
+            copies.append(VideoCopy(one, "resaved" if alike and whole else "edited"))
     return VideoFamily(first, CHOSEN if chosen else why, copies)
 
 
