@@ -2,7 +2,8 @@
 
 `agreement` and `embedding` need torch and transformers, and `scan` needs faiss.
 The weights of fusion were chosen on the even groups of Holidays and UKB, and on the pairs of a kind and a
-colour that garment_colors.csv marks "tuning". That file's colours are model-labelled.
+colour that garment_colors.csv marks "tuning". The bound of "nothing fits" was chosen on the things that
+sought_things.csv marks so. Both files are model-labelled.
 """
 
 import argparse
@@ -184,6 +185,26 @@ def garments(scratch: Path, _count: int) -> None:
             print("  " + ", ".join(f"{name} {share:.0%}" for name, share in shares.items()))
 
 
+def notice(scratch: Path, _count: int) -> None:
+    """Of the large sets, only the pictures that were looked at to say what is in them."""
+    looked_at = {
+        "garments": photos("garments"),
+        "holidays": [path for path in photos("holidays") if path.stem.endswith("00")][:125],
+        "ukb": photos("ukb")[::4][:125],
+        "train": photos("train")[::6][:125],
+    }
+    print("| Use | Photos | Present | Told rightly | The others |\n|---|---|---|---|---|")
+    with Path(__file__).with_name("sought_things.csv").open() as file:
+        for row in csv.DictReader(file):
+            with Index.open(scratch / f"{row['photos']}.words", create=True, features="color") as index:
+                index.add_channel("semantic")
+                index.add(*looked_at[row["photos"]])
+                things, present = row["things"].split("|"), row["present"] == "yes"
+                wrong = [one for one in things if bool(index.caveats(one, index.search(text=one))) == present]
+            right = f"{len(things) - len(wrong)} of {len(things)}"
+            print(f"| {row['use']} | {row['photos']} | {row['present']} | {right} | {', '.join(wrong)} |")
+
+
 def edited(scratch: Path, count: int) -> None:
     """The same queries among Holidays' photos, with and without the channel."""
     sources, others = sample(photos("holidays"), count), sample(photos("train"), count)
@@ -251,7 +272,9 @@ def scan(_scratch: Path, _count: int, rows: int = 1_000_000, wanted: int = 100) 
         )
 
 
-PARTS = {part.__name__: part for part in (agreement, embedding, footprint, scenes, garments, edited, scan)}
+PARTS = {
+    part.__name__: part for part in (agreement, embedding, footprint, scenes, garments, notice, edited, scan)
+}
 
 
 def main() -> None:

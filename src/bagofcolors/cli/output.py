@@ -6,15 +6,19 @@ import json
 import os
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import asdict
+from functools import cache
 from itertools import chain
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import typer
 
 from bagofcolors import BocError, Item, Notice, Progress
 from bagofcolors.cli.text import printable
+
+if TYPE_CHECKING:
+    import rich.progress
 
 FORMULA_STARTS = "=", "+", "-", "@"
 
@@ -95,28 +99,31 @@ def size(number: float) -> str:
 
 @contextmanager
 def progress_bar(wanted: bool = True) -> Iterator[Progress]:
-    """On a terminal, a bar for the current stage; elsewhere nothing."""
-    if not wanted or not sys.stderr.isatty():
-        yield lambda *_: None
-        return
-    from rich import console, progress
-
-    columns = (
-        progress.SpinnerColumn(),
-        progress.TextColumn("{task.description}"),
-        progress.BarColumn(),
-        progress.MofNCompleteColumn(),
-        progress.TimeRemainingColumn(),
-    )
-    with progress.Progress(
-        *columns, console=console.Console(stderr=True), transient=True, redirect_stdout=False
-    ) as bar:
+    """On a terminal, a bar for the current stage; elsewhere nothing. It costs nothing until it is called."""
+    with ExitStack() as stack:
+        started = cache(lambda: stack.enter_context(_new_bar()))
 
         def show(stage: str, done: int, total: int | None) -> None:
+            bar = started()
             if bar.tasks and bar.tasks[0].description != stage:
                 bar.remove_task(bar.tasks[0].id)
             if not bar.tasks:
                 bar.add_task(stage, total=total)
             bar.update(bar.tasks[0].id, completed=done)
 
-        yield show
+        yield show if wanted and sys.stderr.isatty() else lambda *_: None
+
+
+def _new_bar() -> "rich.progress.Progress":
+    from rich import console, progress
+
+    return progress.Progress(
+        progress.SpinnerColumn(),
+        progress.TextColumn("{task.description}"),
+        progress.BarColumn(),
+        progress.MofNCompleteColumn(),
+        progress.TimeRemainingColumn(),
+        console=console.Console(stderr=True),
+        transient=True,
+        redirect_stdout=False,
+    )
