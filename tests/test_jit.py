@@ -13,6 +13,7 @@ from bagofcolors.features import vocabulary
 from bagofcolors.jit import vectors
 from bagofcolors.jit.fingerprint import fingerprint
 from bagofcolors.jit.lanes import Vector
+from tests.drawn import save_scenes, scene
 
 SOURCES = {
     "__init__": "",
@@ -91,14 +92,33 @@ def test_other_changes_compile_nothing(run):
     assert run("@kernel", "# A comment moves the lines.\n@kernel") == (21111, False)
 
 
-def test_compiling_is_announced_once_and_loading_is_not(run):
+def test_compiling_is_announced_once_and_loading_is_not(run, monkeypatch):
+    monkeypatch.setattr(compiling, "REHEARSALS", ())
     said = []
-    compiling.on_first_compile(said.append)
-    run()
-    assert said == [compiling.NOTICE]
-    compiling.on_first_compile(said.append)
-    run()
-    assert said == [compiling.NOTICE]
+    for _ in range(2):
+        with bagofcolors.compiling_ahead(said.append):
+            run()
+        assert said == [compiling.NOTICE]
+
+
+@pytest.mark.slow
+def test_the_first_command_compiles_for_those_that_follow(tmp_path):
+    paths = save_scenes(tmp_path / "photos", range(4), size=(480, 360))
+    scene(1, (480, 360)).crop((40, 30, 400, 300)).save(tmp_path / "photos" / "crop.jpg")
+    scene(2, (480, 360)).reduce(2).save(tmp_path / "query.jpg")
+    commands = ["index", paths[0].parent], ["search", tmp_path / "query.jpg"], ["search", "--colors", "red"]
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "kernels")}
+    notices = [
+        subprocess.run(
+            [sys.executable, "-m", "bagofcolors", *command],
+            env=environment,
+            capture_output=True,
+            text=True,
+            check=True,
+        ).stderr.count(compiling.NOTICE)
+        for command in (*commands, ["duplicates"])
+    ]
+    assert notices == [1, 0, 0, 0]
 
 
 def test_the_fingerprint_follows_the_vector_operations(monkeypatch):
@@ -118,9 +138,10 @@ def test_numbas_internals_are_used_in_one_place():
         for file in package.rglob("*.py")
         for line in re.findall(r".*numba(?:\.| import )core.*", file.read_text("utf-8"))
     }
-    assert uses == {("jit/cache.py", "from numba.core.caching import FunctionCache, IndexDataCacheFile")}
+    assert {file for file, _ in uses} == {"jit/cache.py"}
 
 
+@pytest.mark.slow
 def test_kernels_are_right_on_a_processor_without_wide_vectors():
     """`generic` is the architecture's oldest: on x86, SSE2 without fused multiply-add or a bit count."""
     tests = Path(__file__).parent

@@ -8,7 +8,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from bagofcolors.core import forks  # noqa: F401  Its hooks must be there before any deferred import.
-from bagofcolors.core.compiling import on_first_compile
+from bagofcolors.core.compiling import compiling_ahead, on_first_compile
 from bagofcolors.core.errors import (
     BocError,
     BusyError,
@@ -131,6 +131,7 @@ __all__ = [
     "color_histogram",
     "color_idf",
     "color_signature",
+    "compiling_ahead",
     "copy_files",
     "evaluate",
     "learn_palette",

@@ -46,8 +46,11 @@ def grey_distance(one: Description, other: Description) -> float:
 
 
 def _summary(one: Description, other: Description, judgement: Judgement) -> list[Any] | None:
+    """Another view seldom has the very same frame, so such a pair is worth a look at its files too."""
     transform = judgement.transform
-    if not (judgement.copy and (role := framing(one, other, transform))):
+    role = framing(one, other, transform)
+    if role is None or not (judgement.copy or role is Framing.SAME):
         return None
     distance = grey_distance(one, other) if role is Framing.SAME else 2 - judgement.agreement
-    return [role.value, not is_pasted(one, other, transform), distance, transform.round(DIGITS).tolist()]
+    sure = bool(judgement.copy and not is_pasted(one, other, transform))
+    return [role.value, sure, distance, transform.round(DIGITS).tolist()]

@@ -24,7 +24,9 @@ def kernel(function: Callable[..., Result]) -> Callable[..., Result]:
     Arithmetic keeps its order. A kernel that another calls is optimised once alone and once within its
     caller, and which of the two runs depends on whether it came from the cache; they must round alike.
     """
-    compiled = numba.njit(function, nogil=True, fastmath={"nnan", "ninf", "nsz"}, error_model="numpy")
+    compiled = numba.njit(
+        function, nogil=True, fastmath={"nnan", "ninf", "nsz"}, error_model="numpy", no_cfunc_wrapper=True
+    )
     try:
         keep_on_disk(compiled)
     except RuntimeError:

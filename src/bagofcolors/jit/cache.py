@@ -5,6 +5,7 @@ an imported constant or function. It has no public way to add to the key.
 """
 
 import sys
+import zlib
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -34,18 +35,23 @@ class _FingerprintedCache(FunctionCache):  # type: ignore[misc]
         self.digest = ""
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        # Not before the first call: what the kernel refers to may be defined further down its module.
-        if not self.digest:
-            self.digest = fingerprint(self.kernel)
-            self._cache_file = IndexDataCacheFile(self.cache_path, f"{self.stem}-{self.digest}", self.digest)
+        self._turn_to(signature)
         compiled = super().load_overload(signature, context)
         if compiled is None:
             announce()
         return compiled
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
+        self._turn_to(signature)
         with suppress(OSError):  # a full disk only means compiling again
             super().save_overload(signature, compiled)
             for file in Path(self.cache_path).glob(f"{self.stem}-*.nb[ic]"):
                 if self.digest not in file.name:
                     file.unlink()
+
+    def _turn_to(self, signature: Any) -> None:
+        """Numba numbers the files of a kernel's signatures with no lock, so here each has its own name."""
+        # Not before the first call: what the kernel refers to may be defined further down its module.
+        self.digest = self.digest or fingerprint(self.kernel)
+        name = f"{self.stem}-{self.digest}-{zlib.crc32(str(signature).encode()):x}"
+        self._cache_file = IndexDataCacheFile(self.cache_path, name, self.digest)
