@@ -1,6 +1,7 @@
 """The groups of copies within one index, and what people have decided about them."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from bagofcolors.core.results import Decision, Group
 from bagofcolors.core.threads import Progress
@@ -11,12 +12,14 @@ from bagofcolors.duplicates.families import Family, find_families
 from bagofcolors.duplicates.links import kept_links
 from bagofcolors.duplicates.members import as_group, as_member, first_member, name_of, other_members
 from bagofcolors.duplicates.moments import unite_corrected_times
+from bagofcolors.duplicates.videos import VideoFamily, video_families
 
+UNHEARD = "Its sound was not compared."
 NOTHING_TELLS = "Nothing tells which came first."
 
 
 def find_groups(ours: Collection, run: Run, progress: Progress) -> list[Group]:
-    return _groups(ours, families_of(ours, run, progress))
+    return _groups(ours, [*families_of(ours, run, progress), *video_families(ours, run, progress)])
 
 
 def families_of(ours: Collection, run: Run, progress: Progress) -> list[Family]:
@@ -56,7 +59,7 @@ def find_marked(ours: Collection, groups: Sequence[Group]) -> list[Group]:
     return pairs
 
 
-def _groups(ours: Collection, families: list[Family]) -> list[Group]:
+def _groups(ours: Collection, families: Sequence[Family | VideoFamily]) -> list[Group]:
     """The families, and the identical files that are in none."""
     grouped = {number for one in families for number in (one.first, *(copy.number for copy in one.copies))}
     twins = (n for n, entries in enumerate(ours.entries) if len(entries) > 1 and n not in grouped)
@@ -64,11 +67,15 @@ def _groups(ours: Collection, families: list[Family]) -> list[Group]:
     return sorted((group for group in groups if len(group.members) > 1), key=lambda g: name_of(g.members[0]))
 
 
-def _group(ours: Collection, family: Family) -> Group:
+def _group(ours: Collection, family: Family | VideoFamily) -> Group:
     best, *twins = ours.twins(family.first)
     members = [first_member(ours, best), *other_members(ours, twins, best, "identical", SAME_BYTES)]
     for copy in family.copies:
         members += other_members(ours, ours.twins(copy.number), best, copy.relation, copy.content)
+    if isinstance(family, VideoFamily):
+        members[1 + len(twins) :] = [
+            replace(one, note=UNHEARD * bool(one.note)) for one in members[1 + len(twins) :]
+        ]
     among_twins = ours.why_foremost(family.first) if twins else ""
     if not family.copies:
         return as_group("identical", members, among_twins)

@@ -22,7 +22,7 @@ SIZE = 640, 480
 
 
 def describe(index: Index) -> None:
-    index.add_images({"noise": np.random.default_rng(0).integers(0, 256, (*SIZE, 3), np.uint8)})
+    index.add_images([("noise", np.random.default_rng(0).integers(0, 256, (*SIZE, 3), np.uint8))])
 
 
 def score(index: Index) -> None:
