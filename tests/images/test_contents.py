@@ -100,12 +100,20 @@ def test_a_file_that_is_cut_off_is_not_whole(read, kind):
         assert not read(content[: int(len(content) * share)]).whole
 
 
-@pytest.mark.parametrize("options", [{}, {"subsampling": 0}])
+@pytest.mark.parametrize("options", [{}, {"subsampling": 0}, {"restart_marker_rows": 1}])
 def test_a_jpeg_that_has_lost_a_sector_is_damaged(read, options):
     content = encode(grainy(), "JPEG", quality=90, **options)
-    middle = len(content) // 2
-    assert read(content[:middle] + content[middle + 512 :]).damaged
-    assert read(encode(np.full((64, 64, 3), 128, np.uint8), "JPEG", **options)).whole
+    for at in range(2000, len(content) - 2000, 3000):
+        assert read(content[:at] + content[at + 512 :]).damaged
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"progressive": True}, {"restart_marker_blocks": 1}, {"optimize": True}]
+)
+def test_a_jpeg_with_a_grey_edge_is_not(read, options):
+    pixels = grainy()
+    pixels[:, 250:] = 128
+    assert read(encode(pixels, "JPEG", **options)).whole
 
 
 def test_a_png_with_a_wrong_checksum_is_damaged(read):

@@ -134,6 +134,7 @@ def test_whose_sidecar_is_whose():
         "d (1).jpg": ["d (1).jpg.json"],
         "PXL_20210704_101530123.PORTRAIT.jpg": ["PXL_20210704_101530123.PORTRAIT.jpg.supplement.json"],
         long: [long[:46] + ".json"],
+        long.replace(".jpg", "(1).jpg"): [long[:46] + "(1).json", long[:46] + ".json"],
     }
     names = SidecarNames({name.encode() for own in owners.values() for name in own})
     assert {name: [own.decode() for own in names.of(name.encode())] for name in owners} == owners

@@ -25,6 +25,7 @@ _TABLES = {0xC4, 0xCC, _QUANTISATION, 0xDC, 0xDD}
 _BETWEEN_SCANS = {*_TABLES, _COMMENT, *range(0xE0, 0xF0)}
 _WITHOUT_LENGTH = range(0xD0, 0xDA)  # restarts, and the start and end of a block of tables
 _MARKER = re.compile(rb"\xff[^\0\xd0-\xd7\xff]")  # other pairs are an escaped byte, a restart or padding
+_RESTART, _JUNK = re.compile(rb"\xff[\xd0-\xd7]"), bytes(range(255))
 _MOST_JUNK = 1 << 20  # bytes between two segments of the header
 
 _XMP, _PHOTOSHOP, _PROFILE = b"http://ns.adobe.com/xap/1.0/\0", b"Photoshop 3.0\0", b"ICC_PROFILE\0"
@@ -98,6 +99,16 @@ def scans(data: bytes) -> Iterator[Scan]:
             yield Scan(header[:-3:2], header[-2] == 63, end)
 
 
+def with_longer_scans(data: bytes) -> bytes:
+    """The same file with junk wherever pixel data ends, which a decoder skips if it has all that it needs."""
+    parts, at = [], 0
+    for marker, start, end in all_segments(data):
+        if marker == _START_OF_SCAN:
+            parts += data[at:start], _RESTART.sub(lambda found: _JUNK + found[0], data[start:end]), _JUNK
+            at = end
+    return b"".join((*parts, data[at:]))
+
+
 def read_coding(file: IO[bytes]) -> Coding:
     """Raises NotImplementedError with a feature that libjpeg lacks, or ValueError for a broken header."""
     kind, frame = 0, b""
@@ -140,10 +151,13 @@ def survey(file: IO[bytes], contents: Contents) -> None:
     claimed: list[Span] = [(0, 2)]
     tables: dict[int, list[int]] = {}
     frame = resources = b""
+    gapless = True
     for marker, start, end in all_segments(data):
         claimed.append((start - 4, end))
-        body = b"" if marker == _START_OF_SCAN else data[start:end]
-        if marker in _FRAMES:
+        body = data[start:end]
+        if marker == _START_OF_SCAN:  # restart markers count round from 0 to 7
+            gapless &= all(found[1] % 8 == n % 8 for n, found in enumerate(_RESTART.findall(body)))
+        elif marker in _FRAMES:
             frame, contents.lossless = body, marker in _LOSSLESS
         elif marker == _QUANTISATION:
             tables.update(_quantisation_tables(body))
@@ -157,7 +171,7 @@ def survey(file: IO[bytes], contents: Contents) -> None:
     _note_coding(frame, tables, contents)
     last = claimed[-1][1]
     closing = re.compile(rb"\xff+\xd9").match(data, last)
-    contents.note_end(bool(closing))
+    contents.note_end(bool(closing) and gapless)
     contents.unknown_rest(file, [*claimed, closing.span()] if closing else claimed)
     if not closing:  # a maker's trailer cannot be told from pixel data then
         contents.unknown("data where the picture should end", data[claimed[-1][0] : last])

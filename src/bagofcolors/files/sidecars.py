@@ -77,7 +77,7 @@ def _candidates(name: str) -> Iterator[str]:
     # A second a.jpg in one album becomes a(1).jpg, with a.jpg(1).json. An edit shares its source's sidecar.
     numbered = _NUMBERED.fullmatch(stem)
     assert numbered
-    for base, number in ((stem, ""), (numbered[1], numbered[2] or "")):
+    for base, number in ((numbered[1], numbered[2] or ""), (stem, "")):
         for source in (base, _EDITED.sub("", base)):
             for described in (source + extension + _SUFFIX, source + extension, source):
                 yield from (f"{described}{number}.json", f"{described[:_CUT_AT]}{number}.json")

@@ -43,17 +43,23 @@ def read_contents(path: str | bytes | os.PathLike[str]) -> Contents:
 
 
 def _inspect_pixels(path: str, file: IO[bytes], contents: Contents) -> None:
+    """One frame at a time: a thread that waited for memory while holding some could wait for ever."""
     with stored_frame(path, 1) as frame:
         _note_colours(frame, contents)
-        if contents.format == "JPEG" and contents.whole and _runs_short(file, frame.image):
-            contents.note_end(False)
-        if not frame.image.has_transparency_data and frame.image.mode not in ("P", "CMYK", "LAB"):
-            return
-        if frame.image.size == frame.size:
+        image = frame.image
+        ends_in_filler = contents.format == "JPEG" and contents.whole and _has_filler_at_edge(image)
+        shown = _digest(image) if ends_in_filler else None
+        needs_samples = image.has_transparency_data or image.mode in ("P", "CMYK", "LAB")
+        if needs_samples and image.size == frame.size:
+            _note_samples(image, contents)
+            needs_samples = False
+    if shown:  # only a decoder that ran out of data would take any that is added
+        file.seek(0)
+        with stored_frame(jpeg.with_longer_scans(file.read()), 1) as frame:
+            contents.note_end(_digest(frame.image) == shown)
+    if needs_samples:
+        with stored_frame(path, sys.maxsize) as frame:
             _note_samples(frame.image, contents)
-            return
-    with stored_frame(path, sys.maxsize) as frame:
-        _note_samples(frame.image, contents)
 
 
 def _note_colours(frame: Frame, contents: Contents) -> None:
@@ -95,15 +101,10 @@ def _hides_picture(samples: NDArray[np.uint8], lossless: bool) -> bool:
     return bool(np.ptp(hidden, axis=(1, 2)).max(initial=0) > 4 * _SAME_LEVELS)
 
 
-def _runs_short(file: IO[bytes], image: Image.Image) -> bool:
-    """Whether a JPEG has lost bytes from its middle. Given more, its decoder would then take them."""
-    if not np.isin(image.getpixel((image.width - 1, image.height - 1)) or 0, _FILLER).all():
-        return False
-    file.seek(0)
-    data = file.read()
-    end = max(scan.end for scan in jpeg.scans(data))
-    with stored_frame(data[:end] + bytes(range(255)) + jpeg.END_MARKER, 1) as longer:
-        return longer.image.tobytes() != image.tobytes()
+def _has_filler_at_edge(image: Image.Image) -> bool:
+    """So it is in a JPEG that has lost bytes from its middle, up to its end or its next restart marker."""
+    edge = np.asarray(image.crop((image.width - 1, 0, image.width, image.height))).reshape(image.height, -1)
+    return bool(np.isin(edge, _FILLER).all(axis=1).any())
 
 
 def _digest(image: Image.Image) -> bytes:
