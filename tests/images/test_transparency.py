@@ -58,6 +58,7 @@ def test_a_white_window_with_a_clear_margin_stays_like_its_flattened_copy():
     assert ground(window) == ground(window, 16384) == 255
 
 
+@pytest.mark.slow
 def test_a_smaller_copy_of_a_white_drawing_finds_it(tmp_path):
     with Index.open(tmp_path / "index", create=True) as index:
         index.add_images((seed, doodle("white", seed)) for seed in range(4))
