@@ -101,7 +101,7 @@ def scans(data: bytes) -> Iterator[Scan]:
 
 def with_longer_scans(data: bytes) -> bytes:
     """The same file with junk wherever pixel data ends, which a decoder skips if it has all that it needs."""
-    parts, at = [], 0
+    parts, at = list[bytes](), 0
     for marker, start, end in all_segments(data):
         if marker == _START_OF_SCAN:
             parts += data[at:start], _RESTART.sub(lambda found: _JUNK + found[0], data[start:end]), _JUNK
