@@ -232,6 +232,9 @@ def test_the_time_of_saving_counts_where_no_file_has_an_earlier_one(lost):
     assert lost(saved, JPEG) == lost(saved, tagged(first={306: "2020:01:01 00:00:00"})) == ["its only date"]
     shot = {0x9003: "2003:07:01 12:00:00"}
     assert lost(saved, tagged(details=shot)) == []
+    assert lost(saved, tagged(details={0x9003: "2003:07:14 15:02:11", 0x9291: "5"})) == []
+    assert lost(tagged(first={306: "Summer 1961"}), saved) == ["a date that cannot be read"]
+    assert lost(tagged(first={306: "0000:00:00 00:00:00"}), JPEG) == []
     assert lost(tagged(first={306: "2020:01:01 00:00:00"}, details=shot), tagged(details=shot)) == []
 
 

@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import IO
 
-from bagofcolors.containers import spans
+from bagofcolors.containers import spans, times
 
 _DEFAULT_DPI = (0, 1, 72, 96)  # what programs write when they know of no resolution
 
@@ -43,7 +43,7 @@ class Contents:
     maker_note: bool = False
     software: str | None = None
     placed: bool = False
-    taken: int = 0  # in milliseconds, as in `dates`
+    taken: int = 0  # in milliseconds, as in `times`
     saved: int = 0  # the earliest time at which it says that it was written
 
     # Words for a message, by a digest of the value.
@@ -69,7 +69,9 @@ class Contents:
         elif across and down and across != down:
             self.hold("oblong pixels", round(across / down, 3))
 
-    def note_saved(self, time: int) -> None:
+    def note_saved(self, text: bytes) -> None:
+        if not (time := times.from_text(text)) and text.strip(b"\0 0:-T"):
+            self.hold("a date that cannot be read", text.strip(b"\0 "))
         self.saved = min(filter(None, (self.saved, time)), default=0)
 
     def unknown(self, words: str, data: bytes) -> None:
@@ -87,7 +89,7 @@ class Contents:
 def lacking(own: Contents, other: Contents) -> list[str]:
     """All that `own` holds besides its 8-bit sRGB pixels and that `other` cannot be shown to hold."""
     # The time of saving matters only as the best clue to a picture's age.
-    dated_as_early = any(0 != time <= own.saved for time in (other.taken, other.saved))
+    dated_as_early = any(time and time // 1000 <= own.saved // 1000 for time in (other.taken, other.saved))
     qualities = {
         "high dynamic range": own.hdr,
         "more than 8 bits a sample": own.deep,  # pixels are compared at 8 bits only

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from PIL.ExifTags import GPS, GPSTAGS, IFD, TAGS, Base
 
-from bagofcolors.containers import iptc, spans, times, xmp
+from bagofcolors.containers import iptc, spans, xmp
 from bagofcolors.containers.contents import Contents
 from bagofcolors.containers.ifd import Tags
 
@@ -48,7 +48,7 @@ def survey_tags(first: Tags, contents: Contents) -> bool:
     contents.camera = contents.camera or camera(first)
     contents.orientation = max(contents.orientation, first.orientation())
     contents.software = contents.software or _text(first, Base.Software) or None
-    contents.note_saved(times.from_text(first.text(Base.DateTime)))
+    contents.note_saved(first.text(Base.DateTime))
     if Base.XResolution in first:
         across, down = (_number(first, tag) for tag in (Base.XResolution, Base.YResolution))
         contents.hold_resolution(across, down or across, _INCHES.get(first.number(Base.ResolutionUnit)))

@@ -72,7 +72,7 @@ def creation_time(file: IO[bytes]) -> int:
 def survey(file: IO[bytes], contents: Contents) -> None:
     contents.lossless, contents.bits = True, read_at(file, 24, 1)[0]
     found = list(chunks(file))
-    texts, exifs, saved, room = [], [], 0, _MOST_TEXT
+    texts, exifs, saved, room = [], [], b"", _MOST_TEXT
     for kind, start, length in found:
         if kind in _PLUMBING:
             continue
@@ -86,7 +86,7 @@ def survey(file: IO[bytes], contents: Contents) -> None:
             elif kind == b"eXIf":
                 exifs.append(data)
             elif kind == b"tIME":
-                saved = times.from_fields(*struct.unpack(">H5B", data))
+                saved = b"%04d:%02d:%02d %02d:%02d:%02d" % struct.unpack(">H5B", data)
             else:
                 _survey_chunk(kind, data, contents)
         except (ValueError, struct.error):

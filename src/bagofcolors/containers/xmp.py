@@ -6,7 +6,6 @@ from typing import NamedTuple
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
-from bagofcolors.containers import times
 from bagofcolors.containers.contents import Contents
 from bagofcolors.containers.spans import MOST_METADATA
 
@@ -48,7 +47,7 @@ def survey(packet: bytes, contents: Contents) -> None:
         contents.unknown("XMP that cannot be read", packet)
         return
     simple = {path[0]: value for path, value in said if isinstance(value, str)}
-    contents.note_saved(times.from_text(simple.get(f"{_BASIC}ModifyDate", "").encode()))
+    contents.note_saved(simple.get(f"{_BASIC}ModifyDate", "").encode())
     contents.software = contents.software or simple.get(f"{_BASIC}CreatorTool")
     for path, value in said:
         repeats_turn = path[0] == f"{_TIFF}Orientation" and value in ("1", str(contents.orientation))
