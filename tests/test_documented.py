@@ -15,7 +15,7 @@ SECTIONS = dict(zip(_PARTS[::2], _PARTS[1::2], strict=True))
 
 
 def flags_in(text):
-    return set(re.findall(r"(?<![\w-])--?[a-z][a-z-]*", text))
+    return set(re.findall(r"(?<![\w-])--?[a-z0][a-z-]*", text))
 
 
 def flags_of(command):

@@ -8,7 +8,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from bagofcolors.core import forks  # noqa: F401  Its hooks must be there before any deferred import.
-from bagofcolors.core.compiling import compiling_ahead, on_first_compile
+from bagofcolors.core.compiling import compiling_ahead
 from bagofcolors.core.errors import (
     BocError,
     BusyError,
@@ -136,7 +136,6 @@ __all__ = [
     "evaluate",
     "learn_palette",
     "local_signature",
-    "on_first_compile",
     "palette",
     "picture_files",
     "train",

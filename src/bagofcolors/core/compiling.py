@@ -45,7 +45,3 @@ def announce() -> None:
     """A kernel is about to be compiled."""
     while _listeners:
         _listeners.pop()()
-
-
-def on_first_compile(say: Callable[[str], object]) -> None:
-    _listeners.append(lambda: say(NOTICE))
