@@ -31,6 +31,7 @@ from tests.indexing.helpers import (
 )
 
 distributed = pytest.importorskip("distributed")
+pytestmark = pytest.mark.slow
 QUERIES = [0, 33, 99]
 
 
@@ -305,3 +306,13 @@ def test_a_channel_from_outside_is_added_merged_filtered_and_searched(cluster, l
             return hits, list(index.neighbors(2, where={"stock": "yes"}))
 
     assert build(tmp_path / "remote", cluster=cluster.address) == build(tmp_path / "here")
+
+
+def test_a_video_gets_the_same_frames_as_on_one_machine(cluster, tmp_path):
+    pytest.importorskip("av")
+    from tests.films import shots, write_film
+
+    write_film(film := tmp_path / "film.mp4", shots(*((seed, 9) for seed in range(5)), rate=2), rate=2)
+    with new_index(tmp_path / "here") as here, new_index(tmp_path / "there", cluster=cluster.client) as there:
+        assert there.add(film, videos=True) == here.add(film, videos=True) and there.check() == []
+        assert answers(there, [3]) == answers(here, [3])

@@ -26,7 +26,10 @@ from tests.indexing.helpers import (
     segment_files,
 )
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="forks, and limits the size of files")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(sys.platform != "linux", reason="forks, and limits the size of files"),
+]
 
 STAGES = ["walk", "segment", "commit", "merge", "merge commit", "after merge", "between"]
 QUERIES = [3, 30]

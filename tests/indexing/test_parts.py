@@ -137,3 +137,14 @@ def test_a_file_that_cannot_be_decoded_is_skipped_and_still_known(index, photos,
     assert counts(index.add(photos, videos=True)) == {"added": 1, "skipped": 1}
     with index._folder.catalog() as catalog:
         assert len(list(catalog.other_files())) == 2 and list(catalog.all_entries()) == []
+
+
+def test_every_page_of_a_scan_has_the_date_of_its_file(index, photos):
+    first, *rest = [scene(seed) for seed in range(3)]
+    for page in rest:
+        page.encoderinfo = {"tiffinfo": {}}
+    first.save(
+        photos / "scan.tif", save_all=True, append_images=rest, tiffinfo={0x9003: "2019:06:30 12:00:01"}
+    )
+    index.add(photos, documents=True)
+    assert index.items()[0].taken and positions(index, taken=2019) == [2, 3]

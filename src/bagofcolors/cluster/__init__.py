@@ -41,9 +41,9 @@ class Cluster:
         token = folder.segments / (uuid.uuid4().hex + PARTIAL_SUFFIX)
         token.touch()
         try:
-            needs = Needs(
-                extras=reading_extras(), readable=(os.fspath(token),), writable=os.fspath(token.parent)
-            )
+            with folder.catalog() as catalog:
+                extras = reading_extras(catalog.opened_media())
+            needs = Needs(extras=extras, readable=(os.fspath(token),), writable=os.fspath(token.parent))
             threads = self._connection.threads()
             self._connection.require(needs, threads)
             with Pool(self._connection, needs) as self._pool:

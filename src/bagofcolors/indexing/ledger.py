@@ -9,7 +9,7 @@ from bagofcolors.core.results import Notice, Report
 from bagofcolors.files import walk
 from bagofcolors.files.sidecars import is_sidecar
 from bagofcolors.indexing.mounts import is_there
-from bagofcolors.indexing.moves import ChoiceMoves, MetadataMoves
+from bagofcolors.indexing.moves import Moves
 from bagofcolors.indexing.removal import forget_thumbnails
 from bagofcolors.indexing.tasks import FileJob, Item, Problem
 from bagofcolors.store.catalog import Catalog
@@ -27,8 +27,7 @@ class Ledger:
         self.report = Report()
         self.absent: set[bytes] = set()  # roots that this run has found gone
         self.unplugged: set[bytes] = set()  # the same of mounts below them
-        self._choices = ChoiceMoves(catalog)
-        self._catalog, self._moves = catalog, MetadataMoves(catalog)
+        self._catalog, self._moves = catalog, Moves(catalog)
         self._vanished: Counter[bytes] = Counter()  # contents whose file went in this run; it may have moved
 
     def accept(self, item: Item, digest: bytes, warning: str | None = None) -> None:
@@ -36,8 +35,7 @@ class Ledger:
         if isinstance(item, FileJob):
             before = catalog.digest_of_file(item.path)
             if before != digest:
-                self._choices.leaving(item.path)
-                self._choices.arrived(item.path, item.found, digest)
+                self._moves.leaving(item.path)
             catalog.put_file(item.path, item.found, digest)
         else:
             before = catalog.digest_of_image(item.id)
@@ -53,7 +51,7 @@ class Ledger:
         else:
             report.added += 1
         if isinstance(item, FileJob) and before != digest:
-            self._moves.arrived(item.path, before, digest)
+            self._moves.arrived(item.path, item.found, digest)
         if warning:
             self.warn(item, warning)
 
@@ -70,7 +68,7 @@ class Ledger:
             if self._catalog.digest_of_file(item.path):
                 self.drop(item.path)
             elif not self._catalog.last_digest(item.path):
-                self._choices.arrived(item.path, item.found, None)
+                self._moves.arrived(item.path, item.found, None)
             self._catalog.put_file(item.path, item.found, None, problem.reason)
 
     def skip(self, path: bytes, reason: str) -> None:
@@ -81,7 +79,7 @@ class Ledger:
             self.report.skipped.append(Notice(os.fsdecode(path), reason))
 
     def drop(self, path: bytes) -> None:
-        self._choices.leaving(path)
+        self._moves.leaving(path)
         if digest := self._catalog.drop_file(path):
             self._vanished[digest] += 1
 
@@ -89,7 +87,8 @@ class Ledger:
         if root in self.absent:
             return
         self.absent.add(root)
-        if self._catalog.digest_of_file(root) and walk.has_content(os.path.dirname(root)):
+        folder, name = os.path.split(root)
+        if name and self._catalog.files_in(folder, name) and walk.has_content(folder):
             self.drop(root)  # a single file, deleted from a folder that is there
         elif os.path.exists(root) and not os.access(root, os.R_OK):
             self.skip(root, "It cannot be read (Permission denied).")
@@ -104,7 +103,6 @@ class Ledger:
     def settle_moves(self) -> None:
         """Once, when every file of the run has its entry."""
         self._moves.settle()
-        self._choices.settle()
 
     def close(self) -> None:
         """What has not turned up by now was removed."""
@@ -126,7 +124,7 @@ class Ledger:
             self._vanished[digest] -= 1
             return True
         for twin, _ in (offline := catalog.files_with(digest, False, 1)):
-            self._choices.leaving(twin)
+            self._moves.leaving(twin)
             catalog.drop_file(twin)
         return bool(offline)
 

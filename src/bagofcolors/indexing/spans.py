@@ -2,9 +2,11 @@
 
 import os
 from contextlib import closing
+from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
 
+from bagofcolors.containers.media import medium_of
 from bagofcolors.core.errors import ImageError, MissingExtraError
 from bagofcolors.indexing import tasks
 from bagofcolors.indexing.tasks import FileJob, Problem, WorkerContext
@@ -32,20 +34,27 @@ def describe_span(
     context: WorkerContext, digest: bytes, file: FileJob, span: int, known: frozenset[float]
 ) -> DescribedSpan:
     """Write the chosen parts of one span as a segment, but for those at `known` positions."""
+    from bagofcolors.containers.dates import read_captured
     from bagofcolors.features.keyframes import chosen_parts
 
     extractor, problem, seen = tasks.Extractor(context, context.specs), None, set(known)
+    path, captured = os.fsdecode(file.path), 0
     try:
-        with closing(chosen_parts(os.fsdecode(file.path), span, context.model.palette)) as chosen:
+        if not medium_of(path):  # a picture's own date holds for all its frames and pages
+            captured = read_captured(file.path)
+        with closing(chosen_parts(path, span, context.model.palette)) as chosen:
             for part, source in islice(chosen, span == 0, None):  # the first is the content's own row
                 if part.position not in seen:
                     seen.add(part.position)
                     extractor.add(StoredPart(digest, part, later=True), extractor.decode(source))
     except (ImageError, MissingExtraError) as error:
         problem = tasks.problem_of(error)
+    except OSError as error:
+        return DescribedSpan(None, tasks.unreadable(error), None)
     if changed := tasks.changed(file):
         return DescribedSpan(None, changed, None)
-    keys, images = list(extractor.images), list(extractor.images.values())
+    keys = list(extractor.images)
+    images = [replace(one, captured=captured) if captured else one for one in extractor.images.values()]
     written = Segment.of(keys, images, extractor.packed()).save(context.segments) if keys else None
     return DescribedSpan(written, problem, next(iter(extractor.warnings.values()), None))
 
@@ -60,9 +69,8 @@ def _survey(context: WorkerContext, file: FileJob) -> Outline | Problem:
         found = survey(path)
     except OSError as error:
         return tasks.unreadable(error)
-    except (ImageError, MissingExtraError) as error:
-        # The first part was read, so the extra has only gone missing since.
-        return tasks.changed(file) or Problem(
-            str(error), tasks.problem_of(error).lasting and isinstance(error, ImageError)
-        )
+    except MissingExtraError as error:
+        return Problem(str(error), lasting=False)
+    except ImageError as error:
+        return tasks.changed(file) or tasks.problem_of(error)
     return tasks.changed(file) or Outline(found.spans, found.length, found.warning)

@@ -8,7 +8,7 @@ from contextlib import closing, suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, get_args
 
 import numpy as np
 
@@ -38,6 +38,7 @@ if TYPE_CHECKING:
     from bagofcolors.images.decode import ImageSource
 
 TASK_SECONDS = 5  # a task hands back what it has not reached by then, which bounds what a crash can cost
+_MEDIA_EXTRAS = {"video": ("video", "av"), "document": ("pdf", "pypdfium2")}  # each with its module
 Key = TypeVar("Key")
 cached_model = lru_cache(maxsize=2)(load_model)
 
@@ -135,9 +136,9 @@ class Extractor:
         return {name: self._channels[name].pack([one[name] for one in self._found]) for name in names}
 
 
-def reading_extras() -> frozenset[str]:
-    """Those installed here that decide which files can be read."""
-    modules = {"raw": "rawpy", "jxl": "imagecodecs", "video": "av", "pdf": "pypdfium2"}
+def reading_extras(media: Collection[Medium] = get_args(Medium)) -> frozenset[str]:
+    """Those installed here that decide which pictures, and which files of those media, can be read."""
+    modules = {"raw": "rawpy", "jxl": "imagecodecs"} | dict(map(_MEDIA_EXTRAS.__getitem__, media))
     return frozenset(extra for extra, module in modules.items() if importlib.util.find_spec(module))
 
 

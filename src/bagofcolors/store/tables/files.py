@@ -92,8 +92,9 @@ class FileTables(MetadataTables):
         return digest
 
     def drop_under(self, path: bytes) -> None:
-        """For good, with their metadata."""
+        """For good, with their metadata and choices."""
         self.drop_detached_under(path)
+        self.drop_choices_under(path)
         self.run(f"DELETE FROM mounts WHERE {WITHIN}", path_parameters(path))
         self.run(f"DELETE FROM metadata WHERE {UNDER}", path_parameters(path))
         self.run(f"DELETE FROM files WHERE {UNDER}", path_parameters(path))

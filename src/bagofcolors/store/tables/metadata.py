@@ -9,6 +9,7 @@ from bagofcolors.store.tables.segments import ImageId
 
 NO_FOLDER = 0  # of an image under an id
 Owner = tuple[int, bytes | ImageId]  # a folder's id and a name
+_ABOUT_A_FILE = "kind NOT IN ('not copies', 'gives way') AND substr(other, 1, 1) != x'00'"
 
 
 class MetadataTables(Tables):
@@ -55,15 +56,18 @@ class MetadataTables(Tables):
         if self.run(sql, given).rowcount:
             self.run(f"DELETE FROM metadata WHERE {FILE}", given)
 
-    def take_detached(self, path: bytes, digest: bytes) -> dict[str, str]:
-        """What a file with that content left behind; of several, the one whose path is most like this."""
+    def detached_like(self, path: bytes, digest: bytes) -> tuple[bytes, dict[str, str]] | None:
+        """The path and metadata of a file with that content that has gone; of several, the most like this."""
         left = [old for (old,) in self.run("SELECT DISTINCT path FROM detached WHERE digest = ?", (digest,))]
         if not left:
-            return {}
-        source = digest, max(left, key=lambda old: shared_ending(old, path))
-        values = dict(self.run("SELECT key, value FROM detached WHERE digest = ? AND path = ?", source))
-        self.run("DELETE FROM detached WHERE digest = ? AND path = ?", source)
-        return values
+            return None
+        source = max(left, key=lambda old: shared_ending(old, path))
+        sql = "SELECT key, value FROM detached WHERE digest = ? AND path = ?"
+        return source, dict(self.run(sql, (digest, source)))
+
+    def replace_detached(self, digest: bytes, path: bytes, values: Mapping[str, str]) -> None:
+        self.run("DELETE FROM detached WHERE digest = ? AND path = ?", (digest, path))
+        self.put_detached((digest, path, *field) for field in values.items())
 
     def detached(self) -> Iterator[tuple[bytes, bytes, str, str]]:
         return self.run("SELECT digest, path, key, value FROM detached")
@@ -82,9 +86,11 @@ class MetadataTables(Tables):
 
     def choices_about_files(self) -> list[tuple[str, bytes, bytes]]:
         """Each one's kind, digest and path. The others are about two contents, or about an id."""
-        sql = """SELECT * FROM choices
-            WHERE kind NOT IN ('not copies', 'gives way') AND substr(other, 1, 1) != x'00'"""
-        return self.run(sql).fetchall()
+        return self.run(f"SELECT * FROM choices WHERE {_ABOUT_A_FILE}").fetchall()
+
+    def drop_choices_under(self, path: bytes) -> None:
+        within = "(other = :path OR (other >= :low AND other < :high))"
+        self.run(f"DELETE FROM choices WHERE {_ABOUT_A_FILE} AND {within}", path_parameters(path))
 
     def put_choice(self, kind: str, subject: bytes, other: bytes) -> None:
         self.run("INSERT OR IGNORE INTO choices VALUES (?, ?, ?)", (kind, subject, other))

@@ -167,7 +167,8 @@ class SegmentTables(Tables):
 
     def count_unread(self) -> int:
         """Files whose segment was dropped as damaged."""
-        sql = "SELECT count(*) FROM files WHERE changed < 0 AND digest NOT IN (SELECT digest FROM contents)"
+        sql = """SELECT count(digest) FROM files
+            WHERE changed < 0 AND digest NOT IN (SELECT digest FROM contents)"""
         return int(self.value(sql))
 
     # What earlier formats got wrong

@@ -1,7 +1,9 @@
-"""A review's choice about a file follows that file, and never lands on its twin."""
+"""A review's choice about a file follows that file, as its fields do, and never lands on its twin."""
 
 import os
 import shutil
+from pathlib import Path
+from random import Random
 
 import pytest
 
@@ -71,3 +73,28 @@ def test_two_pictures_that_swap_names_swap_choices(index, photos):
     second.write_bytes(picture(1))
     index.add()
     assert chosen(index) == {"keep": str(second)}
+
+
+def test_removing_a_file_forgets_its_choice(index, twins):
+    index.remove(twins[1].parent)
+    assert chosen(index) == {"spare": str(twins[2])}
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_fields_follow_their_own_file_among_identical_ones(index, photos, tmp_path, seed):
+    """Some files have fields. Each round renames some, and takes one away that the next round brings back."""
+    random = Random(seed)
+    fields = {photos / f"{n}.png": random.choice([{}, {"number": str(n)}]) for n in range(6)}
+    for path in fields:
+        path.write_bytes(picture(random.randrange(2)))
+    index.add(photos)
+    index.annotate({item: fields[Path(item.path)] for item in index.items()})
+    for turn in range(3):
+        away = random.choice(list(fields))
+        away.rename(tmp_path / "away")
+        for path in random.sample([one for one in fields if one != away], 3):
+            fields[path.rename(photos / f"{random.random()}-{turn}.png")] = fields.pop(path)
+        index.add()
+        (tmp_path / "away").rename(away)
+        index.add()
+        assert {Path(item.path): item.metadata for item in index.items()} == fields
