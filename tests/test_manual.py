@@ -12,6 +12,8 @@ from PIL import Image
 
 import bagofcolors
 from bagofcolors import Index
+from tests.cleaning import archive
+from tests.cleaning.album import state
 from tests.drawn import save_scenes, scene
 from tests.indexing.helpers import REPOSITORY
 
@@ -40,16 +42,39 @@ def job(boc, tmp_path, monkeypatch):
     """Run one section's commands in a folder of their own, and return what each printed."""
     monkeypatch.chdir(tmp_path)
 
-    def run(title):
+    def run(title, code=0):
         section = (REPOSITORY / "docs/jobs.md").read_text("utf-8").split(f"## {title}\n")[1].split("\n## ")[0]
         for sheet in re.findall("```csv\n(.*?)```", section, re.DOTALL):
             Path("stock.csv").write_text(sheet)
         lines = "".join(re.findall("```sh\n(.*?)```", section, re.DOTALL)).splitlines()
         results = [boc(*shlex.split(line.partition(" > ")[0])[1:]) for line in lines]
-        assert [result.err for result in results if result.code] == []
+        assert [result.err for result in results[:-1] if result.code > code] == [] and results[
+            -1
+        ].code == code
         return [result.out for result in results]
 
     return run
+
+
+def test_merging_backups(job):
+    before = state(archive.build(Path()) / "Pictures")
+    _, folders, plan, _ = job("Merging backups")
+    assert folders.count("Wholly held") == folders.count("Mostly held") == 1 and "Nothing was moved" in plan
+    assert state(Path("Pictures")) == before and not Path("Backup 2020").exists()
+    assert list(state(Path("Old laptop"))) == ["2021/letter.txt"]
+
+
+def test_the_takeout(job):
+    before = state(archive.build(Path()) / "Takeout")
+    job("A Google Takeout")
+    assert set(state(Path("Takeout"))) == {name for name in before if "Summer trip" not in name}
+
+
+def test_checking_a_card(job):
+    shutil.copytree(archive.build(Path()) / "Pictures/2019", "card")
+    archive.fill(Path("card"), {"new.mp4": archive.video(9)})
+    _, report, paths = job("Checking a card before you wipe it", code=1)
+    assert "6 held" in report and "1 missing" in report and paths == f"{Path('card/new.mp4').resolve()}\0"
 
 
 def test_the_family_archive(job):
@@ -59,7 +84,7 @@ def test_the_family_archive(job):
     shutil.copy("archive/later.jpg", "archive/later copy.jpg")
     save("garden.jpg", view(1, 8))
     _, found, bursts, plan, _ = job("A family archive")
-    assert found.count("confirmed") == 2 and "later" not in found
+    assert found.count("verified") == 2 and "later" not in found
     assert "burst-0.jpg" in bursts and "burst-1.jpg" in bursts and "later copy.jpg" in plan
     assert [path.name for path in Path("spare-copies").rglob("*.jpg")] == ["later copy.jpg"]
 
@@ -95,7 +120,7 @@ def examples_folder(tmp_path_factory):
 
 @pytest.mark.parametrize(
     "documented",
-    [one for one in (Index, *METHODS, *FUNCTIONS) if ">>>" in one.__doc__],
+    [one for one in (Index, *METHODS, *FUNCTIONS) if ">>>" in (one.__doc__ or "")],
     ids=lambda one: one.__name__,
 )
 def test_a_docstrings_example_runs(documented, examples_folder, tmp_path, monkeypatch):

@@ -7,7 +7,7 @@ from pathlib import Path, PurePosixPath, PureWindowsPath
 
 import pytest
 
-from bagofcolors import BocError, Cleanup, Move, UsageError
+from bagofcolors import BocError, Cleanup, Move, UsageError, undo_clean
 from bagofcolors.cleaning import destination, moving
 from bagofcolors.cleaning.journal import JOURNAL
 from tests.cleaning.album import ORIGINALS, SPARES, indexed, moved, pictures, state, write
@@ -88,6 +88,90 @@ def test_a_folder_that_would_hide_pictures_or_cannot_hold_them_is_refused(index,
     with pytest.raises(UsageError, match="in a new folder"):
         index.clean(tmp_path / name)
     assert state(photos) == before and not list(tmp_path.rglob(JOURNAL))
+
+
+@pytest.mark.parametrize("name", ["only.png", "deep/er/letter.txt", ".hidden"])
+@pytest.mark.parametrize("used_before", [False, True])
+def test_a_folder_with_anything_of_the_users_is_refused(index, photos, aside, name, used_before):
+    if used_before:
+        index.clean(aside)
+        index.undo_clean(aside)
+    before, mine = state(photos), write(aside / name, b"mine")
+    for call in (index.clean, index.set_aside):
+        with pytest.raises(UsageError, match="is not empty"):
+            call(aside)
+    assert state(photos) == before
+    mine.rename(aside / ".DS_Store")
+    assert len(index.clean(aside).moves) == 2
+
+
+def test_what_is_set_aside_can_be_listed(index, photos, aside):
+    assert index.set_aside(aside) == [] and not aside.exists()
+    aside.mkdir()
+    assert index.undo_clean(aside) == Cleanup()
+    moves = index.clean(aside).moves
+    assert index.set_aside(aside) == moves
+    os.unlink(moves[0].moved_to)
+    assert index.set_aside(aside) == moves[1:]
+
+
+@pytest.mark.parametrize("refreshed", [False, True])
+def test_an_undo_waits_for_a_root_that_is_away(index, photos, aside, tmp_path, refreshed):
+    before = state(photos)
+    index.clean(aside)
+    photos.rename(tmp_path / "away")
+    if refreshed:
+        index.add()
+    for cleanup in (index.undo_clean(aside), undo_clean(aside)):
+        assert cleanup.moves == [] and all("offline" in notice.reason for notice in cleanup.skipped)
+    assert not photos.exists()
+    index.add()
+    assert index.info().offline == len(ORIGINALS)
+    (tmp_path / "away").rename(photos)
+    assert index.undo_clean(aside).skipped == [] and state(photos) == before
+
+
+def test_a_journal_of_release_0_2_can_be_undone(index, photos, aside):
+    before = state(photos)
+    index.clean(aside)
+    lines = [json.loads(line) for line in (aside / JOURNAL).read_text().splitlines()]
+    keys = [
+        "path",
+        "aside",
+        "kept",
+        "bytes",
+        "key",
+        "attributes",
+        "mount",
+        "index",
+        "root",
+        "token",
+        "missed",
+    ]
+    (aside / JOURNAL).write_text(
+        "".join(json.dumps({key: line[key] for key in keys}) + "\n" for line in lines)
+    )
+    assert index.undo_clean(aside).skipped == [] and state(photos) == before
+
+
+@pytest.mark.skipif(os.name != "posix", reason="there is no fcntl")
+@pytest.mark.parametrize("supported", [True, False])
+def test_macos_is_asked_to_empty_the_drives_cache(tmp_path, monkeypatch, supported):
+    import fcntl
+
+    def control(_file, command):
+        calls.append(command)
+        if not supported:
+            raise OSError(errno.ENOTSUP, "not on this drive")
+
+    calls = []
+    with (tmp_path / "file").open("wb") as file, monkeypatch.context() as mac:
+        mac.setattr(sys, "platform", "darwin")
+        mac.setattr(fcntl, "F_FULLFSYNC", "full", raising=False)
+        mac.setattr(fcntl, "fcntl", control)
+        mac.setattr(os, "fsync", lambda _: calls.append("plain"))
+        moving.flush(file)
+    assert calls == (["full"] if supported else ["full", "plain"])
 
 
 def test_a_folder_that_the_collection_links_to_is_refused(index, photos, tmp_path):

@@ -8,10 +8,10 @@ import sys
 
 import pytest
 
-from tests.cleaning.album import ORIGINALS, SPARES, fill, indexed, pictures, state
-from tests.indexing.helpers import REPOSITORY, new_index
+from tests.cleaning.album import ORIGINALS, SPARES, fill, indexed, pictures, state, write
+from tests.indexing.helpers import REPOSITORY, new_index, picture
 
-pytestmark = pytest.mark.skipif(not hasattr(os, "fork"), reason="each run is a fork")
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(not hasattr(os, "fork"), reason="each run is a fork")]
 CODES = {"SIGKILL": {-9}, "SIGINT": {130}}
 MISHAPS = ["SIGKILL", "SIGINT", "full disk", "no permission"]
 
@@ -76,3 +76,39 @@ def test_no_mishap_at_any_moment_loses_a_file(attempt, index, photos, any_aside,
                     assert set(pictures(any_aside)) == {f"photos/{name}" for name in SPARES}
             undo()
     assert index.check() == []
+
+
+@pytest.mark.parametrize("flag", ["--to", "--undo"])
+def test_no_kill_leaves_a_photo_apart_from_its_companions(attempt, tmp_path, any_aside, flag):
+    photos, bundle = tmp_path / "photos", {"a.png": picture(0), "a.mov": b"motion", "a.xmp": b"notes"}
+    backup = photos / "backup"
+    for name, content in bundle.items():
+        for folder in ("main/2019", "backup/2019"):
+            write(photos / folder / name, content)
+    write(backup / ".DS_Store", b"litter")
+    before = state(photos)
+
+    def interrupt(**mishap):
+        shutil.rmtree(any_aside, ignore_errors=True)
+        if flag == "--undo":
+            index.clean(any_aside, folders=backup)
+        arguments = ["clean", flag, any_aside, "--db", index.path, *([backup] if flag == "--to" else [])]
+        return attempt(arguments=arguments, folders=[photos, any_aside], **mishap)
+
+    def undo():
+        assert not any_aside.exists() or index.undo_clean(any_aside).skipped == []
+        assert state(photos) == before and indexed(index, photos) == set(pictures(photos))
+
+    with new_index(tmp_path / "db") as index:
+        index.add(photos)
+        moments = interrupt()["changes"]
+        assert len(moments) > len(bundle)
+        undo()
+        for moment in moments:
+            for rerun in (False, True):
+                assert interrupt(mishap="SIGKILL", moment=moment)["code"] == -9
+                if rerun:
+                    assert index.clean(any_aside, folders=backup).skipped == []
+                    assert not backup.exists(), moment
+                    assert {path.name for path in any_aside.rglob("a*")} == set(bundle), moment
+                undo()

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from bagofcolors.cleaning import checks, moving
+from bagofcolors.files import transient
 from tests.cleaning.album import SPARES, indexed, moved, pictures, state, write
 from tests.indexing.helpers import new_index, picture
 
@@ -51,6 +52,16 @@ def test_a_change_after_the_verdict_stops_that_move(index, photos, aside, change
     ]
     # The plan agrees. Beside a copy that has a sidecar now, it is the bare twin that gives way.
     assert moved(index.clean(), photos) == ({"a.png"} if change == "sidecar" else set())
+
+
+def test_a_file_to_keep_that_has_become_a_cloud_placeholder_keeps_nothing(index, photos, aside, monkeypatch):
+    def evict(stage, _done, _total):
+        if stage == "Setting aside":
+            inode = (photos / "a.png").stat().st_ino
+            monkeypatch.setattr(transient, "is_dataless", lambda status: status.st_ino == inode)
+
+    cleanup = index.clean(aside, progress=evict)
+    assert moved(cleanup, photos) == {B_COPY} and "cloud placeholder" in cleanup.skipped[0].reason
 
 
 def test_a_file_that_a_link_in_the_collection_leads_to_stays(index, photos, aside):

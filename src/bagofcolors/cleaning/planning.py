@@ -44,10 +44,14 @@ class Plan:
         members = {os.fsencode(m.path): m for group in groups for m in group.members if m.path}
         self._keys |= {path: member.key for path, member in members.items()}
         going = [(os.fsencode(m.path), m) for m in wanted if m.path and m.held_by]
+        marks = {member.path: member for _, member in going if member.choice == "spare"}
         for path, member in sorted(going, key=lambda pair: (role_of(pair[0]) != "picture", pair[0])):
             if path in self._going:
                 continue
-            kept, marked = os.fsencode(member.held_by or ""), member.choice == "spare"
+            # A marked file leads its twins only if they are all marked, in favour of another shot.
+            twin = marks.get(member.held_by)
+            decided = twin if twin and twin.key == member.key else member
+            kept, marked = os.fsencode(decided.held_by or ""), decided.choice == "spare"
             holders = places.holders(path, kept)
             if marked and any(role_of(one) in _STILLS for one in holders):
                 holders = {}  # they belong with the other picture too, which was not marked

@@ -108,9 +108,7 @@ def _undo(folder: str, db: Path | None, progress: Progress) -> Cleanup:
     try:
         index = bagofcolors.Index.open(db)
     except BocError as error:
-        from bagofcolors.facade.cleaning import undo_clean
-
-        cleanup = undo_clean(folder, progress=progress)
+        cleanup = bagofcolors.undo_clean(folder, progress=progress)
         if cleanup.moves:
             warn(f"Warning: no index was updated. {error}")
         return cleanup

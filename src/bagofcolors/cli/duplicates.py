@@ -134,7 +134,7 @@ def _print_repeats(repeats: Sequence[Repeat], chosen: str, nul: bool, ours: str,
             for repeat in repeats
             for match in repeat.matches
         )
-        print_table(("path", "id", "match", "match_id", "relation", "checked"), rows)
+        print_table(("path", "id", "match_path", "match_id", "relation", "checked"), rows)
     else:
         for repeat in repeats:
             say(_times(repeat), bold=True)

@@ -120,6 +120,8 @@ class Emptier:
 
     def _ties(self, path: bytes, holder: bytes) -> Iterator[Tie]:
         yield from self._places.all_ties(path, holder)
+        if not is_media(path) and _kind_of_note(path) != _kind_of_note(holder):
+            yield Tie("Only a file that serves another purpose has its bytes.")
         if kind := transience(path):
             yield Tie(f"It is in a {kind}.")
         for above in lineage(path):
@@ -172,6 +174,12 @@ class Emptier:
 
 def _leaders_first(path: bytes) -> tuple[int, bytes]:
     return ("picture", "RAW file", "video", "sidecar", "file").index(role_of(path)), path
+
+
+def _kind_of_note(path: bytes) -> bytes:
+    """A document is known by its extension. A sidecar's name also says what it is about."""
+    name = os.path.basename(path).lower()
+    return name if role_of(name) == "sidecar" and not name.endswith(b".txt") else os.path.splitext(name)[1]
 
 
 def _is_lasting(path: bytes) -> bool:

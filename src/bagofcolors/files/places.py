@@ -122,8 +122,8 @@ class Places:
                 ),
                 (len(companions), belongs(companions[0]) if companions else ""),
                 self._anchor(path, rivals),
-                (len(self._sequences.run_of(path)), "It is part of a numbered run."),
                 (any(names.says_more(path, other) for other in rivals[:8]), "Its name says the most."),
+                (len(self._sequences.run_of(path)), "It is part of a numbered run."),
                 (-copy, "Its name is not that of a copy."),
                 (-backup, "Its folder is not named as a copy or a backup."),
                 (time <= min(times) + SAME_TIME, "It is the oldest file."),
@@ -176,11 +176,7 @@ class Places:
         if not all(re.fullmatch(r"[^\s\d]+", label) and names.words(label) for label in labels):
             return False
         ours, theirs = self._listings[folder].files, self._listings[other].files
-        return (
-            bool(ours - theirs)
-            and bool(theirs - ours)
-            and len(ours & theirs) <= min(len(ours), len(theirs)) / 2
-        )
+        return min(len(ours), len(theirs)) > 1 and len(ours & theirs) <= min(len(ours), len(theirs)) / 2
 
     def _age(self, path: bytes) -> float:
         """One time for a file and its companions, and for a whole run, so that they stay in one folder."""

@@ -63,7 +63,7 @@ class Projects:
     def _data_set(self, folder: bytes) -> bytes | None:
         """The top of the data set whose splits, classes or masks this folder is among."""
         above = lineage(folder)[:4]
-        for part, top in pairwise(above):
+        for part, top in reversed(list(pairwise(above))):
             if _DATA_SET.search(folded(os.path.basename(top))):
                 return top
             for pattern in _PARTS:

@@ -91,10 +91,14 @@ class References:
 
     def _named_after(self, path: bytes, area: dict[bytes, int], rivals: Sequence[bytes]) -> Iterator[bytes]:
         name = os.path.basename(path).lower()
-        for stem in {name, os.path.splitext(name)[0]} if role_of(name) != "sidecar" else ():
+        for stem in {name, os.path.splitext(name)[0]} if is_media(name) or b"." not in name else ():
             alike = [rival for rival in rivals if stem in stems(os.path.basename(rival))]
             for other in self._namesakes.get(stem, ()):
-                if role_of(other) == role_of(name) != "file" or other in (path, *rivals):
+                if (
+                    os.path.basename(other).lower() == name
+                    or role_of(other) == role_of(name) != "file"
+                    or other in (path, *rivals)
+                ):
                     continue
                 # A video or a RAW file is as well served by either of two pictures that are as near.
                 margin = int(is_media(other))
@@ -142,7 +146,7 @@ class References:
             owners = [os.path.basename(other) for other in self._companions.of(path) if is_media(other)]
             if not owners and not name.startswith(b"."):
                 self._namesakes[_named_for(name)].append(path)
-            if is_media(name) or name.startswith(b"._") or (owners and _is_dedicated(name)):
+            if is_media(name) or name.startswith(b"._") or (owners and _is_dedicated(name, owners)):
                 continue
             if (mentions := self._read(path)) and not media:
                 for other in map(folded, filter(is_media, names.files)):
@@ -180,9 +184,10 @@ def _named_for(name: bytes) -> bytes:
     return next((stem for stem in list(stems(name))[1:] if is_media(stem)), os.path.splitext(name.lower())[0])
 
 
-def _is_dedicated(name: bytes) -> bool:
+def _is_dedicated(name: bytes, owners: Iterable[bytes]) -> bool:
     """Whether a companion can only be about its own picture, unlike an album.json beside an album.jpg."""
-    return name.lower().endswith((b".xmp", b".aae")) or is_media(_named_for(name)) or b".suppl" in name
+    stem, extension = os.path.splitext(name.lower())
+    return extension in (b".xmp", b".aae") or all(os.path.splitext(one.lower())[0] != stem for one in owners)
 
 
 def _steps(first: bytes, second: bytes) -> tuple[int, int]:

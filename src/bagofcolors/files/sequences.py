@@ -11,10 +11,12 @@ from bagofcolors.files.companions import is_media
 from bagofcolors.files.listings import Listings
 from bagofcolors.files.names import stem_of, words
 
-SHORTEST = 3
+SHORTEST = 3  # or two, if their names call them steps
 
 _NUMBERED = re.compile(rb"(|.*\D)(\d{1,6})(\.[^.]+)", re.DOTALL)
-_STEPS = re.compile(r"(frame|render|page|slide|slice|tile|sprite|step|seq|anim|out)[a-z]*[\W_]*\d+$")
+_STEPS = re.compile(
+    r"(?<![a-z])(frame|render|page|scan|slide|slice|tile|sprite|step|seq|anim|out|output)(ed|s)?[\W_]*\d+$"
+)
 _COUNTER = re.compile(r"(?<!\d)(0\d+|\d{3,})$")
 
 
@@ -43,10 +45,10 @@ class Sequences:
         runs: dict[bytes, tuple[bytes, ...]] = {}
         for numbered in patterns.values():
             numbered.sort()
-            if len(numbered) >= SHORTEST and _counts_steps(stem_of(numbered[0][1])):
+            if shortest := len(numbered) > 1 and _shortest_run(stem_of(numbered[0][1])):
                 for _, gapless in groupby(enumerate(numbered), lambda item: item[1][0] - item[0]):
                     run = tuple(name for _, (_, name) in gapless)
-                    runs |= dict.fromkeys(run if len(run) >= SHORTEST else (), run)
+                    runs |= dict.fromkeys(run if len(run) >= shortest else (), run)
         return runs
 
     def _is_copied(self, folder: bytes, first: bytes, other: bytes) -> bool:
@@ -70,8 +72,8 @@ class Sequences:
         return len({ours == theirs for ours, theirs in sizes}) == 1
 
 
-def _counts_steps(stem: str) -> bool:
-    """A camera numbers its files too, as in IMG_0001 or P1010001, but nothing reads those in order."""
+def _shortest_run(stem: str) -> int | None:
+    """None for a camera's numbers, as in IMG_0001 or P1010001, since nothing reads those in order."""
     if _STEPS.search(stem):
-        return True
-    return bool(_COUNTER.search(stem)) and (stem.isdigit() or bool(words(stem)))
+        return 2
+    return SHORTEST if _COUNTER.search(stem) and (stem.isdigit() or words(stem)) else None
