@@ -90,6 +90,20 @@ def catalogue(tmp_path_factory):
         yield index
 
 
+@pytest.fixture(scope="package")
+def reels(tmp_path_factory):
+    """A film of three scenes, two seconds each, a photo of the second, and a report. Never written to."""
+    from tests.films import shots, write_film, write_pdf
+
+    folder = tmp_path_factory.mktemp("reels")
+    write_film(folder / "film.webm", shots((70, 2), (71, 2), (72, 2), size=SIZE), codec="libvpx")
+    write_pdf(folder / "report.pdf", [scene(75, SIZE), scene(76, SIZE)])
+    save_scenes(folder, [71], size=SIZE)
+    with Index.open(tmp_path_factory.mktemp("reels-index"), create=True) as index:
+        index.add(folder, videos=True, documents=True)
+        yield index
+
+
 @pytest.fixture
 def untidy(tmp_path):
     """An index of its own, with two identical files and, in a group that frees more bytes, three."""

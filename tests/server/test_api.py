@@ -5,6 +5,7 @@ import subprocess
 import sys
 import threading
 
+import numpy as np
 import pytest
 from PIL import Image
 
@@ -47,8 +48,9 @@ def test_search_by_an_indexed_image(client, index):
 def test_search_by_colors(client, index, subject):
     term = {"colors": "navy:80,#d1302f:20", "subject": subject, "palettes": True}
     found = hits(client.get("/api/search", params=term))
-    assert name(found[0]) == "mostly navy.png"
-    assert found[0]["score"] == index.search_colors(term["colors"], subject=subject)[0].score
+    expected = index.search_colors(term["colors"], subject=subject)
+    assert [(hit["path"], hit["score"]) for hit in found] == [(hit.path, hit.score) for hit in expected]
+    assert (name(found[0]) == "mostly navy.png") != subject  # its red is at the edge, and so is backdrop
     assert all(hit["colors"] for hit in found)
 
 
@@ -121,7 +123,8 @@ def test_offline_photos(serve, empty, tmp_path):
     shutil.rmtree(tmp_path / "drive")
     empty.add()
     assert client.get(f"/api/thumbnails/{seen}?large=true").content == before
-    assert client.get(f"/api/thumbnails/{unseen}").status_code == 404
+    preview = Image.open(io.BytesIO(client.get(f"/api/thumbnails/{unseen}").content))
+    assert np.allclose(preview.resize((4, 3)), scene(21).resize((4, 3)), atol=12)
     assert hits(client.get(f"/api/search?key={unseen}"))[0]["online"] is False
     assert client.get(f"/api/search?key={unseen}&region=0,0,99,99").status_code == 409
 
@@ -186,7 +189,7 @@ def test_openapi_and_the_manual_cover_every_route(client, pytestconfig):
     schema = client.get("/openapi.json").json()
     manual = (pytestconfig.rootpath / "docs" / "server.md").read_text("utf-8")
     routes = [f"{method.upper()} {path}" for path, methods in schema["paths"].items() for method in methods]
-    assert len(routes) == 19
+    assert len(routes) == 23
     assert [route for route in routes if route not in manual] == []
     hit = hits(client.get("/api/search?colors=red&palettes=true"))[0]
     assert set(schema["components"]["schemas"]["ListedHit"]["properties"]) == set(hit)

@@ -8,9 +8,8 @@ from urllib.parse import quote
 
 import pytest
 
-from bagofcolors.core.threads import cores
 from bagofcolors.files.identity import content_digest
-from bagofcolors.server import connections, limits
+from bagofcolors.server import connections, limits, service
 from tests.drawn import save_scenes, scene
 from tests.server.collection import png
 
@@ -87,10 +86,52 @@ def test_the_pages_cookie_reads_but_does_not_write(serve, empty):
     assert {client.request(*write).status_code for write in writes} == {401}
 
 
+def test_signing_out_ends_the_cookie_and_the_pass_and_nothing_is_cached(serve, index):
+    client, key = serve(index, token="sesame", writable=True), index.items()[0].key
+
+    def statuses(cookie, secret):
+        client.cookies.clear()
+        write = {"Cookie": cookie, "Authorization": f"Bearer {secret}"}
+        return [
+            client.get(f"/api/thumbnails/{key}", headers={"Cookie": cookie}).status_code,
+            client.delete("/api/images/none", headers=write).status_code,
+        ]
+
+    def sign_in():
+        client.cookies.clear()
+        response = client.post("/page/sign-in", headers=BEARER)
+        return response.headers["set-cookie"].partition(";")[0], response.json()["pass"]
+
+    mine, other = sign_in(), sign_in()
+    assert client.get(f"/api/thumbnails/{key}").headers["cache-control"] == "no-store"
+    assert statuses(*mine) == [200, 404]
+    assert statuses(mine[0], other[1]) == [200, 401]
+    client.post("/page/sign-out", headers={"Cookie": mine[0]})
+    assert statuses(*mine) == [401, 401]
+    assert statuses(*other) == [200, 404]
+
+
+def test_no_request_learns_of_folders_outside_the_index(client, photos, tmp_path):
+    for folder in (tmp_path, tmp_path / "absent", photos / "..", f"{photos}-2", "photos"):
+        for response in (
+            client.get("/api/images", params={"under": str(folder)}),
+            client.get("/api/search", params={"under": str(folder), "colors": "red"}),
+            client.post("/api/clean/plan", json={"folders": [str(folder)]}),
+            client.post("/api/clean/plan", json={"prefer": [str(folder)]}),
+        ):
+            assert (response.status_code, "none of the index's" in response.json()["error"]) == (400, True)
+
+
 def test_only_indexed_images_are_served(client, index, photos, tmp_path):
     (private,) = save_scenes(tmp_path, [30])
     for text in (content_digest(private).hex(), str(private), str(photos / "0.png"), "../app.py", "\0"):
-        for start in ("/api/thumbnails/", "/api/search?key=", "/api/palette?key=", "/static/"):
+        for start in (
+            "/api/thumbnails/",
+            "/api/videos/",
+            "/api/search?key=",
+            "/api/palette?key=",
+            "/static/",
+        ):
             assert client.get(start + quote(text, safe="")).status_code == 404
         for address in ("/page/crop/{}?region=0,0,9,9&area=9", "/page/compare?first={0}&second={0}"):
             assert client.get(address.format(quote(text, safe=""))).status_code == 404
@@ -194,7 +235,7 @@ def test_work_in_flight_is_bounded(shop, empty, monkeypatch):
     release = threading.Event()
     monkeypatch.setattr(limits, "WAITING", 2)
     monkeypatch.setattr(empty, "search", lambda *_, **__: release.wait(20) and [])
-    room = cores() + 2
+    room = service.CORES + 2
     with ThreadPoolExecutor(room + 3) as pool:
         answers = as_completed([pool.submit(shop.get, "/api/search?colors=red") for _ in range(room + 3)])
         assert [next(answers).result().status_code for _ in range(3)] == [503] * 3

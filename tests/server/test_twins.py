@@ -1,13 +1,14 @@
 """Words, filters, groups, pages and neighbours give through the API what they give in the library."""
 
 import json
+import os
 import threading
 
 import pytest
 
 from bagofcolors import DamagedError
 from bagofcolors.server import neighbors
-from tests.drawn import scene
+from tests.drawn import save_scenes, scene
 from tests.server.collection import flag, png
 
 
@@ -56,6 +57,19 @@ def test_filters_groups_and_pages(serve, catalogue):
     assert sorted(hit["metadata"]["product"] for hit in grouped) == ["a", "b", "c"]
     pages = [ids(client.get(f"/api/search?colors=red&k=4&offset={offset}")) for offset in (0, 4, 8)]
     assert [one for page in pages for one in page] == ids(client.get("/api/search?colors=red"))
+
+
+def test_several_periods_or_folders_mean_either(serve, catalogue, empty, tmp_path):
+    for seed, folder in enumerate("abc"):
+        save_scenes(tmp_path / "photos" / folder, [seed])
+    empty.add(tmp_path / "photos")
+    dated, filed = serve(catalogue), serve(empty)
+    under = [str(tmp_path / "photos" / folder) for folder in "ac"]
+    for route, terms, name in (("search", {"colors": "red"}, "hits"), ("images", {}, "images")):
+        found = ids(dated.get(f"/api/{route}", params=terms | {"taken": ["2018", "2020-06-12"]}), name)
+        assert set(found) == {"sku-0", "sku-2", "sku-3", "sku-6"}
+        found = filed.get(f"/api/{route}", params=terms | {"under": under}).json()[name]
+        assert sorted(os.path.dirname(image["path"]) for image in found) == under
 
 
 def test_a_cursor_holds_while_images_come_and_go(serve, empty):

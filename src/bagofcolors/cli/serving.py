@@ -8,9 +8,9 @@ from typing import Annotated
 from typer import Option
 
 import bagofcolors
+from bagofcolors import MissingExtraError, UsageError
 from bagofcolors.cli import flags
 from bagofcolors.cli.output import warn
-from bagofcolors.core.errors import MissingExtraError, UsageError
 
 
 def serve(
@@ -52,7 +52,7 @@ def serve(
         suppress(KeyboardInterrupt),
     ):
         if folder:
-            index._require_set_aside_folder(folder)
+            index.set_aside(folder)  # which refuses a folder that is unfit
         server = listening.server_for(create_app(index, writable=writable, token=token, set_aside=folder))
         warn(f"Serving {index.path} at {listening.address_of(listener)} (Ctrl-C stops it)")
         server.run([listener])

@@ -5,13 +5,15 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from bagofcolors.core.errors import ImageError, MissingExtraError
-from bagofcolors.core.results import Corners, Item, Swatch
+from bagofcolors.core.parts import FilePart
+from bagofcolors.core.results import Corners, Hit, Item, Swatch
 from bagofcolors.facade.base import IndexBase
-from bagofcolors.files.identity import content_digest, is_unchanged, status_if_holds
-from bagofcolors.files.status import Found
+from bagofcolors.files.identity import content_digest, is_unchanged, is_untouched, status_if_holds
+from bagofcolors.files.status import Found, examine
 from bagofcolors.store.entries import locate_key
 
 if TYPE_CHECKING:
@@ -53,14 +55,16 @@ class Tint:
 
 class PictureMethods(IndexBase):
     def locate(self, item: Item) -> str | None:
-        """The path of an indexed file that holds the item's content now; None if none is at hand."""
+        """The path of an indexed file that holds `item`'s content now; None if none is at hand."""
         return next((os.fsdecode(path) for path, _ in self._intact_files(item)), None)
 
     def thumbnail(self, item: Item, *, large: bool = False, content: bytes | None = None) -> bytes | None:
         """An upright sRGB JPEG of an indexed image, or None if there is nothing to make one from.
 
+        It comes from the cache, from a file that is at hand, or else from the index's own small preview.
+
         Args:
-            item: An item or a hit of this index.
+            item: An item or a hit of this index. A hit inside a file gives its frame or page.
             large: Up to 2 megapixels in place of 0.2, if a file is at hand.
             content: The bytes that were added under the item's id. Their thumbnail is then cached.
 
@@ -73,28 +77,29 @@ class PictureMethods(IndexBase):
         with self._folder.catalog() as catalog:
             if not locate_key(catalog, item.key):
                 return None
-        cached, area = thumbnails.cached(item.key), LARGE if large else SMALL
+        part, area = _part_of(item), LARGE if large else SMALL
+        cached = thumbnails.cached(item.key, part)
         if cached and not large:
             return cached
         is_own = content is not None and content_digest(content).hex() == item.key
         if picture := decode(content, area) if content and is_own else self._read(item, area):
             jpeg = thumbnails.to_jpeg(picture.pixels)
             if not large:
-                thumbnails.remember(item.key, jpeg)
+                thumbnails.remember(item.key, jpeg, part)
             return jpeg
-        return cached
+        return cached or self._stored_preview(item)
 
     def crop(self, item: Item, region: "Region | None", area: int = LARGE) -> bytes | None:
-        """A region of an indexed file, as a PNG of at most `area` pixels; None if no file is at hand."""
+        """A `region` of `item`'s file, as a PNG of at most `area` pixels; None if no file is at hand."""
         from bagofcolors.images import thumbnails
 
         picture = self._read(item, area, region)
         return thumbnails.to_png(picture.pixels) if picture else None
 
     def compare(self, first: Item, second: Item) -> Comparison | None:
-        """Where one indexed file lies in another, and where they differ; None if either is not at hand."""
+        """Where `second` lies in `first`, and where they differ; None if either file is not at hand."""
+        from bagofcolors.containers.metadata import read_camera
         from bagofcolors.duplicates.viewing import differences
-        from bagofcolors.images.inventory import read_camera
 
         if not (one := self.locate(first)) or not (other := self.locate(second)):
             return None
@@ -105,7 +110,7 @@ class PictureMethods(IndexBase):
         return Comparison(found.corners, found.boxes, cameras)
 
     def preview(self, image: "ImageSource", area: int = SMALL, region: "Region | None" = None) -> Preview:
-        """Any picture, or a region of it, as a search sees it, in at most `area` pixels."""
+        """Any `image`, or a `region` of it, as a search sees it, in at most `area` pixels."""
         from bagofcolors.colors.swatches import picture_colors
         from bagofcolors.images import thumbnails
         from bagofcolors.images.decode import decode
@@ -117,7 +122,7 @@ class PictureMethods(IndexBase):
         return Preview(jpeg, key, picture.width, picture.height, colors, picture.warning)
 
     def read_colors(self, colors: str) -> list[Tint]:
-        """Typed colours as a search reads them.
+        """Typed `colors` as a search reads them.
 
         >>> [(tint.color, tint.share) for tint in index.read_colors("Dark Green 3, #f00")]
         [('dark green', 0.75), ('#ff0000', 0.25)]
@@ -139,6 +144,22 @@ class PictureMethods(IndexBase):
             tints.append(Tint(name, shade, term.share))
         return tints
 
+    def _stored_preview(self, item: Item) -> bytes | None:
+        from bagofcolors.channels.preview import preview_pixels, stored_preview
+        from bagofcolors.images import thumbnails
+
+        with self._folder.reading() as (catalog, snapshot):
+            ref = locate_key(catalog, item.key)
+            if part := _part_of(item):  # a hit's time may lie just beside that of a stored frame
+                stored = {row: snapshot.part(row) for row in catalog.parts_of(bytes.fromhex(item.key))}
+                gaps = {row: abs(one.position - part.position) for row, one in stored.items() if one}
+                ref = min((row for row in gaps if gaps[row] < 1), key=gaps.__getitem__, default=None)
+            return (
+                thumbnails.to_jpeg(preview_pixels(snapshot, ref))
+                if ref and stored_preview(snapshot, ref)
+                else None
+            )
+
     def _intact_files(self, item: Item) -> Iterator[tuple[bytes, Found]]:
         """The item gives only its key, so no file but an indexed one is ever opened."""
         with self._folder.catalog() as catalog:
@@ -148,15 +169,32 @@ class PictureMethods(IndexBase):
             files = [file for online in (True, False) for file in catalog.files_with(digest, online, -1)]
         for path, known in sorted(files, key=lambda file: os.fsdecode(file[0]) != item.path):
             with suppress(OSError):
-                if found := status_if_holds(path, digest, known):
-                    yield path, found
+                now = examine(path)
+                if is_untouched(now, known) or _still_holds(path, digest, now):
+                    yield path, now
 
     def _read(self, item: Item, area: int, region: "Region | None" = None) -> "Picture | None":
         from bagofcolors.images.decode import decode
+        from bagofcolors.images.parts import PartOf
 
+        part = _part_of(item) or (FilePart() if item.duration is not None or item.pages else None)
         for path, found in self._intact_files(item):
             with suppress(ImageError, MissingExtraError):
-                picture = decode(os.fsdecode(path), area, region)
+                picture = decode(
+                    os.fsdecode(path) if part is None else PartOf(os.fsdecode(path), part), area, region
+                )
                 if is_unchanged(path, found):  # or the pixels may not be those that were indexed
                     return picture
         return None
+
+
+def _part_of(item: Item) -> FilePart | None:
+    if isinstance(item, Hit) and (item.time is not None or item.page is not None):
+        return FilePart(item.time, item.page)
+    return None
+
+
+@lru_cache(maxsize=256)
+def _still_holds(path: bytes, digest: bytes, status: Found) -> bool:
+    """Remembered, since a player asks for a video many times, and each would hash all of it."""
+    return status_if_holds(path, digest) == status

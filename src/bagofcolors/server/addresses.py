@@ -6,7 +6,7 @@ from urllib.parse import unquote_to_bytes
 from fastapi import Request
 from starlette.convertors import PathConvertor, register_url_convertor
 
-from bagofcolors.core.errors import UsageError
+from bagofcolors import UsageError
 
 
 class AnyText(PathConvertor):

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from fastapi import APIRouter, Depends, FastAPI
 
-from bagofcolors.core.version import __version__
-from bagofcolors.facade.index import Index
+from bagofcolors import Index, __version__
 from bagofcolors.server.addresses import require_understood
 from bagofcolors.server.browsing import browse_routes
+from bagofcolors.server.cleaning import cleaning_routes
 from bagofcolors.server.guard import Guard
 from bagofcolors.server.neighbors import neighbor_routes
 from bagofcolors.server.page import page_routes
@@ -19,6 +19,8 @@ from bagofcolors.server.replies import Failure, explain_failures
 from bagofcolors.server.reviewing import review_routes
 from bagofcolors.server.searching import search_routes
 from bagofcolors.server.service import Service
+from bagofcolors.server.sessions import Sessions
+from bagofcolors.server.videos import video_routes
 from bagofcolors.server.writing import write_routes
 
 
@@ -33,7 +35,8 @@ def create_app(
         token: A secret that callers must give. Without one, the review of duplicates changes nothing.
         set_aside: The one folder to which the review may move spare files.
     """
-    service = Service(index, Permissions(writable, token, set_aside))
+    sessions = Sessions(token) if token else None
+    service = Service(index, Permissions(writable, sessions, set_aside))
 
     @asynccontextmanager
     async def lifespan(_app: FastAPI) -> AsyncIterator[None]:
@@ -53,12 +56,20 @@ def create_app(
         dependencies=[Depends(require_understood)],
         responses={"default": {"model": Failure, "description": "A failure."}},
     )
-    for routes in (search_routes, neighbor_routes, browse_routes, write_routes, review_routes):
+    for routes in (
+        search_routes,
+        neighbor_routes,
+        browse_routes,
+        video_routes,
+        write_routes,
+        review_routes,
+        cleaning_routes,
+    ):
         api.include_router(routes(service))
     app.include_router(api)
     for routes in (page_routes, preview_routes):
         app.include_router(routes(service))
-    app.add_middleware(Guard, token=token)
+    app.add_middleware(Guard, sessions=sessions)
     explain_failures(app)
     if token:
         schema = app.openapi()

@@ -4,13 +4,11 @@ from typing import Annotated
 
 from fastapi import APIRouter, HTTPException, Query, Response
 
-from bagofcolors.core.results import Info
-from bagofcolors.images import thumbnails
+from bagofcolors import Info
 from bagofcolors.server.cursors import cursor_after, item_before
-from bagofcolors.server.parameters import Offset, Palettes, Taken, Where
-from bagofcolors.server.replies import Fields, Images, Success, reply
+from bagofcolors.server.parameters import Offset, Page, Palettes, Taken, Time, Under, Where
+from bagofcolors.server.replies import Fields, Images, Success, picture, reply
 from bagofcolors.server.service import Service
-from bagofcolors.store import conditions
 
 
 def browse_routes(service: Service) -> APIRouter:
@@ -32,15 +30,19 @@ def browse_routes(service: Service) -> APIRouter:
         limit: Annotated[int, Query(ge=1, le=500)] = 100,
         key: Annotated[str | None, Query(description="Only the images with this content.")] = None,
         after: Annotated[str | None, Query(description="The `next` of the page before.")] = None,
-        taken: Taken = None,
+        under: Under = (),
+        taken: Taken = (),
         where: Where = (),
         palettes: Palettes = False,
     ) -> Response:
         """The indexed images, by path and then by id."""
 
         def page() -> Response:
-            start, fields = None if after is None else item_before(after), conditions.parse_where(where)
-            items = index.items(offset, limit, key=key, after=start, taken=taken, where=fields)
+            start, filters = (
+                None if after is None else item_before(after),
+                service.filters(under, taken, where),
+            )
+            items = index.items(offset, limit, key=key, after=start, **filters)
             following = cursor_after(items[-1]) if len(items) == limit else None
             return reply({"images": service.listed(items, palettes), "next": following})
 
@@ -54,15 +56,11 @@ def browse_routes(service: Service) -> APIRouter:
     @router.get(
         "/thumbnails/{key}", response_class=Response, responses={200: {"content": {"image/jpeg": {}}}}
     )
-    async def thumbnail(key: str, large: bool = False) -> Response:
+    async def thumbnail(key: str, large: bool = False, time: Time = None, page: Page = None) -> Response:
         """An upright sRGB JPEG of at most 0.2 megapixels, or 2 if `large` and the file is at hand."""
-        jpeg = await service.browsing.run(lambda: thumbnails.thumbnail(key, service.copies(key), large))
+        jpeg = await service.browsing.run(lambda: index.thumbnail(service.item(key, time, page), large=large))
         if jpeg is None:
-            raise HTTPException(404, "That image's file is not at hand, and no thumbnail of it is cached.")
-        # A key's picture never changes, but a large one may be a stand-in until the drive is back.
-        lifetime = 300 if large else 86400
-        return Response(
-            jpeg, media_type="image/jpeg", headers={"Cache-Control": f"private, max-age={lifetime}"}
-        )
+            raise HTTPException(404, "That image's file is not at hand, and the index has no preview of it.")
+        return picture(jpeg, "image/jpeg")
 
     return router

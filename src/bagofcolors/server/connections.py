@@ -28,11 +28,11 @@ class Connections:
         self._room = min(CONNECTIONS, files // 2)  # the index needs files too
         # Asyncio accepts this many in each turn, and it takes several turns to close as many others.
         self.backlog = max(files // 16, 1)
-        self._open: set[Connection] = set()
-        self._waited_for: dict[Connection, None] = {}  # the longest silent first
+        self._open: set[ClientConnection] = set()
+        self._waited_for: dict[ClientConnection, None] = {}  # the longest silent first
 
     def protocol(self, *, app_state: dict[str, Any], **options: Any) -> asyncio.Protocol:
-        connection = Connection(self)
+        connection = ClientConnection(self)
         # Uvicorn copies this state into each request's scope, which is how `serve` knows the connection.
         connection.http = cast(Any, AutoHTTPProtocol)(app_state=app_state | {"via": connection}, **options)
         return connection
@@ -40,7 +40,7 @@ class Connections:
     async def serve(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
-        connection: Connection = scope["state"]["via"]
+        connection: ClientConnection = scope["state"]["via"]
 
         async def from_client(step: Awaitable[Result]) -> Result:
             self.wait_for(connection)
@@ -56,7 +56,7 @@ class Connections:
         finally:
             connection.end_request()
 
-    def admit(self, connection: "Connection") -> None:
+    def admit(self, connection: "ClientConnection") -> None:
         self._open.add(connection)
         self.wait_for(connection)
         if len(self._open) > self._room:
@@ -64,17 +64,17 @@ class Connections:
             self.forget(silent)
             silent.transport.abort()
 
-    def wait_for(self, connection: "Connection") -> None:
+    def wait_for(self, connection: "ClientConnection") -> None:
         self._waited_for.pop(connection, None)
         if connection in self._open:
             self._waited_for[connection] = None
 
-    def forget(self, connection: "Connection") -> None:
+    def forget(self, connection: "ClientConnection") -> None:
         self._open.discard(connection)
         self._waited_for.pop(connection, None)
 
 
-class Connection(asyncio.Protocol):
+class ClientConnection(asyncio.Protocol):
     """Hands everything on to uvicorn's protocol, and hangs up when no request comes."""
 
     http: asyncio.Protocol

@@ -3,8 +3,7 @@
 import json
 from base64 import b64decode, urlsafe_b64encode
 
-from bagofcolors.core.errors import UsageError
-from bagofcolors.core.results import Item
+from bagofcolors import Item, UsageError
 
 
 def cursor_after(item: Item) -> str:

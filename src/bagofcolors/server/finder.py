@@ -3,14 +3,18 @@
 import threading
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from dataclasses import dataclass
+from typing import Literal
 
-from bagofcolors.facade.index import Index
+from bagofcolors import Index
 from bagofcolors.server.replies import Copies, Duplicates, Stage
+
+Sought = Literal["copies", "similar", "folders"]
 
 
 @dataclass
 class _Run:
-    groups: Future[list[Copies]] | None = None
+    revision: str  # of the index, when the run was asked for
+    result: Future[Duplicates] | None = None
     stage: Stage | None = None
     abandoned: bool = False
 
@@ -21,30 +25,32 @@ class _Run:
 
 
 class DuplicateFinder:
-    """The latest run for copies and the latest for similar shots. Each result is kept until the next."""
+    """The latest run for each thing that may be sought. Each result is kept until the next."""
 
     def __init__(self, index: Index) -> None:
         self._index = index
-        self._pool = ThreadPoolExecutor(2, "boc-duplicates")
+        self._pool = ThreadPoolExecutor(3, "boc-duplicates")
         self._lock = threading.Lock()
-        self._runs: dict[bool, _Run] = {}
+        self._runs: dict[Sought, _Run] = {}
 
-    def start(self, similar: bool) -> None:
+    def start(self, sought: Sought) -> None:
+        """Unless a run is under way that began with the index as it is now."""
+        revision = self._index.revision
         with self._lock:
-            last = self._runs.get(similar)
-            if not (last and last.groups and not last.groups.done()):
-                run = self._runs[similar] = _Run()
-                run.groups = self._pool.submit(self._find, similar, run)
+            if (last := self._runs.get(sought)) and last.result and not last.result.done():
+                if last.revision == revision:
+                    return
+                last.abandoned = True
+            run = self._runs[sought] = _Run(revision)
+            run.result = self._pool.submit(self._find, sought, run)
 
-    def status(self, similar: bool) -> Duplicates:
+    def status(self, sought: Sought) -> Duplicates:
         """Raises what the last run raised."""
         with self._lock:
-            run = self._runs.get(similar)
-            if not (run and run.groups):
+            run = self._runs.get(sought)
+            if not (run and run.result):
                 return Duplicates("idle")
-            if run.groups.done():
-                return Duplicates("done", groups=run.groups.result())
-            return Duplicates("running", run.stage)
+            return run.result.result() if run.result.done() else Duplicates("running", run.stage)
 
     def forget(self) -> None:
         """After a choice or a move, which makes every result untrue, and every run under way too."""
@@ -57,6 +63,8 @@ class DuplicateFinder:
         self.forget()
         self._pool.shutdown(cancel_futures=True)
 
-    def _find(self, similar: bool, run: _Run) -> list[Copies]:
-        groups = self._index.duplicates(similar=similar, progress=run.note)
-        return [Copies(group.paths, **vars(group)) for group in groups]
+    def _find(self, sought: Sought, run: _Run) -> Duplicates:
+        if sought == "folders":
+            return Duplicates("done", folders=self._index.duplicate_folders(progress=run.note))
+        groups = self._index.duplicates(similar=sought == "similar", progress=run.note)
+        return Duplicates("done", groups=[Copies(group.paths, **vars(group)) for group in groups])

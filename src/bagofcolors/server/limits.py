@@ -10,7 +10,7 @@ from typing import TypeVar
 from fastapi import HTTPException, Request
 from starlette.requests import ClientDisconnect
 
-from bagofcolors.core.errors import BocError
+from bagofcolors import BocError
 
 Result = TypeVar("Result")
 

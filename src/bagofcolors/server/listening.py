@@ -9,7 +9,7 @@ from typing import cast
 import uvicorn
 from fastapi import FastAPI
 
-from bagofcolors.core.errors import BocError, UsageError
+from bagofcolors import BocError, UsageError
 from bagofcolors.server.connections import Connections
 from bagofcolors.server.guard import is_loopback
 

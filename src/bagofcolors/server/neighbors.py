@@ -8,8 +8,7 @@ from fastapi import APIRouter, HTTPException, Query, Response
 from starlette.responses import StreamingResponse
 from starlette.types import Receive, Scope, Send
 
-from bagofcolors.core.errors import BocError
-from bagofcolors.facade.index import Index
+from bagofcolors import BocError, Index
 from bagofcolors.server.replies import Failure, to_json
 from bagofcolors.server.service import Service
 

@@ -5,14 +5,18 @@ from typing import Annotated, Any
 
 from fastapi import Query
 
-from bagofcolors.core.errors import UsageError
-from bagofcolors.images.decode import Region
+from bagofcolors import UsageError
 
 RegionText = Annotated[str | None, Query(description="X,Y,W,H in pixels of the upright, full-size image.")]
 Subject = Annotated[bool, Query(description="Discount the backdrop.")]
 Palettes = Annotated[bool, Query(description="Give each image its main `colors`.")]
 Offset = Annotated[int, Query(ge=0, le=1 << 40, description="How many to skip.")]
-Taken = Annotated[str | None, Query(description="2019, 2019-06, 2019-06-30 or FROM..TO.")]
+Taken = Annotated[tuple[str, ...], Query(description="2019, 2019-06-30 or FROM..TO. Twice means either.")]
+Under = Annotated[
+    tuple[str, ...], Query(description="A folder within the index's roots. Twice means either.")
+]
+Time = Annotated[float | None, Query(ge=0, le=1e7, description="The frame at this second of a video.")]
+Page = Annotated[int | None, Query(ge=1, le=1_000_000, description="This page of a document, from 1.")]
 Where = Annotated[tuple[str, ...], Query(description="KEY=VALUE. The same key twice means either value.")]
 
 
@@ -42,7 +46,7 @@ def parse_object(content: bytes, *known: str) -> dict[str, Any]:
     return parsed
 
 
-def parse_region(text: str | None) -> Region | None:
+def parse_region(text: str | None) -> tuple[float, float, float, float] | None:
     if text is None:
         return None
     try:
@@ -50,3 +54,10 @@ def parse_region(text: str | None) -> Region | None:
     except ValueError:
         raise UsageError(f"A region is four numbers of pixels, X,Y,W,H, not {text!r}.") from None
     return x, y, width, height
+
+
+def is_path(text: object) -> bool:
+    try:
+        return isinstance(text, str) and b"\0" not in text.encode(errors="surrogateescape")
+    except UnicodeEncodeError:
+        return False

@@ -5,24 +5,25 @@ from pathlib import Path
 
 from fastapi import HTTPException, Request
 
-from bagofcolors.server.guard import NO_TOKEN, bears
+from bagofcolors.server.guard import NO_TOKEN
+from bagofcolors.server.sessions import Sessions
 
 
 @dataclass(frozen=True)
 class Permissions:
     writable: bool
-    token: str | None
+    sessions: Sessions | None  # None without a token
     set_aside: Path | None
 
     @property
     def allows_review(self) -> bool:
         """Choices decide which files `boc clean` moves, and any user of a machine can reach its loopback."""
-        return self.writable and bool(self.token)
+        return self.writable and bool(self.sessions)
 
     async def require_writing(self, request: Request) -> None:
         if not self.writable:
             raise HTTPException(403, "The server is read-only; start it with --writable.")
-        if self.token and not bears(request, self.token):  # the page's cookie only reads
+        if self.sessions and not self.sessions.may_write(request):  # the page's cookie only reads
             raise HTTPException(401, NO_TOKEN)
 
     async def require_review(self, request: Request) -> None:

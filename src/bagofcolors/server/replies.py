@@ -8,15 +8,21 @@ from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
-from bagofcolors.core.errors import (
+from bagofcolors import (
     BocError,
     BusyError,
+    Decision,
+    HeldFolder,
+    Hit,
     ImageError,
+    Item,
+    Kind,
+    Member,
     MissingExtraError,
     NotAnImageError,
+    Swatch,
     UsageError,
 )
-from bagofcolors.core.results import Hit, Item, Kind, Member, Swatch
 
 _STATUSES = {
     UsageError: 400,
@@ -61,7 +67,7 @@ class Fields:
 @dataclass(frozen=True)
 class Hits:
     hits: list[ListedHit]
-    warning: str | None = None  # only when the text was too long, and was cut
+    warning: str | None = None  # only about `text`: nothing fits it well, say, or it was cut
 
 
 @dataclass(frozen=True)
@@ -95,6 +101,12 @@ class Duplicates:
     state: Literal["idle", "running", "done"]
     progress: Stage | None = None
     groups: list[Copies] | None = None
+    folders: list[HeldFolder] | None = None
+
+
+@dataclass(frozen=True)
+class Decisions:
+    choices: list[Decision]
 
 
 def to_json(content: Any) -> str:
@@ -104,6 +116,11 @@ def to_json(content: Any) -> str:
 
 def reply(content: Any, status: int = 200) -> Response:
     return Response(to_json(content), status, media_type="application/json")
+
+
+def picture(content: bytes, media_type: str) -> Response:
+    """Not cached for long, since it may be a stand-in until a drive is back."""
+    return Response(content, media_type=media_type, headers={"Cache-Control": "private, max-age=300"})
 
 
 def refusal(status: int, reason: str) -> Response:

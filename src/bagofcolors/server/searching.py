@@ -1,26 +1,27 @@
 """Routes that ask about pictures: searches and palettes."""
 
+from dataclasses import replace
 from typing import Annotated
 
-from fastapi import APIRouter, Query, Request, Response
+from fastapi import APIRouter, HTTPException, Query, Request, Response
 from pydantic import BaseModel
 
-from bagofcolors.core.errors import UsageError
-from bagofcolors.core.options import Method
-from bagofcolors.core.results import Item
-from bagofcolors.facade import photos
+import bagofcolors
+from bagofcolors import Item, Method, UsageError
 from bagofcolors.server.parameters import (
     IMAGE_BODY,
+    Page,
     Palettes,
     RegionText,
     Subject,
     Taken,
+    Time,
+    Under,
     Where,
     parse_region,
 )
 from bagofcolors.server.replies import Colors, Hits, reply
-from bagofcolors.server.service import Service
-from bagofcolors.store import conditions
+from bagofcolors.server.service import NOT_AT_HAND, Service
 
 DEEPEST = 10_000  # offset; a search ranks all the hits before its page too
 
@@ -33,7 +34,9 @@ class Terms(BaseModel):
     subject: Subject = False
     method: Method = "auto"
     region: RegionText = None
-    taken: Taken = None
+    verified: Annotated[bool, Query(description="Only verified hits.")] = False
+    under: Under = ()
+    taken: Taken = ()
     where: Where = ()
     group_by: Annotated[str | None, Query(description="Keep the best hit of each value of this key.")] = None
     k: Annotated[int, Query(ge=1, le=500, description="How many hits.")] = 10
@@ -43,6 +46,8 @@ class Terms(BaseModel):
 
 class KeyedTerms(Terms):
     key: Annotated[str | None, Query(description="An indexed image's `key`.")] = None
+    time: Time = None
+    page: Page = None
 
 
 def search_routes(service: Service) -> APIRouter:
@@ -53,7 +58,7 @@ def search_routes(service: Service) -> APIRouter:
             raise UsageError("`subject` goes with `colors`; to look for part of an image use `region`.")
         if terms.method == "local" and index.features == "color":
             raise UsageError("The index is colour-only; use the method auto or color.")
-        if (terms.text is not None or terms.method == "similar") and not service.understands_words():
+        if (terms.text is not None or terms.method == "similar") and "semantic" not in index.channels:
             raise UsageError("The index has no semantic channel; add it with `boc index --semantic`.")
         hits = index.search(
             image,
@@ -63,14 +68,14 @@ def search_routes(service: Service) -> APIRouter:
             text=terms.text,
             colors=terms.colors,
             subject=terms.subject,
-            taken=terms.taken,
-            where=conditions.parse_where(terms.where),
+            verified=terms.verified,
             group_by=terms.group_by,
             offset=terms.offset,
+            **service.filters(terms.under, terms.taken, terms.where),
         )
         found: dict[str, object] = {"hits": service.listed(hits, terms.palettes, terms.subject)}
-        if terms.text and (warning := service.warning_about(terms.text)):
-            found["warning"] = warning
+        if terms.text and not terms.offset and (caveats := index.caveats(terms.text, () if image else hits)):
+            found["warning"] = " ".join(caveats)
         return reply(found)
 
     @router.post("/search", response_model=Hits, openapi_extra=IMAGE_BODY)
@@ -83,27 +88,38 @@ def search_routes(service: Service) -> APIRouter:
     async def search(terms: Annotated[KeyedTerms, Query()]) -> Response:
         """Search by an indexed image, words or weighted colours, alone or together."""
 
-        def example() -> Item | None:
-            if (key := terms.key) is not None:
-                return service.copies(key)[0] if terms.region is None else service.intact(key)
-            if terms.text is None and terms.colors is None:
-                raise UsageError("Give `key`, `text` or `colors`; or post an image.")
-            if terms.region is not None or terms.method in ("color", "local"):
-                raise UsageError("Give `key` too: `region` and that `method` go with an image.")
-            return None
+        def by_example(key: str) -> Response:
+            item = service.item(key, terms.time, terms.page)
+            is_part = terms.time is not None or terms.page is not None
+            if is_part or (terms.region is not None and (item.duration is not None or item.pages)):
+                if frame := index.crop(item, parse_region(terms.region)):
+                    return answer(frame, terms.model_copy(update={"region": None}))
+            elif terms.region is None:
+                return answer(item, terms)
+            elif path := index.locate(item):
+                return answer(replace(item, path=path, id=None), terms)
+            raise HTTPException(409, NOT_AT_HAND)
 
-        return await service.searching.run(lambda: answer(example(), terms))
+        if (key := terms.key) is not None:
+            return await service.searching.run(lambda: by_example(key))
+        if terms.text is None and terms.colors is None:
+            raise UsageError("Give `key`, `text` or `colors`; or post an image.")
+        if {terms.region, terms.time, terms.page} != {None} or terms.method in ("color", "local"):
+            raise UsageError("Give `key` too: `region`, `time`, `page` and that `method` go with an image.")
+        return await service.searching.run(lambda: answer(None, terms))
 
     @router.post("/palette", response_model=Colors, openapi_extra=IMAGE_BODY)
     async def palette_of_upload(request: Request, subject: Subject = False) -> Response:
         """The main colours of the image in the body, and their shares."""
         async with service.uploads.receive(request) as image:
-            return reply(Colors(await service.searching.run(lambda: photos.palette(image, subject=subject))))
+            return reply(
+                Colors(await service.searching.run(lambda: bagofcolors.palette(image, subject=subject)))
+            )
 
     @router.get("/palette", response_model=Colors)
     async def palette(key: str, subject: Subject = False) -> Response:
         """The main colours of an indexed image, and their shares."""
-        colors = await service.browsing.run(lambda: index.palette(service.copies(key)[0], subject=subject))
+        colors = await service.browsing.run(lambda: index.palette(service.item(key), subject=subject))
         return reply(Colors(colors))
 
     return router

@@ -5,16 +5,11 @@ from typing import Annotated
 
 from fastapi import APIRouter, Depends, HTTPException, Path, Query, Request, Response
 
-from bagofcolors.core.errors import ImageError, UsageError
-from bagofcolors.core.results import Annotation, Item
-from bagofcolors.files.identity import content_digest
-from bagofcolors.images import thumbnails
-from bagofcolors.images.decode import decode
+from bagofcolors import Annotation, ImageError, Item, UsageError
 from bagofcolors.server.cursors import placeholder
 from bagofcolors.server.parameters import IMAGE_BODY, body, parse_object
 from bagofcolors.server.replies import Removal, reply
 from bagofcolors.server.service import Service
-from bagofcolors.store import conditions
 
 Id = Annotated[str, Path(min_length=1, max_length=1000, description="Any text of your own.")]
 Metadata = Annotated[tuple[str, ...], Query(description="KEY=VALUE, once for each key.")]
@@ -25,7 +20,7 @@ def write_routes(service: Service) -> APIRouter:
     router, index = APIRouter(dependencies=[Depends(service.permissions.require_writing)]), service.index
 
     def store(name: str, image: bytes, metadata: dict[str, str]) -> Response:
-        picture = decode(image, thumbnails.SMALL)  # the index keeps no pixels, so it is now or never
+        key = index.preview(image, 1024).key  # which tells why an upload is no picture
         twins = _as_integers(name)
         for twin in twins:  # it is about to go, and must hand its metadata on
             for item in index.items(limit=1, after=placeholder(None, max(twin - 1, 1 - (1 << 63)))):
@@ -33,10 +28,9 @@ def write_routes(service: Service) -> APIRouter:
         report = index.add_images([(name, image, metadata) if metadata else (name, image)], workers=1)
         if report.skipped:
             raise ImageError(report.skipped[0].reason)
-        key = content_digest(image).hex()
-        thumbnails.remember(key, thumbnails.to_jpeg(picture))
         replaced = bool(twins and index.remove(ids=twins)) or not report.added
         if stored := next((item for item in index.items(key=key) if item.id == name), None):
+            index.thumbnail(stored, content=image)  # the index keeps only a small preview
             return reply(stored, 200 if replaced else 201)
         raise HTTPException(409, "Another writer has just replaced or removed that image.")
 
@@ -91,10 +85,15 @@ def write_routes(service: Service) -> APIRouter:
 
 
 def _parse_metadata(texts: tuple[str, ...]) -> dict[str, str]:
-    given = conditions.parse_where(texts)
-    if repeated := [key for key, values in given.items() if len(values) > 1]:
-        raise UsageError(f"The key {repeated[0]!r} is given twice; an image has one value for each key.")
-    return conditions.metadata({key: value for key, (value,) in given.items()})
+    metadata: dict[str, str] = {}
+    for text in texts:
+        key, equals, value = text.partition("=")
+        if not equals:
+            raise UsageError(f"Metadata is written KEY=VALUE, such as stock=yes, not {text!r}.")
+        if (key := key.strip().lower()) in metadata:
+            raise UsageError(f"The key {key!r} is given twice; an image has one value for each key.")
+        metadata[key] = value
+    return metadata
 
 
 def _as_integers(name: str) -> list[int]:

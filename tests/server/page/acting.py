@@ -64,8 +64,8 @@ def names(page):
     return page.locator(".tile .caption .name")
 
 
-def confirmed(page):
-    return page.locator(".tile:has(.confirmed) .name")
+def verified(page):
+    return page.locator(".tile:has(.verified) .name")
 
 
 def title(page):

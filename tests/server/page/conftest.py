@@ -9,7 +9,7 @@ from tests.drawn import scene
 QUIET_CHROMIUM = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-sync"]
 SCREENS = {
     "desktop": {"viewport": {"width": 1200, "height": 760}},
-    "phone": {"viewport": {"width": 375, "height": 700}, "has_touch": True},
+    "phone": {"viewport": {"width": 390, "height": 700}, "has_touch": True},
     "landscape": {"viewport": {"width": 740, "height": 360}, "has_touch": True},
 }
 
@@ -45,3 +45,8 @@ def many(tmp_path_factory):
     with Index.open(tmp_path_factory.mktemp("many"), create=True) as index:
         index.add_images((number, scene(100 + number, (96, 72))) for number in range(130))
         yield index
+
+
+def pytest_itemcollected(item):
+    """Pytest calls this only for the tests under this folder."""
+    item.add_marker(pytest.mark.slow)

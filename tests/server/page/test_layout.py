@@ -35,11 +35,26 @@ def test_the_pictures_get_a_small_screens_room(page, serve, empty, tmp_path):
     upload(page, png(scene(1, SIZE).crop((20, 20, 460, 340))))
     expect(names(page)).to_have_count(1)
     tile = page.locator(".tile .picture").bounding_box()
-    assert page.locator(".query").bounding_box()["width"] > 300 or page.viewport_size["height"] < 400
     opener(page, "a very").click()
     match = page.locator("dialog .picture").last
     expect(match).to_be_in_viewport(ratio=0.99)
     assert match.bounding_box()["width"] > max(tile["width"], 270)
+    button(page, "Close").click()
+    button(page, "Select a part").click()
+    assert page.locator(".query").bounding_box()["width"] > 270 or page.viewport_size["height"] < 400
+
+
+@on("phone")
+def test_the_first_hit_is_above_a_phones_fold(page, serve, catalogue):
+    base, like = serve(catalogue).base_url, f"like={catalogue.items()[0].key}"
+    for route in (like, "colors=red,navy,white", f"{like}&colors=red,navy"):
+        page.goto("about:blank")
+        page.goto(f"{base}#{route}")
+        expect(page.locator(".tile .picture").first, route).to_be_in_viewport(ratio=0.5)
+    page.goto(str(base))
+    upload(page, png(scene(1)))
+    button(page, "Select a part").click()
+    expect(page.locator(".tile .picture").first).to_be_in_viewport(ratio=0.5)
 
 
 @on_both

@@ -5,7 +5,7 @@ import re
 from playwright.sync_api import expect
 
 from tests.server.collection import flag, png
-from tests.server.page.acting import button, confirmed, names, on_both, opener, press, title
+from tests.server.page.acting import button, names, on_both, opener, press, title, verified
 
 RED = png(flag("#d1302f", "#d1302f"))
 
@@ -15,7 +15,7 @@ def test_from_the_collection_to_more_like_it_and_back(page):
     expect(page.locator("h1")).to_have_text("11 pictures")
     expect(page.locator(".tile .strip")).to_have_count(11)
     page.get_by_role("link", name="More like 5.png").click()
-    expect(confirmed(page)).to_have_text(["5 small.jpg"])
+    expect(verified(page)).to_have_text(["5 small.jpg"])
     opener(page, "5 small.jpg").click()
     expect(title(page)).to_have_text("5 small.jpg")
     page.reload()
@@ -25,7 +25,7 @@ def test_from_the_collection_to_more_like_it_and_back(page):
     page.go_back()
     expect(page.locator("h1")).to_have_text("11 pictures")
     page.go_forward()
-    expect(confirmed(page)).to_have_count(1)
+    expect(verified(page)).to_have_count(1)
 
 
 @on_both

@@ -14,7 +14,6 @@ from tests.drawn import scene
 from tests.server.collection import MARKUP, SIZE, key_of, png, two_scenes
 from tests.server.page.acting import (
     button,
-    confirmed,
     drag,
     hand_over,
     lies_within,
@@ -24,6 +23,7 @@ from tests.server.page.acting import (
     press,
     title,
     upload,
+    verified,
 )
 
 
@@ -36,7 +36,7 @@ def test_an_upload_is_found_outlined_and_its_path_copied(page, photos):
     page.goto("/")
     scene(3, SIZE).crop((100, 60, 400, 300)).save(tiff := io.BytesIO(), "TIFF")  # which Chromium cannot show
     upload(page, tiff.getvalue())
-    expect(confirmed(page)).to_have_text(["3.png"])
+    expect(verified(page)).to_have_text(["3.png"])
     opener(page, "3.png").click()
     query, match = (page.locator("dialog figure").nth(n) for n in (0, 1))
     expect(query.locator("img")).to_have_js_property("naturalWidth", 300)
@@ -57,7 +57,7 @@ def test_a_small_match_at_a_panoramas_end_is_in_sight_and_shown_from_the_file(pa
     empty.add(tmp_path / "panorama.png")
     page.goto(str(serve(empty).base_url))
     upload(page, png(scene(1, SIZE)))
-    expect(confirmed(page)).to_have_count(1)
+    expect(verified(page)).to_have_count(1)
     assert lies_within(page.locator(".tile polygon").last, page.locator(".tile .picture"))
     opener(page, "panorama.png").click()
     stage = page.locator("dialog .stage").last
@@ -76,7 +76,7 @@ def test_a_photo_that_is_small_in_the_query_is_enlarged_there(page):
     sheet.paste(scene(2, SIZE), (480, 300))
     page.goto("/")
     upload(page, png(sheet))
-    opener(page, "2.png, confirmed").click()
+    opener(page, "2.png, Verified").click()
     stage = page.locator("dialog .stage").first
     expect(stage.locator(".sharp")).to_be_visible()
     outline = stage.locator("> .picture polygon").last
@@ -89,7 +89,7 @@ def test_drop_and_paste(page):
     page.goto("/")
     for kind, seed in (("drop", 1), ("paste", 2)):
         hand_over(page, kind, png(scene(seed, SIZE)))
-        expect(confirmed(page)).to_have_text([f"{seed}.png"])
+        expect(verified(page)).to_have_text([f"{seed}.png"])
 
 
 @on_both
@@ -104,9 +104,9 @@ def test_a_box_is_drawn_moved_resized_and_redrawn_from_inside(page):
     page.goto("/")
     upload(page, png(two_scenes()))
     assert dragged((0.98, 0.95), (0.52, 0.05)) == [0.52, 0.05, 0.46, 0.9]
-    expect(confirmed(page)).to_have_text(["2.png"])
+    expect(verified(page)).to_have_text(["2.png"])
     assert dragged((0.75, 0.5), (0.25, 0.5)) == [0.02, 0.05, 0.46, 0.9]
-    expect(confirmed(page)).to_have_text(["1.png"])
+    expect(verified(page)).to_have_text(["1.png"])
     assert dragged((0.48, 0.95), (0.9, 0.8)) == [0.02, 0.05, 0.88, 0.75]
     assert dragged((0.2, 0.3), (0.4, 0.7)) == [0.2, 0.3, 0.2, 0.4]
     page.go_back()
@@ -186,15 +186,28 @@ def test_one_box_takes_words_a_picture_and_colors(page, serve, catalogue):
 
 
 @on_both
-def test_without_the_channel_the_box_takes_colors_and_says_how_to_get_words(page):
+def test_without_the_channel_the_box_takes_colors_and_says_how_to_get_words(page, index):
     page.goto("/")
     page.get_by_role("searchbox").fill("navy 80, red 20")
     expect(page.locator("#search").get_by_text("boc index --semantic")).to_be_visible()
     press(page, "Enter")
     expect(names(page).first).to_have_text("mostly navy.png")
-    page.get_by_role("searchbox").fill("a dog")
+    page.get_by_role("searchbox").fill("red and white")
     press(page, "Enter")
-    expect(page.locator("main")).to_contain_text("boc index --semantic")
+    expect(page.locator(".chosen .name")).to_have_text(["red", "white"])
+    page.goto("/")
+    page.get_by_role("searchbox").fill("gren")
+    press(page, "Enter")
+    for said in ("did you mean 'green'?", f"boc index --semantic --db {index.path}", "800 MB"):
+        expect(page.locator("main")).to_contain_text(said)
+    button(page, "Search by colours").click()
+    button(page, "navy").click()
+    expect(names(page).first).to_have_text("mostly navy.png")
+    expect(page.locator(".caution")).to_contain_text("Your words were left out")
+    page.goto("/")
+    page.get_by_role("searchbox").fill("red")
+    button(page, "Search by colours").click()
+    expect(page.locator(".chosen .name")).to_contain_text(["red"])
 
 
 @on_both
@@ -211,7 +224,7 @@ def test_dates_and_fields_filter_and_are_shown(page, serve, catalogue):
     expect(names(page)).to_have_text(["sku-7"])
     button(page, "Clear filters").click()
     page.get_by_label("Best of each").select_option("product")
-    expect(names(page)).to_have_count(2)  # the query is the best of its own
+    expect(names(page)).to_have_count(3)  # the query does not stand for its own product
     page.get_by_role("link", name="Pictures").click()
     opener(page, "sku-4").click()
     expect(page.locator(".fields a")).to_have_text(["Taken14 Jun 2019, 12:30:00", "productb", "stockno"])

@@ -1,114 +1,114 @@
-// What the review can change. One change runs at a time, says what it did, and can be undone.
+// What the review can change. Changes run one after another, say what they did, and can be undone in turn.
 
-import { deliberate, el, icon } from "./dom.js";
-import { handleOf } from "./route.js";
-import { change, hasToken, server } from "./session.js";
+import { holdKeys } from "./dialog.js";
+import { isSpokenFor } from "./dom.js";
+import { memberLabel } from "./paths.js";
+import { change, hasPass, server } from "./session.js";
 import { dismissToast, toast } from "./toast.js";
-import { bytes, count, nameOf, printable } from "./words.js";
+import { count, nameOf, printable, sizeOf } from "./words.js";
+
+const undos = []; // for each change made in this tab, what takes it back, and the member that it was about
+let latest = Promise.resolve();
 
 const named = ({ key, path, id }) => ({ key, path, id });
-const sizeOf = (files) => bytes(files.reduce((sum, file) => sum + file.bytes, 0));
 
-function outcome(verb, { moves, skipped }) {
-  const done = moves.length ? `${verb} ${count(moves.length, "file")} (${sizeOf(moves)}).` : "No file was moved.";
+export const canChoose = () => server.review && hasPass();
+
+export const canMove = () => canChoose() && server.set_aside !== null;
+
+export const canUndo = () => canChoose() && undos.length > 0;
+
+addEventListener("keydown", (event) => {
+  if (event.key.toLowerCase() !== "u" || event.repeat || isSpokenFor(event) || document.querySelector("dialog[open]")) return;
+  document.querySelector('.review [data-role="undo"]')?.click();
+});
+
+function outcome(verb, { moves, skipped }, place = "") {
+  const done = moves.length ? `${verb} ${count(moves.length, "file")} (${sizeOf(moves)})${place}.` : "No file was moved.";
   if (!skipped.length) return done;
   const [first] = skipped;
   const others = skipped.length > 1 ? ` and ${count(skipped.length - 1, "other")}` : "";
   return `${done} Left in place: ${nameOf(first)}${others}. ${printable(first.reason)}`;
 }
 
-/** The choice is about contents, so it holds for identical files alike. */
-function parting({ members }, member) {
-  const alike = members.filter(({ key }) => key === member.key).length;
-  if (alike === members.length) return `These ${alike} identical files are no longer a group, and all stay.`;
-  return `${nameOf(member)}${alike > 1 ? " and the files identical to it are" : " is"} out of that group.`;
+async function review(members, choice, member, forget = false) {
+  await change("api/review", { members: members?.map(named), [choice]: named(member), forget });
 }
 
-/** A button that asks once more before it acts. */
-function careful(label, question, act, properties) {
-  function restore() {
-    asking.replaceWith(button);
-    button.focus();
-  }
-  function onclick() {
-    button.replaceWith(asking);
-    cancel.focus();
-  }
-  const button = el("button", { onclick, ...properties }, label);
-  const cancel = el("button", { onclick: restore }, "Cancel");
-  const yes = el("button", { class: "primary", onclick: deliberate(() => (restore(), act())) }, "Yes");
-  const onkeydown = ({ key }) => key === "Escape" && restore();
-  const asking = el("span", { class: "asking", role: "group", "aria-label": question, onkeydown }, question, yes, cancel);
-  return button;
-}
+const bringBack = async (only) => outcome("Brought back", await change("api/clean/undo", { only }));
 
-/** `reload(toOpen)` fetches and shows the groups as they now are. */
-export function choices(similar, node, reload) {
-  const canChoose = () => server.review && hasToken();
-  const canMove = () => canChoose() && server.set_aside !== null && !similar;
-
-  /** `work` resolves to a sentence, and to what undoes it. */
-  async function perform(work, toOpen) {
-    if (node.ariaBusy) return;
-    node.ariaBusy = "true";
-    toast("Working…");
-    let [said, undo] = [""];
-    try {
-      [said, undo] = await work();
-      dispatchEvent(new Event("changed"));
-      await reload(toOpen);
-    } catch (error) {
-      if (error.status === 401) return dismissToast();
-      said = said ? `${said} The groups shown may be out of date. ${error.message}` : error.message;
-    } finally {
-      node.ariaBusy = null;
+/** `reload(toOpen)` shows the view as it now is. `node` is busy meanwhile. */
+export function choices(node, reload) {
+  /** `work` resolves to {said, undo, about, toOpen}. The result tells whether all went well. */
+  function perform(work) {
+    async function run() {
+      let said = "";
+      node.ariaBusy = "true";
+      toast("Working…");
+      try {
+        const done = await work();
+        ({ said } = done);
+        if (done.undo) undos.push(done);
+        dispatchEvent(new Event("changed"));
+        await reload(done.toOpen);
+        toast(said, done.undo && undo);
+        return true;
+      } catch (error) {
+        if (error.status === 401) dismissToast();
+        else toast(said ? `${said} What is shown may be out of date. ${error.message}` : error.message);
+        return false;
+      } finally {
+        node.ariaBusy = null;
+      }
     }
-    toast(said, undo && (() => perform(undo)));
+    holdKeys((latest = latest.then(run)));
   }
 
-  const review = ({ members }, choice) => change("api/review", { members: members.map(named), ...choice });
-
-  function keep(group, member) {
-    const [former] = group.members;
-    async function undo() {
-      await review(group, { keep: named(member), forget: true });
-      // The former may have led by an earlier choice, which this one replaced.
-      const now = (await reload(member)).find(({ members }) => members.some((other) => handleOf(other) === handleOf(former)));
-      if (now && handleOf(now.members[0]) !== handleOf(former)) await review(group, { keep: named(former) });
-      return [`${nameOf(former)} is the one to keep again.`];
-    }
-    return perform(() => review(group, { keep: named(member) }).then(() => [`${nameOf(member)} is now the one to keep.`, undo]), former);
-  }
-
-  function part(group, member) {
-    const choice = { not_copy: named(member) };
-    const undo = () => review(group, { ...choice, forget: true }).then(() => [`${nameOf(member)} may be grouped again.`]);
-    return perform(() => review(group, choice).then(() => [parting(group, member), undo]));
-  }
-
-  const bringBack = async (only) => [outcome("Brought back", await change("api/clean/undo", { only }))];
-
-  function move(members) {
-    return perform(async () => {
-      const cleanup = await change("api/clean", { only: members.map(({ path }) => path) });
-      const moved = cleanup.moves.map(({ path }) => path);
-      return [outcome("Set aside", cleanup), moved.length > 0 && (() => bringBack(moved))];
+  function undo() {
+    perform(async () => {
+      const last = undos.pop();
+      if (!last) return { said: "There is nothing more to undo here. The History lists earlier choices and moves." };
+      try {
+        return { said: await last.undo(), toOpen: last.about };
+      } catch (error) {
+        if (!(error.status < 500) || error.status === 401) undos.push(last); // it may work later
+        throw error;
+      }
     });
   }
 
-  function moveAll(spare) {
-    const question = `Move ${count(spare.length, "file")} (${sizeOf(spare)})?`;
-    return canMove() && spare.length > 0 && careful([icon("folder"), "Set all spare files aside"], question, () => move(spare), { class: "primary" });
+  /** `choice` is "keep", "not_copy" or "spare". With `forget`, the member's choice is taken back. */
+  function choose(group, member, choice, forget = false) {
+    const { members } = group;
+    const [former] = members;
+    const label = memberLabel(member, group);
+    const said = forget ? `Your choice about ${label} is taken back.` : `${label} ${{ keep: "is now the one to keep", not_copy: "is out of that group, and stays", spare: "is marked as spare" }[choice]}.`;
+    async function undo() {
+      if (!forget) await review(members, choice, member, true);
+      if (member.choice) await review(members, member.choice, member);
+      if (choice === "keep" && former.choice === "keep") await review(members, "keep", former);
+      return choice === "keep" && !forget ? `${memberLabel(former, group)} is the one to keep again.` : `That choice about ${label} is undone.`;
+    }
+    perform(() => review(members, choice, member, forget).then(() => ({ said, undo, about: member, toOpen: choice === "keep" ? former : member })));
   }
 
-  function menu() {
-    const forget = () => perform(() => change("api/review", { forget: true }).then(() => ["All your choices are forgotten."]));
-    const items = [
-      canMove() && careful("Bring all files back", "Bring back all that was set aside?", () => perform(() => bringBack(null))),
-      careful("Forget my choices", "Forget all choices in this index?", forget),
-    ];
-    return canChoose() && el("details", { class: "menu" }, el("summary", { class: "button", "data-role": "menu" }, "Undo…"), el("div", {}, items));
+  /** `terms` are those of a plan. Only the files that were shown can move. */
+  function move(files, terms) {
+    perform(async () => {
+      const cleanup = await change("api/clean", { ...terms, only: files.map(({ path }) => path) });
+      const moved = cleanup.moves.map(({ path }) => path);
+      const said = outcome("Set aside", cleanup, ` in ${printable(server.set_aside)}`);
+      return { said, undo: moved.length > 0 && (() => bringBack(moved)), about: files[0].key && files[0] };
+    });
   }
 
-  return { canChoose, canMove, keep, part, move, moveAll, menu };
+  const restore = (files) => perform(async () => ({ said: await bringBack(files.map(({ path }) => path)) }));
+
+  function takeBack(decision) {
+    perform(() => review(null, decision.choice, decision, true).then(() => ({ said: `Your choice about ${nameOf(decision)} is taken back.` })));
+  }
+
+  const forgetAll = () => perform(() => change("api/review", { forget: true }).then(() => ({ said: "All your choices are forgotten." })));
+
+  return { choose, move, undo, restore, takeBack, forgetAll };
 }

@@ -1,9 +1,11 @@
 // The file to keep and another member of its group, side by side or flipped, with their differences marked.
 
 import { ask, pause } from "./api.js";
-import { showDialog } from "./dialog.js";
+import { canChoose, canMove } from "./choices.js";
+import { press, showDialog } from "./dialog.js";
 import { deliberate, el, icon, iconButton } from "./dom.js";
-import { roleBadge, standing } from "./groups.js";
+import { roleBadge, sparing, standing, whereIs } from "./groups.js";
+import { memberLabel } from "./paths.js";
 import { viewer } from "./viewer.js";
 import { bytes, count, facts, moment, nameOf, pixels, printable } from "./words.js";
 
@@ -12,20 +14,20 @@ const PAN_STEP = 0.25; // of a pane
 const LINGER_MS = 150; // comparing reads both files, which is not worth it for a pair that is only stepped past
 const liked = { flipping: false, marks: true }; // from one pair to the next
 
-function keyed(key, label, onclick, properties) {
-  const hint = el("kbd", { "aria-hidden": "true" }, key);
-  return el("button", { "data-role": key, "aria-keyshortcuts": key, onclick, ...properties }, label, hint);
+/** Its click waits its turn like the key. The rest of a double click decides nothing. */
+function keyed(key, label, properties, decides) {
+  const [hint, act] = [el("kbd", { "aria-hidden": "true" }, key), () => press(key.toLowerCase())];
+  return el("button", { "data-role": key, "aria-keyshortcuts": key, onclick: decides ? deliberate(act) : act, ...properties }, label, hint);
 }
 
-function side(item, pane) {
+function side(item, group, pane) {
   const camera = el("span");
-  const where = printable(item.path ?? `id ${item.id}`);
   const caption = el(
     "figcaption",
     {},
-    el("div", { class: "title" }, roleBadge(item), el("b", { class: "name" }, nameOf(item)), pane.readout),
-    el("div", {}, facts(pixels(item), bytes(item.bytes), item.taken ? moment(item.taken) : "no date"), camera),
-    el("small", { class: "path", title: where }, el("bdi", {}, where)),
+    el("div", { class: "title" }, roleBadge(item), !item.online && el("span", { class: "badge" }, "Offline"), el("b", { class: "name" }, nameOf(item)), pane.readout),
+    whereIs(item, group),
+    el("div", { class: "name" }, facts(pixels(item), bytes(item.bytes), item.taken ? moment(item.taken) : "no date"), camera),
   );
   return { node: el("figure", {}, pane.node, caption), camera };
 }
@@ -40,9 +42,10 @@ function verdict({ relation }, { corners, differences }) {
 export function showPair({ group, member }, actions, steps, position) {
   const [first] = group.members;
   const view = viewer([first, member]);
-  const sides = [first, member].map((item, n) => side(item, view.panes[n]));
+  const sides = [first, member].map((item, n) => side(item, group, view.panes[n]));
   const pair = el("div", { class: "pair" }, sides.map(({ node }) => node));
   const finding = el("span", { role: "status" }, "Comparing…");
+  const [spareLabel, toggleSpare] = sparing(group, member, actions) || [];
   let front = 1;
 
   function draw(changes) {
@@ -50,6 +53,7 @@ export function showPair({ group, member }, actions, steps, position) {
     pair.classList.toggle("flipping", liked.flipping);
     pair.classList.toggle("unmarked", !liked.marks);
     sides.forEach(({ node }, n) => node.classList.toggle("behind", liked.flipping && n !== front));
+    view.overlay(liked.flipping);
     buttons.beside.ariaPressed = !liked.flipping;
     buttons.flip.ariaPressed = liked.flipping;
     buttons.marks.ariaPressed = liked.marks;
@@ -71,23 +75,25 @@ export function showPair({ group, member }, actions, steps, position) {
     "Shift+ArrowRight": () => view.pan(PAN_STEP, 0),
     "Shift+ArrowUp": () => view.pan(0, -PAN_STEP),
     "Shift+ArrowDown": () => view.pan(0, PAN_STEP),
-    k: actions.canChoose() && (() => actions.keep(group, member)),
-    n: actions.canChoose() && (() => actions.part(group, member)),
-    s: actions.canMove() && member.removable && (() => actions.move([member])),
+    k: canChoose() && (() => actions.choose(group, member, "keep")),
+    n: canChoose() && (() => actions.choose(group, member, "not_copy")),
+    x: toggleSpare,
+    u: canChoose() && actions.undo,
+    s: canMove() && member.removable && (() => actions.move([member])),
   };
   const buttons = {
-    beside: keyed("B", "Both", keys.b),
-    flip: keyed("F", "Flip", keys.f),
-    marks: keyed("M", "Marks", keys.m, { hidden: true }),
-    difference: keyed("D", "Next difference", keys.d, { hidden: true }),
+    beside: keyed("B", "Both"),
+    flip: keyed("F", "Flip"),
+    marks: keyed("M", "Marks", { hidden: true }),
+    difference: keyed("D", "Next difference", { hidden: true }),
   };
   const zoomLabel = el("span", {}, "Full zoom");
-  const zoom = keyed("Z", zoomLabel, keys.z, { title: "When zoomed, drag the picture, or hold Shift and press the arrows" });
+  const zoom = keyed("Z", zoomLabel, { title: "When zoomed, drag the picture, or hold Shift and press the arrows" });
   view.onzoom = (zoomed) => (zoomLabel.textContent = zoomed ? "Fit" : "Full zoom");
   const footer = el(
     "footer",
     {},
-    el("p", {}, el("b", { class: "name" }, `${nameOf(member)}: `), standing(member), " ", finding),
+    el("p", {}, el("b", {}, `${memberLabel(member, group)}: `), standing(member, group), " ", finding),
     el(
       "div",
       { class: "row" },
@@ -100,9 +106,10 @@ export function showPair({ group, member }, actions, steps, position) {
     el(
       "div",
       { class: "row decisions" },
-      keys.n && keyed("N", group.kind === "similar" ? "Not similar" : "Not a copy", deliberate(keys.n)),
-      keys.k && keyed("K", ["Keep ", el("span", { class: "name" }, nameOf(member))], deliberate(keys.k)),
-      keys.s && keyed("S", [icon("folder"), "Set aside"], deliberate(keys.s), { class: "primary" }),
+      keys.n && keyed("N", group.kind === "similar" ? "Not similar" : "Not a copy", {}, true),
+      keys.k && keyed("K", "Keep this instead", {}, true),
+      keys.x && keyed("X", spareLabel, {}, true),
+      keys.s && keyed("S", [icon("folder"), "Set aside"], { class: "primary" }, true),
     ),
   );
   draw();
@@ -111,6 +118,7 @@ export function showPair({ group, member }, actions, steps, position) {
   async function compare() {
     await pause(LINGER_MS);
     if (!pair.isConnected) return;
+    if (!first.width || first.duration != null || first.pages != null) return (finding.textContent = "");
     const found = await ask("page/compare", { first: first.key, second: member.key });
     const differences = member.relation === "similar" ? [] : found.differences;
     view.align(found.corners, differences);

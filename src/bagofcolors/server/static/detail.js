@@ -1,19 +1,21 @@
 // One picture, large, beside what it was found by. A small match is cut from the file itself and enlarged.
 
-import { cropOf, thumbnailOf } from "./api.js";
+import { cropOf, thumbnailOf, videoOf } from "./api.js";
 import { closeDialog, showDialog } from "./dialog.js";
-import { el, icon, segments } from "./dom.js";
-import { confirmedBadge } from "./grid.js";
+import { copyButton, el, icon, segments } from "./dom.js";
+import { verifiedBadge } from "./grid.js";
 import { mixLink, painted } from "./mix.js";
 import { picture, sharpen, strip } from "./picture.js";
 import { closeUp, cornersOf, mapping, wholeOf } from "./quads.js";
 import { lookUp } from "./query.js";
 import { amend, current, handleOf, isHandle, likeLink, link, openDetail } from "./route.js";
+import { server } from "./session.js";
 import { toast } from "./toast.js";
-import { bytes, count, facts, moment, nameOf, pixels, printable } from "./words.js";
+import { bytes, clock, count, facts, folderOf, moment, nameOf, pixels, placeOf, printable } from "./words.js";
 
 const SMALL_MATCH = 0.35; // of a picture's area; below it the match is shown close up
 const CLOSE_UP_AREA = 2_000_000;
+const MATCHES = { copy: "The same picture", view: "Another view of it" };
 
 const figure = (content, label, ...caption) =>
   el("figure", {}, el("div", { class: "stage" }, content), el("figcaption", {}, el("b", {}, label), caption));
@@ -53,41 +55,57 @@ function reference({ picture: query, region, text, mix } = {}, hit) {
 function address({ path, id }) {
   const text = path ?? String(id);
   const code = el("code", { title: printable(text) }, printable(text));
-  const label = el("span", { "aria-live": "polite" }, path === null ? "Copy id" : "Copy path");
-  async function onclick() {
-    try {
-      await navigator.clipboard.writeText(text);
-      label.textContent = "Copied";
-    } catch {
-      getSelection().selectAllChildren(code); // over plain HTTP, only localhost gets the clipboard
-      label.textContent = document.execCommand("copy") ? "Copied" : "Selected";
-    }
-  }
-  return [code, el("button", { "data-role": "copy", onclick }, icon("copy"), label)];
+  return [code, copyButton(text, code, path === null ? "Copy id" : "Copy path", { "data-role": "copy" })];
 }
 
-/** The date and the fields, each a link to the pictures that share it. */
-function fieldsOf({ taken, metadata }) {
+/** Swaps the frame for the video itself, from that moment on. */
+function playButton(item, shown) {
+  function onclick() {
+    const stage = shown.querySelector(".stage");
+    function onerror() {
+      video.remove();
+      button.hidden = false;
+      toast(`This browser cannot play the file, or it is not at hand.${item.time ? ` Open it in a player, ${placeOf(item)}.` : ""}`);
+    }
+    // A browser plays the sound of a video whose pictures it cannot decode, and reports no error.
+    const onloadedmetadata = () => video.videoWidth || onerror();
+    const video = el("video", { controls: true, autoplay: true, playsinline: true, onerror, onloadedmetadata, src: videoOf(item) });
+    stage.append(video);
+    video.focus();
+    button.hidden = true;
+  }
+  const button = el("button", { class: "primary", "data-role": "play", onclick }, icon("play"), item.time ? `Play from ${clock(item.time)}` : "Play");
+  return button;
+}
+
+/** The date, the folder and the fields, each a link to the pictures that share it. */
+function fieldsOf({ path, taken, taken_from, metadata }) {
   const field = (name, value, route) => el("a", { class: "chip", href: link(route) }, el("span", {}, name), el("b", { class: "name", title: value }, value));
   const fields = Object.entries(metadata).map(([key, value]) => field(printable(key), printable(value), { where: `${key}=${value}` }));
-  if (taken) fields.unshift(field("Taken", moment(taken), { taken: taken.slice(0, 10) }));
+  const folder = path !== null && folderOf(path);
+  if (folder && server.roots.some((root) => folder.startsWith(root))) fields.unshift(field("Folder", nameOf({ path: folder }), { under: folder }));
+  const dated = { name: "Dated by its name", sidecar: "Dated by its sidecar" }[taken_from] ?? "Taken";
+  if (taken) fields.unshift(field(dated, moment(taken), { taken: taken.slice(0, 10) }));
   return fields.length > 0 && el("div", { class: "fields" }, fields);
 }
 
 function show(item, terms, steps) {
-  const label = item.verified || item.isUpload ? "Match" : terms?.picture ? "Not confirmed" : "Picture";
-  const caption = facts(pixels(item), bytes(item.bytes), item.verified && item.inliers && `${count(item.inliers, "keypoint")} agree`, !item.online && "offline");
+  const label = item.isUpload ? "Match" : (MATCHES[item.match] ?? (terms?.picture ? "Not verified" : "Picture"));
+  const caption = facts(placeOf(item), pixels(item), bytes(item.bytes), item.verified && item.inliers && `${count(item.inliers, "keypoint")} agree`, !item.online && "offline");
   const own = { image: item, sources: [thumbnailOf(item), thumbnailOf(item, true)], crop: (box, area) => cropOf(item, box, area) };
+  const shown = outlined(own, item.corners, label, caption);
+  const plays = item.duration != null && item.path !== null && item.online;
   showDialog(
-    { kind: "detail", title: nameOf(item), badge: confirmedBadge(item), ...steps },
-    el("div", { class: "pair" }, reference(terms, item), outlined(own, item.corners, label, caption)),
+    { kind: "detail", title: nameOf(item), badge: verifiedBadge(item), ...steps },
+    el("div", { class: "pair" }, reference(terms, item), shown),
     el(
       "footer",
       {},
       fieldsOf(item),
       address(item),
       item.colors?.length > 0 && el("a", { class: "button", href: mixLink(item.colors) }, strip(item.colors), "These colours"),
-      el("a", { class: "button primary", href: likeLink(item) }, icon("search"), "More like this"),
+      el("a", { class: plays ? "button" : "button primary", href: likeLink(item) }, icon("search"), "More like this"),
+      plays && playButton(item, shown),
     ),
   );
 }

@@ -31,9 +31,11 @@ const ICONS = {
   open: "M14 4h6v6M10 20H4v-6M20 4l-6 6M4 20l6-6",
   out: "M10 4H5v16h5M10 12h11M17 8l4 4-4 4",
   palette: "M12 3c3 4 6.5 7.5 6.5 11.5a6.5 6.5 0 0 1-13 0C5.5 10.5 9 7 12 3z",
+  play: "M7 4v16l13-8z",
   plus: "M5 12h14M12 5v14",
   right: "m9 5 7 7-7 7",
   search: "M11 4a7 7 0 1 0 0 14 7 7 0 0 0 0-14zM21 21l-5-5",
+  undo: "M9 5 4 10l5 5M4 10h10a5 5 0 0 1 0 10h-3",
   theme: "M20 14A8.5 8.5 0 1 1 10 4a6.5 6.5 0 0 0 10 10z",
 };
 
@@ -72,11 +74,13 @@ export function focusKeeper() {
 export const deliberate = (act) => (event) => event.detail > 1 || act();
 
 /** Whether the key is the browser's, or is being typed into a field. */
-export const isSpokenFor = ({ altKey, ctrlKey, metaKey, target }) => altKey || ctrlKey || metaKey || target.matches("input, select");
+export const isSpokenFor = ({ altKey, ctrlKey, metaKey, target }) => altKey || ctrlKey || metaKey || target.matches("input, select, video");
 
 /** What stands in for results: nothing found, a failure, or a question. */
 export const notice = (symbol, title, text, ...extras) =>
   el("div", { class: "notice" }, icon(symbol), el("h2", {}, title), el("p", {}, text), extras);
+
+export const caution = (...content) => el("div", { class: "caution" }, icon("alert"), el("div", {}, ...content));
 
 export function failure(error, retry) {
   const again = retry && el("button", { onclick: retry }, "Try again");
@@ -84,3 +88,21 @@ export function failure(error, retry) {
 }
 
 export const clamp = (value, least, most) => Math.min(Math.max(value, least), most);
+
+/** Copies the text, or else selects `shown`, the element that holds it. */
+export function copyButton(text, shown, label, properties) {
+  const said = el("span", { "aria-live": "polite" }, label);
+  async function onclick() {
+    try {
+      await navigator.clipboard.writeText(text);
+      said.textContent = "Copied";
+    } catch {
+      getSelection().selectAllChildren(shown); // over plain HTTP, only localhost gets the clipboard
+      const fill = (event) => (event.preventDefault(), event.clipboardData.setData("text/plain", text));
+      document.addEventListener("copy", fill, { once: true });
+      said.textContent = document.execCommand("copy") ? "Copied" : "Selected";
+      document.removeEventListener("copy", fill);
+    }
+  }
+  return el("button", { onclick, ...properties }, icon("copy"), said);
+}

@@ -1,9 +1,10 @@
-// The row that narrows the collection or a search by date and by field. It shows whenever a filter is on.
+// The row that narrows the collection or a search by date, folder and field. It shows whenever a filter is on.
 
 import { ask } from "./api.js";
 import { chip, el } from "./dom.js";
-import { current, isFiltered, isSearch, refine } from "./route.js";
-import { count, printable } from "./words.js";
+import { current, drafters, isFiltered, refine } from "./route.js";
+import { server } from "./session.js";
+import { count, partsOf, printable } from "./words.js";
 
 const row = document.querySelector("#filters");
 let fields = {}; // for each key, its commonest values and their counts
@@ -11,20 +12,23 @@ let wanted = false;
 
 const option = (value, label = value) => el("option", { value }, printable(label));
 const labelled = (text, ...controls) => el("label", {}, el("span", {}, text), controls);
-const form = (submit, ...controls) => el("form", { onsubmit: (event) => (event.preventDefault(), submit()) }, controls);
+const form = (...controls) => el("form", { onsubmit: (event) => (event.preventDefault(), refine({})) }, controls);
 
 const taken = el("input", { type: "text", placeholder: "2019, 2019-06 or 2018..2020", size: 26, autocomplete: "off" });
+const folder = el("input", { type: "text", list: "roots", size: 18, required: true, autocomplete: "off" });
+const roots = el("datalist", { id: "roots" });
 const key = el("select", { onchange: suggestValues });
 const value = el("input", { type: "text", list: "values", "aria-label": "Value", size: 14, required: true, autocomplete: "off" });
 const values = el("datalist", { id: "values" });
 const group = el("select", { onchange: () => refine({ group: group.value || null }) });
 const chips = el("span", { class: "chips" });
 const hint = el("p");
-const byField = form(addField, labelled("Field", key), "is", value, values, el("button", {}, "Add"));
+const byField = form(labelled("Field", key), "is", value, values, el("button", {}, "Add"));
 const byGroup = labelled("Best of each", group);
-const byDate = form(() => refine({ taken: taken.value.trim() || null }), labelled("Taken", taken), el("button", {}, "Apply"));
-const clear = el("button", { class: "quiet", onclick: () => change({ taken: null, where: [], group: null }) }, "Clear filters");
-row.append(byDate, byField, byGroup, hint, chips, clear);
+const byDate = form(labelled("Taken", taken), el("button", {}, "Apply"));
+const byFolder = form(labelled("Folder", folder), roots, el("button", {}, "Add"));
+const clear = el("button", { class: "quiet", onclick: () => change({ taken: null, under: [], where: [], group: null }) }, "Clear filters");
+row.append(byDate, byFolder, byField, byGroup, hint, chips, clear);
 
 const toggler = () => document.querySelector('[aria-controls="filters"]');
 
@@ -34,11 +38,11 @@ function change(changes) {
   refine(changes);
 }
 
-function addField() {
-  const where = new Set([...current().where, `${key.value}=${value.value}`]);
-  value.value = "";
-  refine({ where: [...where] });
-}
+drafters.push(({ under, where }) => ({
+  ...(taken.value.trim() !== (current().taken ?? "") && { taken: taken.value.trim() || null }),
+  ...(folder.value && { under: [...new Set([...under, folder.value])] }),
+  ...(value.value && { where: [...new Set([...where, `${key.value}=${value.value}`])] }),
+}));
 
 function suggestValues() {
   const known = Object.entries(fields[key.value] ?? {});
@@ -54,7 +58,9 @@ function drawFields() {
   group.replaceChildren(option("", "(no field)"), ...[...new Set([...keys, route.group])].filter(Boolean).map((name) => option(name)));
   group.value = route.group ?? "";
   byField.hidden = !keys.length;
-  byGroup.hidden = group.length < 2 || !isSearch(route);
+  byGroup.hidden = group.length < 2;
+  byFolder.hidden = !server.roots?.length;
+  roots.replaceChildren(...(server.roots ?? []).map((root) => option(root)));
   suggestValues();
 }
 
@@ -68,28 +74,32 @@ async function loadFields() {
   }
 }
 
-export function showFilters(route) {
-  const active = isFiltered(route) || Boolean(route.group);
+function showRow(route) {
   const wasHidden = row.hidden;
-  row.hidden = "duplicates" in route || !(wanted || active);
+  row.hidden = "duplicates" in route || !(wanted || isFiltered(route) || route.group);
   toggler().ariaExpanded = !row.hidden;
-  taken.value = route.taken ?? "";
-  clear.hidden = !active;
-  chips.replaceChildren(
-    ...route.where.map((condition) => {
-      const text = printable(condition.replace("=", ": "));
-      const remove = () => change({ where: route.where.filter((other) => other !== condition) });
-      return chip(el("span", { class: "name" }, text), `Remove the filter ${text}`, remove);
-    }),
-  );
-  drawFields();
   if (wasHidden && !row.hidden) loadFields();
+}
+
+export function showFilters(route) {
+  function chipsOf(name, wording) {
+    return route[name].map((condition) => {
+      const text = printable(wording(condition));
+      const remove = () => change({ [name]: route[name].filter((other) => other !== condition) });
+      return chip(el("span", { class: "name", title: printable(condition) }, text), `Remove the filter ${text}`, remove);
+    });
+  }
+  taken.value = route.taken ?? "";
+  folder.value = value.value = "";
+  clear.hidden = !isFiltered(route) && !route.group;
+  chips.replaceChildren(...chipsOf("under", (path) => `in ${partsOf(path).findLast(Boolean) ?? path}`), ...chipsOf("where", (condition) => condition.replace("=", ": ")));
+  drawFields();
+  showRow(route);
 }
 
 export function toggleFilters() {
   wanted = row.hidden;
-  if ("duplicates" in current()) refine({});
-  else showFilters(current());
+  showRow(current());
   if (row.hidden) return;
   scrollTo(0, 0);
   taken.focus();

@@ -2,16 +2,21 @@
 
 import { cropOf, thumbnailOf } from "./api.js";
 import { clamp, el, icon } from "./dom.js";
-import { picture, strip } from "./picture.js";
+import { picture, sized, strip } from "./picture.js";
 import { closeUp } from "./quads.js";
 import { likeLink, openDetail } from "./route.js";
-import { nameOf } from "./words.js";
+import { nameOf, placeOf } from "./words.js";
 
 const TINY_MATCH = 0.12; // of the picture's area; below it the tile magnifies the match
 const LOUPE_AREA = 300 * 300;
 
-export const confirmedBadge = ({ verified, isUpload }) =>
-  (verified || isUpload) && el("span", { class: "badge confirmed" }, icon("check"), isUpload ? "Same file" : "Confirmed");
+const verdictOf = ({ verified, match, isUpload }) => (isUpload ? "Same file" : verified && `Verified ${match}`);
+
+/** A copy stands out more than another view, since it answers "is this my original?". */
+export const verifiedBadge = (hit) =>
+  verdictOf(hit) && el("span", { class: `badge verified ${hit.isUpload ? "copy" : hit.match}` }, icon("check"), verdictOf(hit));
+
+export const placeBadge = (item) => placeOf(item) && el("span", { class: "badge place" }, item.duration != null && icon("play"), placeOf(item));
 
 function loupe(item) {
   const box = item.corners && item.path !== null && closeUp(item, item.corners, TINY_MATCH);
@@ -20,17 +25,18 @@ function loupe(item) {
   return box && el("img", { class: `loupe ${side}`, loading: "lazy", alt: "", onerror, src: cropOf(item, box, LOUPE_AREA) });
 }
 
-export function tile(item, { note, badge, open = () => openDetail(item) } = {}) {
+export function tile(given, { note, badge, open = () => openDetail(given) } = {}) {
+  const item = sized(given);
   const name = nameOf(item);
   return el(
     "li",
     { class: "tile", style: { "--tile-shape": clamp(item.width / item.height, 0.56, 2) } },
     el(
       "button",
-      { class: "opener", "aria-label": `Open ${name}${item.verified ? ", confirmed" : ""}`, onclick: open },
+      { class: "opener", "aria-label": [`Open ${name}`, verdictOf(item), placeOf(item)].filter(Boolean).join(", "), onclick: open },
       picture(item, [thumbnailOf(item)], item.corners),
       loupe(item),
-      el("span", { class: "badges" }, confirmedBadge(item), badge, !item.online && el("span", { class: "badge" }, "Offline")),
+      el("span", { class: "badges" }, verifiedBadge(item), badge, placeBadge(item), !item.online && el("span", { class: "badge" }, "Offline")),
     ),
     item.colors && strip(item.colors),
     el(
@@ -38,7 +44,7 @@ export function tile(item, { note, badge, open = () => openDetail(item) } = {}) 
       { class: "caption" },
       el("span", { class: "name", title: name }, name),
       note && el("span", {}, note),
-      el("a", { class: "like", href: likeLink(item), "aria-label": `More like ${name}` }, el("span", {}, "More like this"), icon("search")),
+      !item.isUnseen && el("a", { class: "like", href: likeLink(item), "aria-label": `More like ${name}` }, el("span", {}, "More like this"), icon("search")),
     ),
   );
 }

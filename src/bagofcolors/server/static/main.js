@@ -2,16 +2,18 @@
 //
 // A view is {tab, title, node, ready, open}. `open(handle)` shows one of its pictures in the dialog.
 // A search also has `terms`, which the search box shows, and says "described" when they change.
+// A view's `refresh()`, if it has one, is called when it may have fallen behind the index.
 
 import { collectionView } from "./collection.js";
 import { closeDialog } from "./dialog.js";
 import { focusKeeper, icon } from "./dom.js";
 import { duplicatesView } from "./duplicates.js";
 import { showFilters } from "./filters.js";
-import { current, go, isSearch, parse, uniqueName } from "./route.js";
+import { historyView } from "./history.js";
+import { current, drafts, go, isSearch, parse, uniqueName } from "./route.js";
 import { searchView } from "./search.js";
 import { showTerms, showWords } from "./searchbox.js";
-import { server, signInForm, signOut } from "./session.js";
+import { dropPass, server, signInForm, signOut, watchServer } from "./session.js";
 import { offerThemes } from "./theme.js";
 import { dismissToast, toast } from "./toast.js";
 import { acceptUploads } from "./uploads.js";
@@ -24,7 +26,7 @@ let shown;
 let locked = false;
 
 function build(route) {
-  if ("duplicates" in route) return duplicatesView(route);
+  if ("duplicates" in route) return route.duplicates === "history" ? historyView() : duplicatesView(route);
   return isSearch(route) ? searchView(route) : collectionView(route);
 }
 
@@ -53,6 +55,7 @@ function swapIn(view) {
   }
   scrollTo(0, view.scroll ?? 0);
   shown = view;
+  document.body.dataset.view = view.tab;
   document.title = `${view.title} · bagofcolors`;
   for (const tab of document.querySelectorAll("[data-tab]")) {
     tab.ariaCurrent = tab.dataset.tab === view.tab ? "page" : null;
@@ -68,6 +71,7 @@ async function render() {
   const { open } = current();
   if (open) view.open(open);
   else closeDialog();
+  view.refresh?.();
 }
 
 function setLocked(now) {
@@ -77,6 +81,8 @@ function setLocked(now) {
   views.clear();
   shown = undefined;
   if (!locked) return render();
+  dropPass();
+  document.title = "bagofcolors";
   closeDialog();
   dismissToast();
   main.replaceChildren(signInForm(() => setLocked(false)));
@@ -91,6 +97,15 @@ addEventListener("changed", () => views.forEach((view, entry) => view === shown 
 addEventListener("described", () => {
   exit.hidden = !server.token;
   showTerms(shown?.terms);
+  shown?.refresh?.();
+});
+// What has been typed counts in the search that a link begins, too.
+main.addEventListener("click", (event) => {
+  const anchor = event.target.closest("a[href^='#']");
+  const route = anchor && !event.ctrlKey && !event.metaKey && !event.shiftKey && parse(anchor.hash);
+  if (!route || !isSearch(route) || !Object.keys(drafts(route)).length) return;
+  event.preventDefault();
+  go({ ...route, ...drafts(route) });
 });
 // A link to the address that is showing would otherwise do nothing; this way it refreshes.
 document.querySelector("header").addEventListener("click", (event) => {
@@ -103,4 +118,5 @@ exit.append(icon("out"));
 exit.addEventListener("click", () => signOut().catch((error) => toast(`You are still signed in. ${error.message}`)));
 offerThemes();
 acceptUploads();
+watchServer(() => locked);
 render();

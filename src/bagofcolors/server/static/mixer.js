@@ -8,14 +8,29 @@ import { shareBar } from "./shares.js";
 export function mixer(terms, changed) {
   const chosen = el("div", { class: "chosen" });
   const swatches = Object.entries(NAMED).map(([name, background]) =>
-    el("button", { value: name, title: name, "aria-label": name, style: { background }, onclick: () => toggle(name) }),
+    el("button", { value: name, title: name, "aria-label": name, style: { background }, onclick: () => (has(name) || !isFull()) && toggle(name) }),
   );
   const exact = el("input", { type: "color", value: "#c0392b", onchange: () => toggle(exact.value) });
   const scopes = segments({ all: "With backdrop", subject: "Subject only" }, terms.subject ? "subject" : "all", (scope) =>
     update({ subject: scope === "subject" }),
   );
   const has = (name) => terms.mix.some(({ color }) => color === name);
+  const isFull = () => terms.mix.length >= MOST_COLORS;
+  const fixedScope = el("p", {}, "Beside words, colours are those of the subject.");
   let parts;
+
+  /** The swatches are one stop of the Tab key, and the arrows move among them. */
+  function rove(stop) {
+    for (const swatch of swatches) swatch.tabIndex = swatch === stop ? 0 : -1;
+  }
+
+  function onkeydown(event) {
+    const across = swatches.filter(({ offsetTop }) => offsetTop === swatches[0].offsetTop).length;
+    const step = { ArrowLeft: -1, ArrowRight: 1, ArrowUp: -across, ArrowDown: across }[event.key];
+    if (!step || event.altKey) return;
+    event.preventDefault();
+    swatches[swatches.indexOf(event.target) + step]?.focus();
+  }
 
   function toggle(color) {
     const share = 100 / (terms.mix.length || 1);
@@ -26,8 +41,8 @@ export function mixer(terms, changed) {
   function update(changes = {}) {
     Object.assign(terms, changes);
     if (changes.mix) build();
-    draw();
     changed();
+    draw();
   }
 
   function row(entry) {
@@ -52,22 +67,26 @@ export function mixer(terms, changed) {
   }
 
   function draw() {
-    exact.disabled = terms.mix.length >= MOST_COLORS;
+    exact.disabled = isFull();
+    scopes.hidden = Boolean(terms.text);
+    fixedScope.hidden = !terms.text;
     for (const part of parts) part.draw();
     for (const swatch of swatches) {
-      Object.assign(swatch, { ariaPressed: has(swatch.value), disabled: exact.disabled && !has(swatch.value) });
+      Object.assign(swatch, { ariaPressed: has(swatch.value), ariaDisabled: isFull() && !has(swatch.value) });
     }
   }
 
   build();
   draw();
+  rove(swatches[0]);
   return el(
     "section",
     { class: "of-colors", tabindex: -1 },
-    el("div", {}, el("h2", {}, "Pick up to five colours"), el("p", {}, "Then drag the bar to set their shares.")),
-    el("div", { class: "swatches" }, swatches),
-    el("label", { class: "entry" }, exact, "Add an exact shade"),
+    el("div", { class: "prompt" }, el("h2", {}, "Pick up to five colours"), el("p", {}, "Then drag the bar to set their shares.")),
+    el("div", { class: "swatches", role: "toolbar", "aria-label": "Colours", onkeydown, onfocusin: ({ target }) => rove(target) }, swatches),
+    el("label", { class: "entry" }, exact, el("span", {}, "Add an exact shade")),
     chosen,
     scopes,
+    fixedScope,
   );
 }

@@ -16,7 +16,7 @@ export function pagedList({ page, tileOf, heading, endless, waiting }) {
   const head = el("div", { class: "heading", role: "status" }, waiting && el("h1", {}, waiting));
   const foot = el("div");
   const button = el("button", { class: "more", onclick: showMore }, "Show more");
-  const list = { node: el("section", { class: "results" }, head, tiles, foot), items: [], next: null, restart, more, seek, tileAt };
+  const list = { node: el("section", { class: "results" }, head, tiles, foot), items: [], next: null, restart, retitle, more, seek, tileAt };
   const places = new Map(); // by handle
   let wanted, running;
 
@@ -28,6 +28,10 @@ export function pagedList({ page, tileOf, heading, endless, waiting }) {
     head.replaceChildren();
   }
 
+  function retitle() {
+    head.replaceChildren(...heading(list));
+  }
+
   function take({ items, next }) {
     for (const item of items) {
       if (places.has(handleOf(item))) continue; // the index has changed between two pages
@@ -35,7 +39,7 @@ export function pagedList({ page, tileOf, heading, endless, waiting }) {
       tiles.append(tileOf(item));
     }
     list.next = next;
-    head.replaceChildren(...heading(list));
+    retitle();
     if (next === null) foot.replaceChildren();
     else if (endless) foot.replaceChildren(sentinel(more));
     else if (!button.isConnected) foot.replaceChildren(button);

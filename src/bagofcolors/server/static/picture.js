@@ -24,6 +24,9 @@ const statusOf = (source) => fetch(source).then(({ status }) => status, () => 0)
 
 const placeholder = (title, reason) => el("span", { class: "placeholder" }, icon("image"), el("b", {}, title), reason);
 
+/** A file that the index knows only by its bytes, such as a video, gets a shape for its placeholder. */
+export const sized = (item) => (item.width ? item : { ...item, width: 4, height: 3, isUnseen: true });
+
 const absence = ({ path, online }) => (path === null ? "Indexed by id" : online ? "File changed, missing or unreadable" : "Offline");
 
 /** Dark under light, with the rest dimmed, to show on any photo. */
@@ -56,7 +59,7 @@ export function picture(image, sources, corners, box = wholeOf(image)) {
     "--y": y / image.height,
     "--tint": image.colors?.[0]?.hex ?? "transparent",
   };
-  const sheet = el("span", { class: "sheet" }, sources.map((source) => layer(source)), corners && outline(image, corners));
+  const sheet = el("span", { class: "sheet" }, !image.isUnseen && sources.map((source) => layer(source)), corners && outline(image, corners));
   const node = el("span", { class: "picture", style }, sheet);
 
   function explain(why) {
@@ -68,7 +71,7 @@ export function picture(image, sources, corners, box = wholeOf(image)) {
     async function onerror({ target }) {
       target.hidden = true;
       const status = await statusOf(src);
-      if (status === 404) return explain(placeholder("No preview", absence(image)));
+      if (status === 404 || status === 400) return explain(placeholder("No preview", absence(image)));
       if (status === 401) return dispatchEvent(new Event("locked"));
       explain(placeholder("Not loaded", status ? "The server did not send it" : "The server does not answer"));
       if (tries >= RETRIES) return;
@@ -78,6 +81,7 @@ export function picture(image, sources, corners, box = wholeOf(image)) {
     return el("img", { loading: "lazy", alt: "", draggable: "false", onerror, onload: () => explain(null), src });
   }
 
+  if (image.isUnseen) explain(placeholder("Video", "Compared by its bytes"));
   return node;
 }
 

@@ -8,7 +8,7 @@ import { regionPicker } from "./region.js";
 import { handleOf, keyOf, refine } from "./route.js";
 import { server } from "./session.js";
 import { Unusable, uploaded } from "./uploads.js";
-import { facts, nameOf, pixels } from "./words.js";
+import { facts, nameOf, pixels, placeOf } from "./words.js";
 
 /** The images that have this handle's content, and the place among them of the one that it names. */
 export async function lookUp(handle) {
@@ -22,17 +22,17 @@ async function uploadQuery(upload) {
   return { image: preview, name, sources: [preview.source], content, crop };
 }
 
-async function indexedQuery(handle) {
+async function indexedQuery({ like: handle, time, page }) {
   const { images, place } = await lookUp(handle);
-  const image = images[place];
-  if (!image) throw new Unusable("That picture is not in the index", "It may have been changed or removed.");
+  const image = { ...images[place], time, page };
+  if (!images.length) throw new Unusable("That picture is not in the index", "It may have been changed or removed.");
   const sources = [thumbnailOf(image), thumbnailOf(image, true)];
   const crop = images.some(({ path, online }) => path && online) && ((box, area) => cropOf(image, box, area));
   return { image, name: nameOf(image), sources, handle: handleOf(image), crop };
 }
 
 /** Resolves to {image, name, sources}, with `crop(box, area)` if its pixels are at hand; or to null. */
-export const describePicture = ({ upload, like }) => (upload ? uploadQuery(upload) : like ? indexedQuery(like) : null);
+export const describePicture = (route) => (route.upload ? uploadQuery(route.upload) : route.like ? indexedQuery(route) : null);
 
 /** A box drawn by pointer is a new search, which Back undoes; `moveBox` gets the many small steps of the keys. */
 export function queryPanel({ picture: { image, name, sources, crop }, region, method }, moveBox) {
@@ -41,6 +41,7 @@ export function queryPanel({ picture: { image, name, sources, crop }, region, me
   const stage = el("div", { class: "query", style: { "--shape": image.width / image.height } }, frame);
   function moved(box) {
     whole.hidden = !box;
+    stage.parentNode.classList.toggle("selecting", Boolean(box));
     moveBox(box);
   }
   const picker = crop && regionPicker(stage, image, region, { drawn: (box) => refine({ region: box.join(",") }), moved });
@@ -49,11 +50,12 @@ export function queryPanel({ picture: { image, name, sources, crop }, region, me
   const methods = { auto: "Same thing", similar: "Same kind" };
   return el(
     "section",
-    { class: "of-picture" },
+    { class: region ? "of-picture selecting" : "of-picture" },
     stage,
-    el("div", {}, el("h2", { class: "name", title: name }, name), el("p", {}, facts(pixels(image), hint))),
+    el("div", { class: "about" }, el("h2", { class: "name", title: name }, name), el("p", {}, facts(placeOf(image), pixels(image), hint))),
     el("a", { href: mixLink(image.colors), "aria-label": "Search by these colours", title: "Search by these colours" }, strip(image.colors)),
     picker && el("div", { class: "row" }, el("button", { onclick: picker.begin }, icon("crop"), "Select a part"), whole),
     server.words && segments(methods, method ?? "auto", (chosen) => refine({ method: chosen === "auto" ? null : chosen })),
+    picker?.hint,
   );
 }

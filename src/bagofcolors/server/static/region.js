@@ -86,9 +86,10 @@ export function regionPicker(stage, image, initial, { drawn, moved }) {
 
   stage.classList.add("croppable");
   stage.querySelector(".picture").append(shade);
-  stage.append(marker, el("span", { class: "keys", "aria-hidden": "true" }, KEYS));
+  stage.append(marker);
   draw(initial);
   return {
+    hint: el("p", { class: "keys", "aria-hidden": "true" }, KEYS),
     /** Offer a box to adjust. */
     begin() {
       if (!box) search([width / 4, height / 4, width / 2, height / 2]);

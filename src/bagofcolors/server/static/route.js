@@ -1,7 +1,7 @@
 // What is shown lives in the address's fragment, so that Back, reload and bookmarks work.
 //
-// A search is any of `text`, `colors` (with `subject`) and a picture: `like` or `upload`, with `region` and `method`.
-// `taken`, `where` and `group` filter it, or the collection. `open` names the picture that is open over the view.
+// A search is any of `text`, `colors` (with `subject`) and a picture: `like` (at a `time` or `page`) or `upload`, with `region` and `method`.
+// `taken`, `under`, `where` and `group` filter it, or the collection. `open` names the picture that is open over the view.
 
 /** Without what is null, and with a list as its name repeated. */
 export const encode = (values) =>
@@ -11,20 +11,23 @@ export const encode = (values) =>
 
 export function parse(hash) {
   const parts = new URLSearchParams(hash.slice(1));
-  return { ...Object.fromEntries(parts), where: parts.getAll("where") };
+  return { ...Object.fromEntries(parts), under: parts.getAll("under"), where: parts.getAll("where") };
 }
 
 export const current = () => parse(location.hash);
 
 export const link = (route) => `#${encode(route)}`;
 
-export const filtersOf = ({ taken, where, group }) => ({ taken, where, group });
+export const filtersOf = ({ taken, under, where, group }) => ({ taken, under, where, group });
 
-export const isFiltered = ({ taken, where }) => Boolean(taken || where.length);
+/** As the API takes them. Commas part several periods. */
+export const conditionsOf = ({ taken, under, where }) => ({ taken: taken?.split(",").map((period) => period.trim()).filter(Boolean), under, where });
+
+export const isFiltered = ({ taken, under, where }) => Boolean(taken || under.length || where.length);
 
 export const isSearch = (route) => ["text", "colors", "like", "upload"].some((term) => route[term] != null);
 
-export const NO_PICTURE = { like: null, upload: null, region: null, method: null };
+export const NO_PICTURE = { like: null, time: null, page: null, upload: null, region: null, method: null };
 
 export const uniqueName = () => Math.random().toString(36).slice(2, 10);
 
@@ -39,7 +42,7 @@ export const isHandle = (text) => /^[0-9a-f]{32}/.test(text);
 
 export const keyOf = (handle) => handle.split(".")[0];
 
-export const likeLink = (item) => link({ like: handleOf(item), ...filtersOf(current()) });
+export const likeLink = (item) => link({ like: handleOf(item), time: item.time, page: item.page, ...filtersOf(current()) });
 
 /** Show a new view. */
 export function go(route) {
@@ -47,17 +50,30 @@ export function go(route) {
   dispatchEvent(new Event("routed"));
 }
 
-/** Show the present search with some of its terms or filters changed. */
-export const refine = (changes) => go({ ...current(), duplicates: null, open: null, ...changes });
+/** For each field, a function that gives what was typed there and not yet sent, as changes to a route. */
+export const drafters = [];
+
+export const drafts = (route = current()) => Object.assign({}, ...drafters.map((draft) => draft(route)));
+
+/** Show the present search with some of its terms or filters changed, and with all that has been typed. */
+export const refine = (changes) => go({ ...current(), duplicates: null, open: null, ...drafts(), ...changes });
 
 /** Record a change that the view has made to itself. */
 export function amend(changes) {
   history.replaceState(history.state, "", link({ ...current(), ...changes }));
 }
 
+/** The same, as a step that Back undoes. The view goes with the new entry, so the old one gets its own. */
+export function advance(changes) {
+  const { state } = history;
+  history.replaceState(null, "");
+  history.pushState(state, "", link({ ...current(), ...changes }));
+}
+
 /** Open a picture over the view. Stepping from one to the next adds nothing to the history. */
-export function openDetail(item) {
-  const open = handleOf(item);
+export const openDetail = (item) => openOver(handleOf(item));
+
+export function openOver(open) {
   if ("open" in current()) amend({ open });
   else history.pushState({ ...history.state, overView: true }, "", link({ ...current(), open }));
   dispatchEvent(new Event("routed"));

@@ -2,19 +2,19 @@
 
 import { ask, post } from "./api.js";
 import { openInList } from "./detail.js";
-import { el, failure, notice } from "./dom.js";
+import { caution, el, failure, notice } from "./dom.js";
+import { showFilters } from "./filters.js";
 import { tile } from "./grid.js";
 import { headingOf } from "./headings.js";
-import { mixText, readMix, rememberMix } from "./mix.js";
+import { balanced, mixText, MOST_COLORS, readMix, rememberMix } from "./mix.js";
 import { mixer } from "./mixer.js";
 import { pagedList } from "./pages.js";
 import { describePicture, queryPanel } from "./query.js";
-import { amend, handleOf } from "./route.js";
-import { howToGetWords } from "./searchbox.js";
+import { advance, amend, conditionsOf, current, drafts, handleOf, refine } from "./route.js";
+import { howToGetWords, showWords } from "./searchbox.js";
 import { refreshServer, server } from "./session.js";
-import { toast } from "./toast.js";
 import { pickFile, Unusable } from "./uploads.js";
-import { percent } from "./words.js";
+import { percent, printable } from "./words.js";
 
 const PAGE = 48;
 const LEAST_COLOR_SCORE = 0.01; // below it a hit is only filling the list
@@ -37,16 +37,44 @@ export function searchView(route) {
     const parameters = {
       ...(mix.length && { colors: mixText(mix), subject }),
       ...(picture && { region: region?.join(","), method }),
-      ...{ text: text || null, taken: route.taken, where: route.where, group_by: route.group, k: PAGE, offset, palettes: true },
+      ...{ text: text || null, ...conditionsOf(route), group_by: route.group, k: PAGE, offset, palettes: true },
     };
-    const { hits, warning } = await (picture?.content ? post("api/search", parameters, picture.content) : ask("api/search", { key: picture?.image.key, ...parameters }));
-    if (warning && !offset) toast(warning);
+    const { hits, warning } = await (picture?.content ? post("api/search", parameters, picture.content) : ask("api/search", { key: picture?.image.key, time: route.time, page: route.page, ...parameters }));
+    if (!offset) terms.warning = warning;
     for (const hit of hits) hit.isUpload = Boolean(picture?.content) && hit.key === picture.image.key;
     const fitting = byColorAlone() ? hits.filter((hit) => hit.score >= LEAST_COLOR_SCORE) : hits;
     return { items: fitting.filter((hit) => handleOf(hit) !== picture?.handle), next: fitting.length === PAGE ? offset + PAGE : null };
   }
 
+  /** What has been typed counts when a control of the panel changes the search in place. */
+  function takeDrafts() {
+    const typed = drafts();
+    if (!Object.keys(typed).length) return;
+    if (!server.words && "text" in typed) return refine({ ...("colors" in route && { colors: mixText(terms.mix) }) });
+    amend(typed);
+    Object.assign(route, typed);
+    terms.text = route.text;
+    showFilters(current());
+  }
+
+  /** Without the channel for words, they can only name colours. Resolves to what is wrong with them, if anything. */
+  async function takeWordsAsColors() {
+    const { text } = terms;
+    terms.text = null;
+    try {
+      const named = await readMix(text);
+      const others = terms.mix.filter(({ color }) => !named.some((entry) => entry.color === color));
+      terms.mix = others.length ? balanced([...named, ...others].slice(0, MOST_COLORS)) : named;
+    } catch (error) {
+      if (error.status === 400) return printable(error.message);
+      throw error;
+    }
+    Object.assign(route, { text: null, colors: mixText(terms.mix) });
+    if (node.isConnected) amend({ text: null, colors: route.colors }), showWords(route);
+  }
+
   async function searchAgain() {
+    takeDrafts();
     dispatchEvent(new Event("described"));
     await list.restart();
     // The best hits come first, so they must be in sight. Where the panel lies above them, it stays put.
@@ -72,26 +100,29 @@ export function searchView(route) {
 
   function moveBox(region) {
     if (!node.isConnected) return;
+    (Boolean(region) === Boolean(terms.region) ? amend : advance)({ region: region?.join(",") });
     terms.region = region;
-    amend({ region: region?.join(",") });
     searchAgain();
   }
 
   async function load() {
     const panel = el("aside", { class: "panel", tabindex: -1, "aria-label": "The search" });
     const hasPanel = route.like || route.upload || "colors" in route;
+    let hint;
     node.replaceChildren(...(hasPanel ? [panel] : []), list.node);
     try {
       await refreshServer();
-      if (terms.text && !server.words) {
-        return node.replaceChildren(notice("search", "This index cannot be searched by words yet", "Run these once, then reload this page.", ...howToGetWords()));
-      }
+      terms.text = route.text;
       [terms.picture, terms.mix] = await Promise.all([describePicture(route), route.colors ? readMix(route.colors) : []]);
+      hint = terms.text && !server.words && (await takeWordsAsColors());
     } catch (error) {
       const pick = el("button", { class: "primary", onclick: pickFile }, "Pick a picture");
       const unusable = () => el("div", { role: "alert" }, notice("image", error.title, error.message, pick));
       return node.replaceChildren(error instanceof Unusable ? unusable() : failure(error, load));
     }
+    if (hint && !hasPanel) return node.replaceChildren(notice("palette", "This index knows only the names of colours", hint, ...howToGetWords()));
+    if (hint) node.prepend(caution(`Your words were left out, since this index knows only the names of colours. ${hint}`));
+    if (!hasPanel && terms.mix.length) node.prepend(panel);
     terms.region = route.region?.split(",").map(Number);
     if (terms.picture) panel.append(queryPanel(terms, moveBox));
     if ("colors" in route) panel.append(colorPanel());

@@ -4,39 +4,30 @@ import { chip, el, icon, isSpokenFor } from "./dom.js";
 import { toggleFilters } from "./filters.js";
 import { lastMix, painted, readMix, rememberMix } from "./mix.js";
 import { strip } from "./picture.js";
-import { current, NO_PICTURE, refine } from "./route.js";
+import { current, drafters, drafts, NO_PICTURE, refine } from "./route.js";
 import { server } from "./session.js";
 import { pickFile } from "./uploads.js";
+import { printable } from "./words.js";
 
 export const howToGetWords = () => [
+  el("p", {}, "To search by any words, run these once. The second downloads a model of about 800 MB."),
   el("code", {}, 'pip install "bagofcolors[semantic]"'),
-  el("code", {}, "boc index --semantic"),
+  el("code", {}, printable(server.add_words)),
 ];
 
 const words = el("input", { type: "search", "aria-label": "Search", enterkeyhint: "search", autocomplete: "off" });
 const chips = el("span", { class: "chips" });
-const advice = el(
-  "div",
-  { id: "advice", tabindex: -1, hidden: true },
-  el("h2", {}, "This index cannot be searched by words yet"),
-  el("p", {}, "Names of colours work now, such as “dark green, cream”. For any other words, run these once:"),
-  howToGetWords(),
-);
+const advice = el("div", { id: "advice", tabindex: -1, hidden: true });
 
 const tool = (symbol, text, label, onclick, more) =>
   el("button", { type: "button", class: "tool", "aria-label": label, title: label, onclick, ...more }, icon(symbol), el("span", {}, text));
 
-/** Words that were typed and not yet sent go along with a picture or colours. */
-const unsent = () => (server.words && words.value.trim() !== (current().text ?? "") ? { text: words.value.trim() || null } : null);
-
-function addPicture() {
-  if (unsent()) refine(unsent());
-  pickFile();
-}
+const unsent = () => (words.value.trim() === (current().text ?? "") ? null : { text: words.value.trim() || null });
+drafters.push(unsent);
 
 function openMixer() {
   const isOpen = "colors" in current();
-  if (!isOpen || unsent()) refine({ ...(!isOpen && lastMix()), ...unsent() });
+  if (!isOpen || Object.keys(drafts()).length) refine(isOpen ? {} : lastMix());
   (document.querySelector(".of-colors") ?? document.querySelector(".panel"))?.focus();
 }
 
@@ -68,6 +59,7 @@ export function showTerms({ picture, mix } = {}) {
   ];
   chips.replaceChildren(...shown.filter(Boolean));
   advice.hidden = server.words !== false;
+  if (!advice.hidden && !advice.children.length) advice.append(el("h2", {}, "Name some colours, such as “dark green and cream”"), ...howToGetWords());
   words.setAttribute("aria-describedby", advice.hidden ? "" : advice.id);
   if (!server.words) words.placeholder = chips.children.length ? "Name a colour" : "Name a colour, or drop a picture";
   else words.placeholder = chips.children.length ? "Add words" : "Describe a picture, or drop one";
@@ -80,13 +72,18 @@ document.querySelector("#search").append(
     icon("search"),
     chips,
     words,
-    tool("image", "Picture", "Search by picture", addPicture),
+    tool("image", "Picture", "Search by picture", pickFile),
     tool("palette", "Colours", "Search by colours", openMixer),
     tool("filter", "Filter", "Filter", toggleFilters, { "aria-controls": "filters", "aria-expanded": "false" }),
   ),
   advice,
 );
 words.addEventListener("search", () => !words.value && current().text && refine({ text: null })); // its own × was pressed
+words.addEventListener("keydown", (event) => {
+  if (event.key !== "Escape") return;
+  event.preventDefault(); // the browser would empty the box, and so end the search
+  document.querySelector("main > *").focus({ preventScroll: true });
+});
 addEventListener("keydown", (event) => {
   if (event.key !== "/" || isSpokenFor(event) || document.querySelector("dialog[open]")) return;
   event.preventDefault();

@@ -1,28 +1,48 @@
 // What this server holds and allows, and signing in to it.
 //
-// The cookie can only read. Changes need the token itself, which is kept for this tab alone.
+// The cookie can only read. Changes need the session's pass, which is kept for this tab alone.
 
-import { ask, post, Refusal } from "./api.js";
+import { ask, pause, post, Refusal } from "./api.js";
 import { el, notice } from "./dom.js";
+
+const WATCH_MS = 3000;
+const tabs = new BroadcastChannel("sign-out");
 
 /** As `page/setup` last gave it. */
 export const server = {};
 
 export async function refreshServer() {
+  const before = JSON.stringify(server);
   Object.assign(server, await ask("page/setup"));
-  dispatchEvent(new Event("described"));
+  if (JSON.stringify(server) !== before) dispatchEvent(new Event("described"));
 }
 
-export const hasToken = () => sessionStorage.getItem("token") !== null;
+/** Keeps `server` true while the page is in sight, and finds out if the session has ended. */
+export async function watchServer(isLocked) {
+  const look = async () => document.hidden || isLocked() || (await refreshServer().catch(() => {}));
+  document.addEventListener("visibilitychange", look);
+  for (;;) await pause(WATCH_MS).then(look);
+}
 
-const bearing = (token) => ({ method: "POST", headers: { Authorization: `Bearer ${token}` } });
+export const hasPass = () => sessionStorage.getItem("pass") !== null;
 
-export const change = (path, body) => ask(path, {}, { ...bearing(sessionStorage.getItem("token")), body: JSON.stringify(body) });
+export const dropPass = () => sessionStorage.removeItem("pass");
+
+const bearing = (secret) => ({ method: "POST", headers: { Authorization: `Bearer ${secret}` } });
+
+export const change = (path, body) => ask(path, {}, { ...bearing(sessionStorage.getItem("pass")), body: JSON.stringify(body), lengthy: true });
+
+function leave() {
+  sessionStorage.clear();
+  location.replace(location.pathname); // which also empties the page's memory of what was seen
+}
+
+tabs.addEventListener("message", leave);
 
 export async function signOut() {
-  sessionStorage.removeItem("token");
   await post("page/sign-out");
-  location.replace(location.pathname); // which also empties the page's memory of what was seen
+  tabs.postMessage(null);
+  leave();
 }
 
 export function signInForm(signedIn) {
@@ -34,8 +54,7 @@ export function signInForm(signedIn) {
     problem.textContent = "";
     try {
       if (!/^[!-~]+$/.test(token)) throw new Refusal(401); // no token has other letters, and no header can
-      await ask("page/sign-in", {}, bearing(token));
-      sessionStorage.setItem("token", token);
+      sessionStorage.setItem("pass", (await ask("page/sign-in", {}, bearing(token))).pass);
       signedIn();
     } catch (error) {
       problem.textContent = error.status === 401 ? "That token was not accepted." : error.message;

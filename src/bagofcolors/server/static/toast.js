@@ -1,13 +1,14 @@
 // A sentence on what has just happened, which stays until it is dismissed or replaced.
 
-import { el, iconButton, isSpokenFor } from "./dom.js";
+import { el, iconButton } from "./dom.js";
 
 const node = document.querySelector("#toast");
+const stalled = document.querySelector("#stalled");
 
 /** All that lies outside an open dialog is out of reach, so the toast moves into it. */
 export function raiseToast() {
   const host = document.querySelector("dialog[open]") ?? document.body;
-  if (node.parentNode !== host) host.append(node);
+  if (node.parentNode !== host) host.append(node, stalled);
 }
 
 export const dismissToast = () => node.replaceChildren();
@@ -20,7 +21,3 @@ export function toast(text, undo) {
   const button = undo ? [el("button", { class: "undo", "aria-keyshortcuts": "U", onclick }, "Undo", el("kbd", { "aria-hidden": "true" }, "U"))] : [];
   node.replaceChildren(el("span", {}, text), ...button, iconButton("close", "Dismiss", dismissToast));
 }
-
-addEventListener("keydown", (event) => {
-  if (event.key.toLowerCase() === "u" && !event.repeat && !isSpokenFor(event)) node.querySelector(".undo")?.click();
-});

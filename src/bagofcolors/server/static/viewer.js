@@ -2,7 +2,7 @@
 
 import { cropOf, thumbnailOf } from "./api.js";
 import { clamp, el, svg } from "./dom.js";
-import { picture, sharpen } from "./picture.js";
+import { picture, sharpen, sized } from "./picture.js";
 import { areaOf, boundsOf, cornersOf, mapping, middleOf, wholeOf } from "./quads.js";
 import { percent } from "./words.js";
 
@@ -32,20 +32,22 @@ function pane(item) {
     fetching = false;
   }
 
-  /** With `scale` screen pixels to one of the picture's, and `centre` in the middle; or with neither, whole. */
-  function show(scale, centre) {
+  /** With `scale` screen pixels to one of the picture's, and `centre` in the middle; or with neither, whole. `turn` is a 2×2 matrix. */
+  function show(scale, centre, turn, isZoomed = Boolean(scale)) {
     const [x, y] = centre ?? middleOf(wholeOf(item));
     const size = scale ?? fit();
     const [across, down] = [node.clientWidth / 2, node.clientHeight / 2];
     const sides = { left: across - x * size, top: down - y * size, width: item.width * size, height: item.height * size };
     for (const [side, value] of Object.entries(sides)) frame.style[side] = `${Math.round(value)}px`;
-    node.classList.toggle("zoomed", Boolean(scale));
+    Object.assign(frame.style, { transform: turn ? `matrix(${turn},0,0)` : "", transformOrigin: `${x * size}px ${y * size}px` });
+    node.classList.toggle("zoomed", isZoomed);
     frame.classList.toggle("magnified", size >= 2);
     readout.textContent = percent(size);
     clearTimeout(timer);
-    const box = boundsOf([[x - across / size, y - down / size], [x + across / size, y + down / size]], item);
+    const [w, h] = [across, down].map((reach) => (turn && Math.abs(turn[1]) > 0.01 ? Math.hypot(across, down) : reach) / size);
+    const box = boundsOf([[x - w, y - h], [x + w, y + h]], item);
     wanted = null;
-    if (scale && box[2] && box[3]) timer = setTimeout(() => fetchSharp((wanted = box)), SETTLE_MS);
+    if (isZoomed && box[2] && box[3]) timer = setTimeout(() => fetchSharp((wanted = box)), SETTLE_MS);
   }
 
   function mark(quads) {
@@ -56,11 +58,13 @@ function pane(item) {
 }
 
 /** `zoom` and `centre` are in the first picture's pixels; the second follows through its corners in the first. */
-export function viewer(items) {
+export function viewer(members) {
+  const items = members.map(sized);
   const [first, second] = items;
   const panes = items.map(pane);
-  const view = { panes, align, toggleZoom, zoomBy, pan, nextDifference, onzoom() {} };
+  const view = { panes, align, overlay, toggleZoom, zoomBy, pan, nextDifference, onzoom() {} };
   let zoom = null;
+  let isOverlaid = false;
   let centre, across, ratio, differences, visited;
 
   /** The centre along one axis, moved so that no more room is left empty than must be. */
@@ -72,9 +76,30 @@ export function viewer(items) {
 
   function draw() {
     if (zoom) centre = [panes[0].node.clientWidth, panes[0].node.clientHeight].map((side, axis) => inSight(axis, side / zoom / 2));
-    panes[0].show(zoom, zoom && centre);
-    panes[1].show(zoom && zoom / ratio, zoom && across.back(centre));
+    const [scale, middle] = zoom ? [zoom, centre] : isOverlaid ? bothInSight() : [];
+    panes[0].show(scale, middle, null, Boolean(zoom));
+    panes[1].show(scale && scale / ratio, middle && across.back(middle), isOverlaid && turnAt(middle), Boolean(zoom));
     view.onzoom(zoom !== null);
+  }
+
+  /** The scale and the centre at which all of both pictures shows, with the second in its place. */
+  function bothInSight() {
+    const points = [...cornersOf(wholeOf(first)), ...cornersOf(wholeOf(second)).map(across.forth)];
+    const [[left, right], [top, bottom]] = [0, 1].map((axis) => [Math.min, Math.max].map((end) => end(...points.map((point) => point[axis]))));
+    const { clientWidth, clientHeight } = panes[0].node;
+    return [Math.min(clientWidth / (right - left), clientHeight / (bottom - top)), [(left + right) / 2, (top + bottom) / 2]];
+  }
+
+  /** How the second must be turned, mirrored or stretched to lie on the first around this point of the first. */
+  function turnAt(point) {
+    const [x, y] = across.back(point);
+    return [[x + 1, y], [x, y + 1]].flatMap((step) => across.forth(step).map((end, axis) => (end - point[axis]) * ratio));
+  }
+
+  /** Lay the second where it lies in the first, so that flipping between them moves nothing that they share. */
+  function overlay(wanted) {
+    isOverlaid = wanted;
+    draw();
   }
 
   function align(corners, boxes = []) {
@@ -111,8 +136,9 @@ export function viewer(items) {
 
   /** By screen pixels, as the nth pane sees them: the second picture may be turned or mirrored. */
   function shift(n, dx, dy) {
-    const scale = zoom ? zoom / (n ? ratio : 1) : panes[n].fit();
-    const [x, y] = !zoom ? middleOf(wholeOf(items[n])) : n ? across.back(centre) : centre;
+    if (isOverlaid) n = 0;
+    const whole = isOverlaid ? bothInSight() : [panes[n].fit(), middleOf(wholeOf(items[n]))];
+    const [scale, [x, y]] = !zoom ? whole : n ? [zoom / ratio, across.back(centre)] : [zoom, centre];
     const moved = [x + dx / scale, y + dy / scale];
     centre = n ? across.forth(moved) : moved;
   }

@@ -5,12 +5,14 @@ export const count = (number, noun, plural = `${noun}s`) =>
 
 export const percent = (share) => `${Math.round(100 * share)}%`;
 
-export const pixels = ({ width, height }) => `${width} × ${height}`;
+export const pixels = ({ width, height }) => width > 0 && `${width} × ${height}`;
 
 export function bytes(size) {
   const power = [3, 2].find((one) => size >= 1024 ** one) ?? 1;
   return `${(size / 1024 ** power).toFixed(1)} ${" KMG"[power]}iB`;
 }
+
+export const sizeOf = (files) => bytes(files.reduce((sum, file) => sum + file.bytes, 0));
 
 /** On the camera's clock, which has no zone: read and written as UTC, so that none is applied. */
 export const moment = (taken) =>
@@ -28,7 +30,24 @@ export const printable = (text) =>
     return isByte ? `\\x${(code & 0xff).toString(16).padStart(2, "0")}` : `\\u${code.toString(16)}`;
   });
 
-export function nameOf({ path, id }) {
-  if (path === null) return printable(String(id));
-  return printable(path.split(path.startsWith("/") ? "/" : "\\").pop());
+export const separatorOf = (path) => (path.startsWith("/") ? "/" : "\\");
+
+/** A path's folders and name. The first is empty if the path begins with a separator. */
+export const partsOf = (path) => path.split(separatorOf(path));
+
+export const folderOf = (path) => path.slice(0, Math.max(path.lastIndexOf(separatorOf(path)), 1));
+
+export const nameOf = ({ path, id }) => printable(path === null ? String(id) : partsOf(path).at(-1));
+
+/** A time within a video, as players show it. */
+export function clock(seconds) {
+  const text = new Date(1000 * seconds).toISOString().slice(11, 19);
+  return text.replace(/^00:0?|^0/, "");
+}
+
+/** Where a hit lies in its video or document; for the file as a whole, its length. */
+export function placeOf({ time, page, duration, pages }) {
+  if (time != null) return `at ${clock(time)}`;
+  if (page != null) return `page ${page}`;
+  return duration != null ? clock(duration) : pages != null && count(pages, "page");
 }
