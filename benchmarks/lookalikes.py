@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import cache
 
+import cv2
 import numpy as np
 from PIL import Image, ImageDraw, ImageFilter, ImageFont, ImageOps
 
@@ -112,6 +113,43 @@ def with_plain_subject(backdrop: Image.Image, random: Random) -> Image.Image:
     return Image.composite(
         Image.fromarray(folds).resize(backdrop.size, Image.Resampling.BICUBIC), backdrop, mask
     )
+
+
+def cased(art: Image.Image, series: int) -> Image.Image:
+    """A cover or a pack, with the frame, band and lettering that its whole series shares."""
+    random = np.random.default_rng([4, series])
+    size = np.array([400, int(random.integers(350, 620))])
+    image, inset = (
+        Image.new("RGB", tuple(size), color(random, 0, random.choice([40, 256]))),
+        random.uniform(0.02, 0.2),
+    )
+    low, high = size * random.uniform(0.01, inset, 2), size * (1 - random.uniform(0.01, inset, 2))
+    image.paste(ImageOps.fit(art, tuple((high - low).astype(int))), tuple(low.astype(int)))
+    draw = ImageDraw.Draw(image)
+    draw.rectangle((3, 3, *(size - 4)), outline=color(random, 120), width=2)
+    for _ in range(random.integers(1, 4)):
+        (x, y), height = size * random.uniform((0.05, 0.02), (0.5, 0.9)), int(random.integers(16, 44))
+        text = phrase(random, 2)
+        draw.rectangle(draw.textbbox((x, y), text, font(height)), color(random, 0, 90))
+        draw.text((x, y), text, color(random, 170), font(height))
+    return image
+
+
+def photographed(thing: Image.Image, backdrop: Image.Image, random: Random) -> Image.Image:
+    """A flat thing that lies on a backdrop, from any angle."""
+    size, square = np.array(thing.size), np.array([[0, 0], [1, 0], [1, 1], [0, 1]])
+    turn, zoom = random.normal(0, 0.3), random.uniform(0.6, 0.9) * min(backdrop.size) / size.max()
+    rotation = np.array([[np.cos(turn), np.sin(turn)], [-np.sin(turn), np.cos(turn)]])
+    quad = (square - 0.5 + random.uniform(-0.13, 0.13, (4, 2))) * size * zoom @ rotation
+    quad += backdrop.size * random.uniform(0.45, 0.55, 2)
+    warp = cv2.getPerspectiveTransform((square * size).astype(np.float32), quad.astype(np.float32))
+    layer = Image.fromarray(cv2.warpPerspective(np.asarray(thing.convert("RGBA")), warp, backdrop.size))
+    return Image.alpha_composite(backdrop.convert("RGBA"), layer).convert("RGB")
+
+
+def lit(image: Image.Image, light: np.ndarray) -> Image.Image:
+    """Under a lamp that scales red, green and blue by those factors."""
+    return Image.fromarray((np.asarray(image) * light.astype(np.float32)).clip(0, 255).astype(np.uint8))
 
 
 def page(

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from PIL import Image, ImageFilter
+from PIL import Image, ImageFilter, ImageOps
 
 from bagofcolors import Model
 from bagofcolors.core.options import Voting
@@ -136,6 +136,30 @@ def refilled(random: np.random.Generator) -> Iterator[Pair]:
     yield Pair("template", OTHER, asked(query), stored(lookalikes.form(template, 0)))
 
 
+def in_series(random: np.random.Generator) -> Iterator[Pair]:
+    """Two covers of one series on one table, under one lamp; and the first again, or as its clean picture."""
+    series, photos = int(random.integers(10**6)), _fitting_photos()[2]
+    arts = [rgb(photos[n]) for n in random.choice(len(photos), 2, replace=False)]
+    if random.random() < 0.5:  # of one palette too
+        tint = lookalikes.color(random, 100)
+        arts = [ImageOps.colorize(art.convert("L"), "black", tint) for art in arts]
+    covers = [lookalikes.cased(art, series) for art in arts]
+    table = (
+        any_photo(random).resize((640, 480)).filter(ImageFilter.GaussianBlur(30 * int(random.integers(3))))
+    )
+    lamp = random.uniform(0.5, 1) * np.array([1, 0.8, 0.55]) ** random.uniform(-0.3, 1)
+    first, again, other = (
+        lookalikes.lit(lookalikes.photographed(covers[n], table, random), lamp) for n in (0, 0, 1)
+    )
+    if random.random() < 0.35:
+        again, other = (
+            ImageOps.pad(cover, (int(random.integers(200, 500)),) * 2, color="white") for cover in covers
+        )
+    query = asked(first)
+    yield Pair("series", VIEW, query, stored(again))
+    yield Pair("series", OTHER, query, stored(other))
+
+
 def _from_an_angle(image: Image.Image, random: np.random.Generator) -> Image.Image:
     corners = np.array([[0, 0], [0, 1], [1, 1], [1, 0]])
     quad = np.abs(corners - random.uniform(0, 0.2, (4, 2))) * image.size
@@ -187,4 +211,5 @@ MAKERS: dict[Callable[[np.random.Generator], Iterator[Pair]], int] = {
     plainly_laid_out: 130,
     moved: 170,
     refilled: 120,
+    in_series: 250,
 }

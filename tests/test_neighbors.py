@@ -69,7 +69,7 @@ def test_names_stay_text(tmp_path, boc):
     with new_index(tmp_path / "db") as index:
         index.add_images({name: picture(seed) for seed, name in enumerate(names)})
     header, *rows = csv.reader(boc("neighbors", "--format", "csv", "--db", index.path).out.splitlines())
-    assert header == ["first", "second", "score", "verified", "inliers"] and len(rows) == 28
+    assert header == ["first", "second", "score", "verified", "inliers", "match"] and len(rows) == 28
     cells = {cell for row in rows for cell in row[:2]}
     assert cells == {"'=1+1", "'@SUM(A1)", "' -2", "'+x", "two\\nlines", "#first", "plain", "-5"}
     listed = boc("neighbors", "--format", "pairs", "--db", index.path)

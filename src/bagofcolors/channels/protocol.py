@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
+from bagofcolors.core.arrays import Floats
 from bagofcolors.core.errors import UsageError
 from bagofcolors.core.options import Metric, Voting, Weighting
 from bagofcolors.core.threads import Progress
@@ -65,6 +66,22 @@ class Channel(ABC):
     @abstractmethod
     def probes(self, query: "Query", snapshot: Snapshot) -> list[Probe]:
         """Its questions for that query; none if it has nothing to say."""
+
+    def recall(self, snapshot: Snapshot, ref: RowRef) -> dict[str, Any]:
+        """The fields of that row's `Description` that it keeps."""
+        return {}
+
+    def kept_of(self, image: Description) -> Any:
+        """The inverse of `recall`, as `extract` gives it; None if a description has no part of its own."""
+        return None
+
+    def is_rough(self, query: "Query") -> bool:
+        """Whether its probe only picks the short list, which `compare` must then score."""
+        return False
+
+    def compare(self, query: "Query", images: Sequence[Description]) -> Floats:
+        """Its score of each of a few images against the query's picture, with no shortcut."""
+        raise NotImplementedError
 
     def caveats(self, text: str, found: Sequence[RowRef], snapshot: Snapshot) -> list[str]:
         """What to tell someone whose search for those words found those rows."""

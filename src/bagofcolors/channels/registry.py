@@ -22,6 +22,7 @@ REGISTRY = {
 }
 # The channels that an index has from the start. A preview would add a third to the time that colour takes.
 FEATURES = {"all": ("color", "local", "preview"), "color": ("color",)}
+PICTORIAL = ("preview",)  # those that show the picture, and so are erased when it is removed
 
 
 class ChannelSpec(NamedTuple):

@@ -5,9 +5,8 @@ from collections.abc import Iterator
 from bagofcolors.core.options import whole_number
 from bagofcolors.core.results import Item, Pair
 from bagofcolors.core.threads import Progress, silent
-from bagofcolors.facade.base import AnyPath
 from bagofcolors.facade.browsing import BrowsingMethods
-from bagofcolors.facade.filtering import make_filter
+from bagofcolors.facade.filtering import Folders, Periods, make_filter
 from bagofcolors.facade.searching import SearchingMethods
 from bagofcolors.store import conditions
 from bagofcolors.store.filters import EVERYTHING, Selection
@@ -18,8 +17,8 @@ class NeighborMethods(SearchingMethods, BrowsingMethods):
         self,
         k: int = 10,
         *,
-        under: AnyPath | None = None,
-        taken: str | int | None = None,
+        under: Folders | None = None,
+        taken: Periods | None = None,
         where: conditions.Where | None = None,
         progress: Progress = silent,
     ) -> Iterator[Pair]:
@@ -40,7 +39,6 @@ class NeighborMethods(SearchingMethods, BrowsingMethods):
         """
         from bagofcolors.scoring.threaded import BATCH
         from bagofcolors.search.neighbors import neighbor_pairs
-        from bagofcolors.search.queries import selected_parts
 
         def batches() -> Iterator[list[Item]]:
             last = None
@@ -51,6 +49,6 @@ class NeighborMethods(SearchingMethods, BrowsingMethods):
         selected = make_filter(under, None, taken, where)
         searcher = self._searcher(selected, whole_number("k", k, 1) + 1, 0, None)
         with self._folder.reading() as (catalog, snapshot):
-            selected_parts(snapshot, Selection(catalog, selected))  # which refuses a mistyped folder
+            snapshot.select(Selection(catalog, selected))  # which refuses a mistyped folder
             total = catalog.count_entries()[0] if selected == EVERYTHING else None
         return neighbor_pairs(searcher, batches(), total, progress)

@@ -11,12 +11,14 @@ from bagofcolors.channels.color import Similarity
 from bagofcolors.channels.protocol import Query
 from bagofcolors.core.arrays import Floats, Integers
 from bagofcolors.core.errors import BocError
-from bagofcolors.features.description import Description
+from bagofcolors.features.description import Description, Features
 from bagofcolors.images.decode import ImageSource, Picture, Region, decode
 from bagofcolors.matching.measurements import Side
 from bagofcolors.ranking.corpus import Corpus
 from bagofcolors.ranking.verdicts import Judgement
+from bagofcolors.scoring.inverted import invert
 from bagofcolors.scoring.shortlist import Question, Shortlist
+from bagofcolors.scoring.votes import vote
 from bagofcolors.store.snapshot import RowRef
 
 
@@ -55,6 +57,16 @@ class Inquiry:
 
     def similarity(self, image: Description) -> Similarity:
         return Similarity.to(image.counts, self.corpus.model, self.query.weighting, self.query.metric)
+
+    def votes(self, queries: list[Features], rows: list[Features]) -> Floats:
+        """Each query's local score for each row, through an inverted file of these rows alone."""
+        corpus, voting = self.corpus, self.query.voting
+        counts = np.array([len(row.words) for row in rows], np.uint32)
+        features = Features(*map(np.concatenate, zip(*rows, strict=True)))
+        inverted = invert(features, np.concatenate([[0], np.cumsum(counts, dtype=np.int64)]), len(corpus.idf))
+        return np.array(
+            [vote(one, corpus.idf_of(one), inverted, counts, voting) for one in queries], np.float64
+        )
 
     def read(self, ref: RowRef, area: int, region: Region | None = None) -> Picture | None:
         """An indexed image's real pixels, if they can be had. A search never fails for want of them."""

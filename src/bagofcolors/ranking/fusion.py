@@ -12,15 +12,14 @@ import numpy as np
 from bagofcolors.channels import keypoints
 from bagofcolors.channels.local import CHANCE, LocalChannel
 from bagofcolors.core.arrays import Flags, Floats
-from bagofcolors.features.description import Description, Features
+from bagofcolors.features.description import Description
 from bagofcolors.matching.measurements import Side
 from bagofcolors.ranking.candidates import Candidates, Inquiry, Stage, seeking
 from bagofcolors.ranking.details import seek_as_detail
 from bagofcolors.ranking.documents import tell_documents_apart
 from bagofcolors.ranking.pages import seek_photos_on_page
+from bagofcolors.ranking.stills import seek_moments
 from bagofcolors.ranking.verdicts import RULES, Judgement, has_keypoints, judge, judge_whole
-from bagofcolors.scoring.inverted import invert
-from bagofcolors.scoring.votes import vote
 from bagofcolors.store.snapshot import RowRef
 
 
@@ -69,7 +68,7 @@ def vote_in_full(inquiry: Inquiry, candidates: Candidates) -> Candidates:
     rows = [
         keypoints.stored_features(inquiry.corpus.snapshot, LocalChannel.name, ref) for ref in candidates.refs
     ]
-    votes, mirrored = _votes(inquiry, [side.features for side in inquiry.sides], rows)
+    votes, mirrored = inquiry.votes([side.features for side in inquiry.sides], rows)
     return replace(candidates, votes=votes, mirrored=mirrored)
 
 
@@ -146,6 +145,7 @@ STAGES: tuple[Stage, ...] = (
     tell_documents_apart,
     seeking(seek_as_detail),
     seeking(seek_photos_on_page),
+    seek_moments,
     level_copies,
     match_wholes,
 )
@@ -228,21 +228,11 @@ def _evidence(votes: Floats, color: Floats, weight: float) -> Floats:
 def _evidence_between(inquiry: Inquiry, refs: list[RowRef], weight: float) -> Floats:
     images = list(map(inquiry.stored, refs))
     features = [image.features for image in images]
-    votes = _votes(inquiry, features, features)
+    votes = inquiry.votes(features, features)
     signatures = inquiry.corpus.model.weigh(np.array([image.counts for image in images]))
     shares = signatures / np.maximum(signatures.sum(axis=1, keepdims=True), 1e-9)
     colors = np.minimum(shares[:, None], shares).sum(axis=2)
     return _evidence(TUNING.stored_gain * (votes + votes.T) / 2, colors, weight)
-
-
-def _votes(inquiry: Inquiry, queries: list[Features], rows: list[Features]) -> Floats:
-    """Each query's local score for each row, through an inverted file of these rows alone."""
-    corpus = inquiry.corpus
-    counts = np.array([len(row.words) for row in rows], np.uint32)
-    features = Features(*map(np.concatenate, zip(*rows, strict=True)))
-    inverted = invert(features, np.concatenate([[0], np.cumsum(counts, dtype=np.int64)]), len(corpus.idf))
-    voting = inquiry.query.voting
-    return np.array([vote(one, corpus.idf_of(one), inverted, counts, voting) for one in queries], np.float64)
 
 
 def _color_weight(inquiry: Inquiry) -> float:

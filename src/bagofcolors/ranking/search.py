@@ -37,6 +37,7 @@ class Ranked(NamedTuple):
     inliers: int = 0
     match: Likeness | None = None
     transform: Floats | None = None  # the best that was fitted, however poor: from the query's units
+    time: float | None = None  # of the frame that was judged, if it was read from the video itself
 
 
 class Search:
@@ -147,7 +148,9 @@ class Search:
         points = geometry.corners(verdict.transform, (query.description.width, query.description.height))
         pixels = geometry.to_pixels(points, self.corpus.snapshot.size(ref))
         corners = tuple((x, y) for x, y in (pixels.round(1) + 0.0).tolist())
-        return Ranked(ref, score, True, corners, verdict.inliers, verdict.match, verdict.transform)
+        return Ranked(
+            ref, score, True, corners, verdict.inliers, verdict.match, verdict.transform, verdict.time
+        )
 
 
 def _evidence(probes: Sequence[Probe], shortlist: Shortlist) -> Floats:

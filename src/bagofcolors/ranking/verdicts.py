@@ -56,6 +56,7 @@ class Judgement(NamedTuple):
     transform: Floats = np.eye(3)  # from the first picture's units to the second's
     exact: int = 0  # of the inliers, how many are as precise as an edit's
     agreement: float = 0.0  # the share of the subject whose pixels agree under the transform
+    time: float | None = None  # of the frame that was judged, if it was read from the video itself
 
     @property
     def match(self) -> Likeness | None:

@@ -11,20 +11,24 @@ from bagofcolors.channels import registry
 from bagofcolors.channels.local import LocalChannel
 from bagofcolors.channels.protocol import Channel, Pictures, Query
 from bagofcolors.core.errors import BocError, ImageError, MissingExtraError, NotIndexedError, UsageError
+from bagofcolors.core.parts import FilePart
 from bagofcolors.core.results import Hit, Item
 from bagofcolors.core.threads import in_order
 from bagofcolors.features import extraction
 from bagofcolors.files.identity import content_digest, status_if_holds
 from bagofcolors.files.walk import absolute
 from bagofcolors.images.decode import ImageSource, Region
+from bagofcolors.images.parts import PartOf
 from bagofcolors.ranking.search import AUTO_EFFORT, Ranked, Search
 from bagofcolors.scoring.shortlist import Scorer
 from bagofcolors.scoring.threaded import batch_size
+from bagofcolors.search.crowding import uncrowded
+from bagofcolors.search.parts import best_parts, nearest_row, pixels_of
 from bagofcolors.store.catalog import Catalog, Entry
 from bagofcolors.store.entries import as_item, distinct, locate_key
 from bagofcolors.store.filters import Filter, Selection
 from bagofcolors.store.folder import IndexFolder
-from bagofcolors.store.snapshot import Part, RowRef, Snapshot
+from bagofcolors.store.snapshot import RowRef, Snapshot
 
 Example = ImageSource | Item | None
 WORDS_METHOD = "similar"  # of the channel that understands words
@@ -73,11 +77,11 @@ class Searcher:
                 return self.answer_all(images)
             selection = Selection(catalog, self.filter)
             files = partial(_unchanged_file, catalog, snapshot)
-            search = Search(snapshot, selected_parts(snapshot, selection), self.scorer, files)
+            search = Search(snapshot, snapshot.select(selection), uncrowded(self.scorer, snapshot), files)
             queries = [_located(images[n], *read[n], catalog, search) for n in read]
             rankings = search.rankings(queries, self.offset + self.k, self.verified)
             for n, ranking in zip(read, rankings, strict=True):
-                hits = self._hits(ranking, selection, snapshot, images[n])
+                hits = self._hits(best_parts(ranking, catalog, snapshot), selection, snapshot, images[n])
                 outcomes[n] = list(islice(hits, self.offset, self.offset + self.k))
         return [outcomes[number] for number in range(len(images))]
 
@@ -99,7 +103,7 @@ class Searcher:
                 raise UsageError(
                     "The index keeps no pixels, so to search for a region pass the image itself."
                 )
-            image = image.path
+            image = pixels_of(image)
         if image is None or isinstance(image, Item):
             return self.query, image.key if image else ""
         source = os.path.expanduser(image) if isinstance(image, str | os.PathLike) else image
@@ -116,10 +120,14 @@ class Searcher:
         return replace(self.query, description=description, pictures=pictures), key
 
     def _hits(
-        self, ranking: Iterator[Ranked], selection: Selection, snapshot: Snapshot, image: Example
+        self,
+        ranking: Iterator[tuple[Ranked, FilePart]],
+        selection: Selection,
+        snapshot: Snapshot,
+        image: Example,
     ) -> Iterator[Hit]:
         groups: set[str] = set()
-        for ref, score, verified, corners, inliers, match, _ in ranking:
+        for (ref, score, verified, corners, inliers, match, *_), (time, page) in ranking:
             entries = distinct(snapshot.entries(selection, ref))
             if len(entries) > 1:  # among identical images, the query itself must not be the one cut
                 entries.sort(key=lambda entry: not _is_query(entry, image))
@@ -131,7 +139,7 @@ class Searcher:
                         continue
                     groups.add(value)
                 own = {"score": score, "verified": verified, "corners": corners, "inliers": inliers}
-                yield as_item(Hit, entry, snapshot, ref, match=match, **own)
+                yield as_item(Hit, entry, snapshot, ref, match=match, time=time, page=page, **own)
 
 
 def _present_first(entries: list[Entry]) -> Iterator[Entry]:
@@ -145,22 +153,13 @@ def _present_first(entries: list[Entry]) -> Iterator[Entry]:
     yield from gone
 
 
-def selected_parts(snapshot: Snapshot, selection: Selection) -> list[Part]:
-    parts, under = snapshot.select(selection), selection.filter.under
-    if not parts and under and not any(map(os.path.exists, under)) and not selection.has_any_under():
-        raise BocError(f"There is no folder {os.fsdecode(min(under))}; check its spelling.")
-    return parts
-
-
-def _unchanged_file(catalog: Catalog, snapshot: Snapshot, ref: RowRef) -> str | None:
-    """A file that still has that row's content."""
-    if snapshot.part(ref):
-        return None
-    digest = snapshot.digest(ref)
+def _unchanged_file(catalog: Catalog, snapshot: Snapshot, ref: RowRef) -> ImageSource | None:
+    """A file that still has that row's content, or that part of one."""
+    digest, part = snapshot.digest(ref), snapshot.part(ref)
     for path, found in catalog.files_with(digest, True, -1):
         with suppress(OSError):
             if status_if_holds(path, digest, found):
-                return os.fsdecode(path)
+                return PartOf(os.fsdecode(path), part) if part else os.fsdecode(path)
     return None
 
 
@@ -170,6 +169,7 @@ def _located(image: Example, query: Query, key: str, catalog: Catalog, search: S
         return replace(query, own=own)
     if own is None:
         raise NotIndexedError("That image is not in this index; search with the picture itself.")
+    own = nearest_row(image, catalog, search.corpus.snapshot, own)
     return replace(query, own=own, description=search.corpus.description(own))
 
 
