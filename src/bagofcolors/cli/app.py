@@ -5,12 +5,13 @@ import io
 import os
 import sys
 import warnings
+from contextlib import suppress
 from typing import Annotated, NoReturn
 
 import typer
 from typer.core import TyperOption
 
-from bagofcolors import BocError, UsageError, __version__, on_first_compile
+from bagofcolors import BocError, UsageError, __version__, compiling_ahead
 from bagofcolors.cli import (
     annotating,
     building,
@@ -23,8 +24,10 @@ from bagofcolors.cli import (
     serving,
     wildcards,
 )
-from bagofcolors.cli.command import BocCommand
-from bagofcolors.cli.output import say, warn
+from bagofcolors.cli.command import CLOSED_PIPE, BocCommand
+from bagofcolors.cli.output import progress_bar, say, warn
+
+INTERRUPTED = 130  # by Ctrl-C
 
 app = typer.Typer(
     rich_markup_mode=None,  # plain help wraps long defaults, where the boxed kind cuts them off
@@ -96,8 +99,11 @@ def main() -> NoReturn:
     # Importing Numba makes a great many lasting objects, among which a search for cycles is wasted.
     gc.set_threshold(200_000)
     warnings.showwarning = lambda message, *_where, **_more: warn(f"Warning: {message}")
-    if "serve" not in sys.argv[1:2]:  # whose first line gives its address, and programs read that
-        on_first_compile(warn)
-    code = run(with_wildcards_expanded(sys.argv[1:]) if os.name == "nt" else sys.argv[1:])
+    quiet = "serve" in sys.argv[1:2]  # whose first line gives its address, and programs read that
+    with compiling_ahead((lambda _: None) if quiet else warn) as wait:
+        code = run(with_wildcards_expanded(sys.argv[1:]) if os.name == "nt" else sys.argv[1:])
+        if code not in (INTERRUPTED, CLOSED_PIPE):
+            with suppress(KeyboardInterrupt), progress_bar() as progress:
+                wait(progress)
     gc.freeze()
     sys.exit(code)
