@@ -106,7 +106,7 @@ def test_a_picture_may_come_on_standard_input(search, home, monkeypatch, tmp_pat
 
 
 def test_an_empty_name_is_not_the_working_folder(search):
-    assert search("").code == 2
+    assert search("").code == search("--colors", "red", "--copy-to", "").code == 2
 
 
 def test_filters_alone_list_by_date(search, home, monkeypatch):

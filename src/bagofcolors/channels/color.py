@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from bagofcolors.core.arrays import Array, Floats, Integers
 from bagofcolors.core.options import Metric, Weighting
 from bagofcolors.features import extraction, histogram
 from bagofcolors.features.codes import color_codes
-from bagofcolors.features.description import ColorCounts
+from bagofcolors.features.description import ColorCounts, Description
 from bagofcolors.features.distances import color_distance
 from bagofcolors.features.model import Model
 from bagofcolors.features.weighting import color_signature
@@ -54,6 +54,25 @@ class ColorChannel(Channel):
                 append(BY_COLUMN, np.concatenate([s.arrays[BY_COLUMN][column, kept] for s, kept in sources]))
             copy_rows(sources, by_row, append)
 
+    def recall(self, snapshot: Snapshot, ref: RowRef) -> dict[str, Any]:
+        return dict(
+            zip(("counts", "true_counts", "subject_counts"), stored_counts(snapshot, ref), strict=True)
+        )
+
+    def kept_of(self, image: Description) -> ColorCounts:
+        return ColorCounts(image.counts, image.true_counts, image.subject_counts)
+
+    def is_rough(self, query: Query) -> bool:
+        return query.metric == "emd" and query.asks(self)
+
+    def compare(self, query: Query, images: Sequence[Description]) -> Floats:
+        assert query.description
+        ours, theirs = query.description.counts, np.array([image.counts for image in images])
+        if query.metric != "emd":
+            return Similarity.to(ours, self.model, query.weighting, query.metric)(theirs)
+        first, others = (self.model.weigh(counts, query.weighting) for counts in (ours, theirs))
+        return 1 - color_distance(first, others, "emd", self.model.palette) / np.float32(FARTHEST["emd"])
+
     def probes(self, query: Query, snapshot: Snapshot) -> list[Probe]:
         probes: list[Probe] = []
         if query.description and query.asks(self):
@@ -66,9 +85,8 @@ class ColorChannel(Channel):
             from bagofcolors.colors.typed import parse_colors
 
             matcher = ColorMatcher(parse_colors(query.colors), self.model.palette)
-            of_subject = (
-                query.subject or query.text is not None
-            )  # words name a thing, and the colours are its
+            # Words name a thing, and the colours are its.
+            of_subject = query.subject or query.text is not None
             probes.append(TypedProbe(matcher, "subject" if of_subject else "true", TYPED_WEIGHT, False))
         return probes
 

@@ -94,6 +94,7 @@ def with_wildcards_expanded(arguments: list[str]) -> list[str]:
 def main() -> NoReturn:
     if "train" not in sys.argv[1:2]:  # our own threads fill the cores; BLAS's would only spin beside them
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    sys.stdout = sys.stdout or io.TextIOWrapper(io.BytesIO())  # it was closed, as by >&-
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     # Importing Numba makes a great many lasting objects, among which a search for cycles is wasted.

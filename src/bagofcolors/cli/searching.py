@@ -5,7 +5,6 @@ import re
 import sys
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Exit, Option
@@ -65,7 +64,7 @@ def search(
     as_json: flags.Json = False,
     html: flags.Html = None,
     copy_to: Annotated[
-        Path | None,
+        str | None,
         Option(
             metavar="FOLDER",
             help="Also copy the hits' files here; none is overwritten.",
@@ -126,9 +125,9 @@ def search(
             answers = [_by_typing(index, choices)]
         else:
             answers = [Answer(None, index.items(limit=k, order="taken", **filters), first_rank=offset + 1)]
-        if html or copy_to:  # before anything is printed, since a reader may close the pipe
+        if html or copy_to is not None:  # before anything is printed, since a reader may close the pipe
             with progress_bar() as progress:
-                if copy_to:
+                if copy_to is not None:
                     bagofcolors.copy_files((), copy_to)  # refuses a bad folder before a long search
                 answers = list(_counted(answers, len(queries) or 1, progress))
                 copies = _copy(answers, copy_to, failures, progress) if copy_to else None
@@ -211,7 +210,7 @@ def _counted(answers: Iterable[Answer], total: int, progress: Progress) -> Itera
         yield answer
 
 
-def _copy(answers: Iterable[Answer], folder: Path, failures: list[str], progress: Progress) -> dict[str, str]:
+def _copy(answers: Iterable[Answer], folder: str, failures: list[str], progress: Progress) -> dict[str, str]:
     hits = [hit for answer in answers for hit in answer.hits]
     outcomes = bagofcolors.copy_files((hit.path for hit in hits if hit.path), folder, progress=progress)
     errors = [str(outcome) for outcome in outcomes.values() if isinstance(outcome, BocError)]
@@ -223,7 +222,7 @@ def _copy(answers: Iterable[Answer], folder: Path, failures: list[str], progress
     return {path: copy for path, copy in outcomes.items() if isinstance(copy, str)}
 
 
-def _copying_summary(answers: list[Answer], copied: int, folder: Path | None) -> str:
+def _copying_summary(answers: list[Answer], copied: int, folder: str | None) -> str:
     fruitless = sum(not answer.hits for answer in answers)
     rest = (
         f"; {fruitless:,} of the {len(answers):,} queries found nothing" if fruitless and answers[1:] else ""

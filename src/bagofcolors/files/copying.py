@@ -10,6 +10,7 @@ from itertools import count
 
 from bagofcolors.core.errors import BocError
 from bagofcolors.core.threads import Progress, silent
+from bagofcolors.files.paths import absolute
 
 LONGEST_NAME = 255  # bytes, on the common file systems
 
@@ -30,7 +31,7 @@ def copy_files(
     >>> [copy.endswith("crop.png") for copy in copy_files(["crop.png"], "found").values()]
     [True]
     """
-    destination = os.path.abspath(os.path.expanduser(folder))
+    destination = os.fsdecode(absolute(folder))
     try:
         os.makedirs(destination, exist_ok=True)
     except OSError as error:
