@@ -89,6 +89,11 @@ def test_a_long_list_of_pictures_is_read_on_and_one_too_long_keeps_all(root, mon
     assert "too long" in ties(root, "a/x.jpg", "b/y.jpg", {"labels.csv": rows * 4})
 
 
+def test_an_absolute_path_means_that_file_and_no_nearer_one(root):
+    assert "list.txt" in ties(root, "a/x/p.jpg", "b/x/p.jpg", {"b/list.txt": str(root / "a/x/p.jpg")})
+    assert ties(root, "b/x/p.jpg", "a/x/p.jpg") == ""
+
+
 def test_a_page_just_above_the_indexed_folder_counts(root):
     assert "index.html" in ties(root, "a.jpg", "b.jpg", {"../index.html": "all/a.jpg"})
 
@@ -148,6 +153,22 @@ def test_a_companion_cannot_hold_itself_and_a_document_never_goes_along(root):
         ("masks/a.png", "masks/b.png", ["images/c.jpg"], "data set"),
         ("scan01.jpg", "scan01 Rose.jpg", ["scan02.jpg"], "numbered run"),
         ("b.jpg", "a.jpg", {"._b.jpg": b"\0\5\x16\7com.apple.metadata:_kMDItemUserTags"}, "a tag"),
+        ("tex/figures/plot.png", "plot.png", {"tex/a.tex": r"\includegraphics{figures/plot}"}, "a.tex"),
+        ("tex/figures/plot.png", "plot.png", {"tex/a.tex": "The plot shows other/plot."}, ""),
+        ("set/x/0a1b2c3d.jpg", "set/x/9f8e7d6c.jpg", {"set/a.csv": "0a1b2c3d,1"}, "a.csv"),
+        ("old/IMG_0001.jpg", "new/IMG_0001.jpg", {"new/best.txt": "IMG_0001"}, ""),
+        ("far/img/a.jpg", "site/a.jpg", {"site/a.html": "https://example.org/img/a.jpg"}, "a.html"),
+        ("DVD/VIDEO_TS/menu.vob", "menu.vob", [], "program"),
+        ("shop/10871.jpg", "shop/10045.jpg", [], "name says"),
+        ("Rose age 5.jpg", "Rose age 3.jpg", [], "name says"),
+        ("Jo.jpg", "Al.jpg", [], "name says"),
+        ("hero-320w.jpg", "hero-640w.jpg", [], ""),
+        ("Beach (2).jpg", "Beach (1).jpg", [], ""),
+        ("IMG_0002.jpg", "IMG_0001.jpg", [], ""),
+        ("digits/6/a.png", "digits/0/b.png", ["digits/6/c.png", "digits/0/d.png"], "both 6 and 0"),
+        ("2019/11/a.png", "2019/10/b.png", ["2019/11/c.png", "2019/10/d.png"], ""),
+        ("sea lion/a.png", "02.Seal/b.png", ["sea lion/c.png", "02.Seal/d.png"], "filed under"),
+        ("12/4/4.png", "12/3/4.png", [], "of its own"),
         ("dogs/7.jpg", "cats/3.jpg", ["dogs/1.jpg", "cats/5.jpg"], "both dogs and cats"),
         ("Two/cover.jpg", "One 1/cover.jpg", [], "of its own"),
         ("Chapter 2/credits.jpg", "Chapter 1/credits.jpg", [], "of its own"),
@@ -226,6 +247,8 @@ def test_a_comment_in_an_extended_attribute_ties_a_file(root):
         ("z/a.jpg", "z/a (1).jpg", (1.7e9, 1.2e9), "not that of a copy"),
         ("z/a.jpg", "Backup/a.jpg", (1.7e9, 1.2e9), "backup"),
         ("z/a.jpg", "for the trip/a.jpg", (1.2e9, 1.7e9), "oldest"),
+        ("z/a.jpg", "AppData/Temp/a.jpg", (1.7e9, 1.2e9), "temporary"),
+        ("z/a.jpg", "Downloads/a.jpg", (1.2e9, 1.2e9), "downloads"),
         ("z/a.jpg", "b/a.jpg", (1.2e9, 0), "oldest"),
         ("Summer trip/a.jpg", "Photos from 2021/a.jpg", (1.2e9 + 1, 1.2e9), "folder's name"),
         ("z/a.jpg", "A.photoslibrary/originals/a.jpg", (1.7e9, 1.2e9), "another program"),

@@ -18,6 +18,8 @@ LONGEST_PATH = 400
 
 _EXTENSION = re.compile(r"\.[a-z3][a-z0-9]{1,4}(?![a-z0-9])")
 _KEY_REVERSED = re.compile(r"[^.]*\.(\)\d+\( ?)?[a-z0-9_-]*")
+# A name without its extension, where that cannot be an ordinary word: after a folder, or with a digit.
+_BARE = re.compile(r"(?<![\w-])(?:[\w-]{1,80}/[\w-]{1,80}(?!/)|(?=[a-z_-]{0,80}\d)[\w-]{6,80})(?![\w-]|\.\w)")
 _ESCAPE = re.compile(r"(\\u[0-9a-fA-F]{4})+")
 # This program's own reports name every spare file, and nothing depends on them.
 _OWN_REPORT = re.compile(
@@ -27,31 +29,33 @@ _OWN_REPORT = re.compile(
 
 
 class Mentions(NamedTuple):
-    """Each is folded text that ends with a name. Where that name begins, only a known name can tell."""
+    """All in folded text."""
 
-    texts: set[str]
+    texts: set[str]  # each ends with a name; where that begins, only a known name can tell
+    stems: set[str]  # what may be a name without its extension, or a folder and such a name
     complete: bool = True  # false for a list of pictures that is too long to read
 
 
 def read_mentions(path: bytes) -> Mentions:
     """There are none in a binary file. Raises OSError."""
-    found: set[str] = set()
+    found = Mentions(set(), set())
     with open_regular(path) as file:
         head = file.read(HEAD)
         encoding = _encoding(head)
         if not encoding or _OWN_REPORT.match(head.decode(encoding, "replace")):
-            return Mentions(found)
+            return found
         decoder = codecs.getincrementaldecoder(encoding)("boc-latin" if encoding == "utf-8" else "replace")
         text = decoder.decode(head)
         for _ in range(MOST_BLOCKS):
             block = file.read(BLOCK)
             text += decoder.decode(block)
-            named = {mention for spelling in _spellings(text) for mention in _mentions(spelling)}
-            found |= named
+            spellings = _spellings(text)
+            found.texts.update(named := [mention for one in spellings for mention in _mentions(one)])
+            found.stems.update(*map(_BARE.findall, spellings))
             if len(block) < BLOCK or not named:
-                return Mentions(found)
+                return found
             text = text[-LONGEST_PATH:]
-    return Mentions(found, complete=False)
+    return found._replace(complete=False)
 
 
 def key_of(text: str) -> str:

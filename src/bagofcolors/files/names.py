@@ -26,15 +26,21 @@ _VERSIONS = """dup dupe twin same identical other another extra spare bak old ol
     jpg jpeg png webp heic heif avif tif tiff gif bmp jxl raw mov srgb rgb"""
 _PLACES = """desktop documents home users laptop computer drive disk card usb nas archive album albums library
     folder inbox misc stuff unsorted sorted recovered restored"""
+_FILLERS = """the and from for von one two three four first second third
+    at of in on to by my de am pm no wa fb ig mp hd hq lq hi lo sm md lg xl xs"""
 _ORIGINAL = frozenset(["original", "originals", "orig", "master", "source", "full"])
-_SILENT = frozenset(f"{_DEVICES} {_SENDERS} {_VERSIONS} {_PLACES} the and from for von".split()) | _ORIGINAL
+_SILENT = frozenset(f"{_DEVICES} {_SENDERS} {_VERSIONS} {_PLACES} {_FILLERS}".split()) | _ORIGINAL
 
 _SERIAL = re.compile(  # hashes, UUIDs, and the random letters and digits of web sites
     r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|(?<![a-z0-9])((?=[a-f]*\d)[0-9a-f]{6,}|([a-z]*\d+[a-z]+){3,}\d*)"
     r"(?![a-z0-9])|\([^()]*conflicted copy[^()]*\)|sync-conflict-[\w-]*"
 )
-_WORD = re.compile(r"[a-z]{3,}(?![^\W\d_])|[^\W\d_]*[^\W\d_a-z][^\W\d_]*")
+_WORD = re.compile(r"[a-z]{3,}(?![^\W\d_])|(?<![^\W_])[a-z]{2}(?![^\W_])|[^\W\d_]*[^\W\d_a-z][^\W\d_]*")
 _NUMBER = re.compile(r"(?<![\dx])\d{3,}(?![\dxwp])")  # but no size, such as 800x600, 640w or 1080p
+_DIGITS = re.compile(r"\d+")
+_SIZE = re.compile(r"\d+x\d+|\d+[wpx](?![a-z])|(?<![a-z])[qv]\d+")
+_TIMESTAMP = 8  # digits; a number so long was given by a clock
+_PASSING = re.compile(r"te?mp|\.?caches?|temporary.*|thumbnails")
 _YEAR = re.compile(r"(?<![\w.-])(18|19|20)\d\d(-\d\d){0,2}(?![\w.-])")
 _CLOCK = re.compile(r"\d\d?[.:_-]\d\d[.:_-]\d\d\D*\d*\D*$")
 
@@ -57,6 +63,12 @@ def copy_marks(folder: bytes) -> int:
     return sum(bool(_COPY_MARK.search(name)) for name in folded(folder).split(os.sep))
 
 
+@lru_cache(maxsize=4096)
+def temporary_marks(folder: bytes) -> int:
+    """How many names in a folder's path are those of places that get cleared without a second look."""
+    return sum(bool(_PASSING.fullmatch(name)) for name in folded(folder).split(os.sep))
+
+
 def folded(text: bytes | str) -> str:
     """In lower case, and with one form of accents."""
     return unicodedata.normalize("NFC", os.fsdecode(text)).lower()
@@ -77,13 +89,18 @@ def caption(path: bytes) -> frozenset[str]:
     if said := words(stem):
         return said | frozenset(_NUMBER.findall(_COPY_MARK.sub(" ", _SERIAL.sub(" ", stem))))
     date = _YEAR.search(stem)
-    typed = date and not stem.isdigit() and not _CLOCK.search(stem, date.end())
+    typed = date and not _CLOCK.search(stem, date.end())
     return frozenset([date[0]] if date and typed else [])
 
 
 def says_more(path: bytes, other: bytes) -> bool:
     """Whether a file's name tells something that the other's name and folder do not."""
     own, others = stem_of(path), stem_of(other)
+    # Where names are numbers, or differ in nothing else, the number tells them apart: a product's, or an age.
+    if own != others and _DIGITS.sub("0", own) == _DIGITS.sub("0", others) and not _COPY_MARK.search(own):
+        numbered = own.isdigit() and len(own) < _TIMESTAMP and os.path.dirname(path) == os.path.dirname(other)
+        if numbered or (words(own) and _SIZE.sub("", own) != _SIZE.sub("", others)):
+            return True
     said = folded(os.path.basename(os.path.dirname(other))) + " " + others
     if caption(path) <= words(said) | set(re.findall(r"\d+", said)) | caption(other):
         return False
@@ -91,3 +108,12 @@ def says_more(path: bytes, other: bytes) -> bool:
     base, mark = re.fullmatch(r"(.*?)([a-z]*)", others, re.DOTALL).groups()  # type: ignore[union-attr]
     tag = os.fsdecode(os.path.splitext(os.path.basename(path))[0])[len(base) :]
     return not (base and mark in _ORIGINAL and own.startswith(base) and re.fullmatch(r"[a-z0-9-]+", tag))
+
+
+def are_classes(parent: bytes, first: bytes, second: bytes) -> bool:
+    """Whether two folders are named like a data set's classes. "Summer trip" is an album, and 05 a month."""
+    labels = os.fsdecode(first), os.fsdecode(second)
+    if all(re.fullmatch(r"0|[1-9]\d{0,2}", label) for label in labels):
+        return not _YEAR.search(folded(os.path.basename(parent)))
+    said = [words(folded(label)) for label in labels]
+    return all(said) and said[0] != said[1] and all(label.islower() or " " not in label for label in labels)

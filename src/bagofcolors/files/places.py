@@ -18,8 +18,10 @@ from bagofcolors.files.transient import is_dataless, transience_now
 
 SAME_TIME = 2  # seconds, which is all that FAT keeps
 EARLIEST = 315_705_600  # 3 January 1980; a time before that is a clock that was never set
+RIVALS = 8  # of a file in a group of thousands, with which its name and references are compared
 UNDECIDED = "It holds the same as its copies, and nothing tells them apart, so the first by name stays."
 
+_INBOXES = frozenset(["download", "downloads", "desktop"])
 # Names that players, readers and browsers look for in a folder, with nothing that refers to them.
 _LOOKED_UP = re.compile(
     r"cover|folder|front|poster|fanart|backdrop|banner|logo|albumart.*|(fav|apple-touch-)?icon.*"
@@ -108,29 +110,24 @@ class Places:
         """Equal files, the one to keep first, and what put that one before the second."""
         if len(paths) < 2:
             return list(paths), ""
-        times = [self._age(path) for path in paths]
-        signs = names.signs_of_a_copy(paths)
-        merits = {}
+        times, signs = [self._age(path) for path in paths], names.signs_of_a_copy(paths)
+        oldest, some, merits = min(times), sorted(paths)[:RIVALS], {}
         for path, time, (copy, backup) in zip(paths, times, signs, strict=True):
-            folder, rivals = os.path.dirname(path), [other for other in paths if other != path]
-            companions = self.companions.of(path)
+            folder, rivals = os.path.dirname(path), [other for other in some if other != path]
+            companions, above = self.companions.of(path), names.folded(folder).split(os.sep)
             merits[path] = [
                 # A program may thin out or replace its own files, so none is relied on if there is a choice.
-                (
-                    not self._projects.program(folder),
-                    "Its copy is in a place that another program looks after.",
-                ),
+                (not self._projects.program(folder), "Its copy is where another program looks after it."),
+                (-names.temporary_marks(folder), "Its copy is in a temporary folder."),
                 (len(companions), belongs(companions[0]) if companions else ""),
                 self._anchor(path, rivals),
-                (any(names.says_more(path, other) for other in rivals[:8]), "Its name says the most."),
+                (any(names.says_more(path, other) for other in rivals), "Its name says the most."),
                 (len(self._sequences.run_of(path)), "It is part of a numbered run."),
                 (-copy, "Its name is not that of a copy."),
                 (-backup, "Its folder is not named as a copy or a backup."),
-                (time <= min(times) + SAME_TIME, "It is the oldest file."),
-                (
-                    bool(names.words(names.folded(os.path.basename(folder)))),
-                    "Its folder's name says the most.",
-                ),
+                (time <= oldest + SAME_TIME, "It is the oldest file."),
+                (_INBOXES.isdisjoint(above), "Its copy is among the downloads or on the desktop."),
+                (bool(names.words(above[-1])), "Its folder's name says the most."),
             ]
         ranked = sorted(paths, key=lambda path: ([-score for score, _ in merits[path]], path))
         deciding = zip(merits[ranked[0]], merits[ranked[1]], strict=True)
@@ -166,14 +163,12 @@ class Places:
 
     def _are_labels(self, folder: bytes, other: bytes) -> bool:
         """Whether two folders sort pictures, as cats/ and dogs/ do, and neither is a copy of the other."""
-        labels = [names.folded(os.path.basename(one)) for one in (folder, other)]
-        if os.path.dirname(folder) != os.path.dirname(other) or any(
-            is_under(other, one) for one in self._prefer
+        (parent, name), (other_parent, other_name) = os.path.split(folder), os.path.split(other)
+        if parent != other_parent or any(is_under(other, one) for one in self._prefer):
+            return False
+        if names.copy_marks(folder) != names.copy_marks(other) or not names.are_classes(
+            parent, name, other_name
         ):
-            return False
-        if names.copy_marks(folder) != names.copy_marks(other):
-            return False
-        if not all(re.fullmatch(r"[^\s\d]+", label) and names.words(label) for label in labels):
             return False
         ours, theirs = self._listings[folder].files, self._listings[other].files
         return min(len(ours), len(theirs)) > 1 and len(ours & theirs) <= min(len(ours), len(theirs)) / 2
@@ -191,11 +186,14 @@ class Places:
 
 
 def _is_repeated_in_series(spare: bytes, kept: bytes) -> bool:
-    """As credits.jpg is in Chapter 1 and Chapter 2."""
-    folders = [names.folded(os.path.dirname(path)) for path in (spare, kept)]
-    return (
-        os.path.basename(spare) == os.path.basename(kept)
-        and re.sub(r"\d+", "", folders[0]) == re.sub(r"\d+", "", folders[1])
-        and bool(names.words(os.path.basename(folders[0])) and names.caption(spare))
-        and names.copy_marks(os.path.dirname(spare)) == names.copy_marks(os.path.dirname(kept))
-    )
+    """As credits.jpg is in Chapter 1 and Chapter 2, or a map's tile 4.png in the columns 3 and 4."""
+    folders = [os.path.dirname(path) for path in (spare, kept)]
+    if (
+        len({re.sub(rb"\d+", b"", one) for one in folders}) > 1
+        or len(set(map(names.copy_marks, folders))) > 1
+    ):
+        return False
+    folder, stems = names.folded(os.path.basename(folders[0])), [names.stem_of(spare), names.stem_of(kept)]
+    if all(re.fullmatch(r"\d{1,7}", name) for name in (folder, *stems)):
+        return True
+    return stems[0] == stems[1] and bool(names.words(folder) and names.caption(spare))

@@ -13,7 +13,7 @@ from bagofcolors.files.paths import lineage
 _VERSION_CONTROL = (b".git", b".hg", b".svn", b".bzr", b".jj", b".dvc")
 _BUNDLE = re.compile(
     r".+\.(app|appex|bundle|framework|plugin|xcassets|imageset|iconset|appiconset|rtfd|pages|key|numbers"
-    r"|textbundle|scriv|fcpbundle|imovielibrary)|node_modules|(site|dist)-packages|steamapps|wp-content"
+    r"|textbundle|scriv|fcpbundle|imovielibrary)|node_modules|(site|dist)-packages|steamapps|video_ts|bdmv|wp-content"
     r"|program files( \(x86\))?|(drawable|mipmap)-\w*dpi(-v\d+)?"
 )
 # A folder with one of these names, beside one with another of the same line, is part of a data set.

@@ -4,18 +4,20 @@ There is one search and no list of programs. It covers web pages, notes, label f
 photo editors keep in folders of their own.
 """
 
+import mimetypes
 import os
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 from bagofcolors.files import walk
 from bagofcolors.files.companions import Companions, is_media, role_of, stems
 from bagofcolors.files.listings import Listings
-from bagofcolors.files.mentions import key_of, lead_in, read_mentions
-from bagofcolors.files.names import folded
+from bagofcolors.files.mentions import Mentions, key_of, lead_in, read_mentions
+from bagofcolors.files.names import folded, stem_of
 from bagofcolors.files.paths import is_under, lineage
 from bagofcolors.files.transient import is_dataless, transient_kind
 
@@ -41,6 +43,8 @@ class References:
         self._areas: dict[bytes, dict[bytes, int]] = {}
         self._mentions: dict[str, list[tuple[bytes, str]]] = defaultdict(list)  # by `key_of`
         self._beside: dict[tuple[bytes, str], set[bytes]] = defaultdict(set)  # by folder and name
+        self._by_bare_name: dict[tuple[bytes, bytes], set[bytes]] = defaultdict(set)
+        self._by_stem = cache(self._list_by_stem)
         self._namesakes: dict[bytes, list[bytes]] = defaultdict(list)  # by stem
         self._unread: dict[bytes, Tie] = {}  # by the folder whose files it casts doubt on
 
@@ -50,6 +54,10 @@ class References:
         area = self._area(folder)
         own = self._companions.of(path)
         texts = self._beside.get((folder, folded(name)), set()) | set(self._texts(path, area, rivals))
+        namesakes = [rival for rival in rivals if stem_of(rival) == stem_of(path)]
+        for text in self._by_bare_name.get((folder, name), ()):
+            if _is_near(text, path, area) and not _has_nearer(text, path, namesakes):
+                texts.add(text)
         found = [(text, "refers to it") for text in sorted(texts) if text not in own]
         found += [(other, "is named after it") for other in sorted(self._named_after(path, area, rivals))]
         ties = [Tie(f"{os.fsdecode(os.path.relpath(by, folder))} {how}.", by) for by, how in found]
@@ -65,7 +73,10 @@ class References:
             if meant := self._resolve(text, before, os.path.basename(path)):
                 if os.path.dirname(path) in meant:
                     yield text
-            elif not any(_distance(text, rival) < _distance(text, path) for rival in rivals):
+                continue
+            # A path that leads nowhere, as a URL's may, still tells the name of the file's folder.
+            fitting = [one for one in (path, *rivals) if before.endswith(_last_folder(one))]
+            if not _has_nearer(text, path, fitting if path in fitting else rivals):
                 yield text
 
     def _resolve(self, text: bytes, before: str, name: bytes) -> set[bytes]:
@@ -73,11 +84,17 @@ class References:
         if not before.endswith("/"):
             return set()
         starts = [0, *(gap.end() for gap in re.finditer(r"[\s'(\[=,;:|]", before))]
-        folders = (self._follow(os.path.dirname(text), before[start:]) for start in starts)
+        ways = [before[start:] for start in starts]
+        folders = [
+            self._follow(lineage(text)[-1], way) for way in ways if way.startswith("/") and way.strip("/")
+        ]
+        folders += [
+            self._follow(os.path.dirname(text), way) for way in ways
+        ]  # a web site's own top is "/" too
         return {folder for folder in folders if folder and name in self._listings[folder].files}
 
     def _follow(self, folder: bytes, way: str) -> bytes | None:
-        """In any case of letters. A leading slash stands for the text's own folder, as on a web site."""
+        """In any case of letters."""
         for step in way.split("/"):
             if step == "..":
                 folder = os.path.dirname(folder)
@@ -112,9 +129,8 @@ class References:
             above = lineage(folder)
             inside = max((n for n, one in enumerate(above) if one in self._roots), default=0)
             area = dict.fromkeys(above[: min(inside, REACH) + 1], REACH)
-            for outside in above[
-                inside + 1 : min(inside + 2, REACH + 1)
-            ]:  # only a site's img/ may be indexed
+            # One step beyond the root, since only the img/ of a web site may be indexed.
+            for outside in above[inside + 1 : min(inside + 2, REACH + 1)]:
                 if outside not in (above[-1], bytes(Path.home())):
                     area[outside] = int(len(self._listings[outside].folders) <= PROJECT_FOLDERS)
             for top, depth in area.items():
@@ -132,46 +148,81 @@ class References:
         self._surveyed[folder] = depth
         if done < 0:
             self._read_folder(folder)
-        for name in names.folders if depth else ():
-            if not (name.startswith(b".") or name in (*walk.CLUTTER, b"lost+found") or transient_kind(name)):
-                self._survey(os.path.join(folder, name), depth - 1)
+        for below in self._subfolders(folder) if depth else ():
+            self._survey(below, depth - 1)
 
     def _read_folder(self, folder: bytes) -> None:
         names = self._listings[folder]
         if names.error:
             self._doubt(folder, f"cannot be listed ({names.error})")
-        media: dict[str, list[str]] = defaultdict(list)
+        texts = []
         for name in sorted(name for name in names.files if role_of(name) != "picture"):
             path = os.path.join(folder, name)
             owners = [os.path.basename(other) for other in self._companions.of(path) if is_media(other)]
             if not owners and not name.startswith(b"."):
                 self._namesakes[_named_for(name)].append(path)
-            if is_media(name) or name.startswith(b"._") or (owners and _is_dedicated(name, owners)):
-                continue
-            if (mentions := self._read(path)) and not media:
-                for other in map(folded, filter(is_media, names.files)):
-                    media[key_of(other)].append(other)
-            for mention in mentions:
-                leads = {other: lead_in(mention, other) for other in media.get(key_of(mention), ())}
-                beside = [other for other, lead in leads.items() if lead is not None and lead[-1:] != "/"]
-                if beside:
-                    self._beside[folder, max(beside, key=len)].add(path)
-                else:
-                    self._mentions[key_of(mention)].append((path, mention))
+            if not (is_media(name) or name.startswith(b"._") or (owners and _is_dedicated(name, owners))):
+                texts.append(path)
+        media: dict[str, list[str]] = defaultdict(list)
+        for other in map(folded, filter(is_media, names.files)) if texts else ():
+            media[key_of(other)].append(other)
+        for path in texts:
+            if mentions := self._read(path):
+                self._file_names(path, mentions.texts, media)
+                self._file_stems(path, mentions.stems)
 
-    def _read(self, path: bytes) -> set[str]:
+    def _file_names(self, text: bytes, mentions: set[str], media: dict[str, list[str]]) -> None:
+        """A bare name means the file beside the text, if there is one. `media` has those, by `key_of`."""
+        for mention in mentions:
+            leads = {name: lead_in(mention, name) for name in media.get(key_of(mention), ())}
+            if beside := [name for name, lead in leads.items() if lead is not None and lead[-1:] != "/"]:
+                self._beside[os.path.dirname(text), max(beside, key=len)].add(text)
+            else:
+                self._mentions[key_of(mention)].append((text, mention))
+
+    def _file_stems(self, text: bytes, mentions: set[str]) -> None:
+        """Most are no names at all, so only those are kept that fit a picture close by."""
+        folder = os.path.dirname(text)
+        around = os.path.dirname(folder)
+        inside = not self._roots.isdisjoint(lineage(around))
+        for mention in mentions:
+            above, _, stem = mention.rpartition("/")
+            paths = self._by_stem(around if inside else folder).get(stem, [])
+            beside = [path for path in paths if os.path.dirname(path) == folder and not above]
+            for path in beside or paths:
+                holder, name = os.path.split(path)
+                if above in ("", folded(os.path.basename(holder))):
+                    self._by_bare_name[holder, name].add(text)
+
+    def _list_by_stem(self, top: bytes) -> dict[str, list[bytes]]:
+        found, level = defaultdict(list), [top]
+        for _ in range(REACH):
+            for folder in level:
+                for name in filter(is_media, self._listings[folder].files):
+                    found[stem_of(name)].append(os.path.join(folder, name))
+            level = [below for folder in level for below in self._subfolders(folder)]
+        return found
+
+    def _subfolders(self, folder: bytes) -> Iterator[bytes]:
+        for name in self._listings[folder].folders:
+            if not (name.startswith(b".") or name in (*walk.CLUTTER, b"lost+found") or transient_kind(name)):
+                yield os.path.join(folder, name)
+
+    def _read(self, path: bytes) -> Mentions | None:
         try:
             if is_dataless(os.stat(path)):
-                self._doubt(path, "is only in the cloud")
-                return set()
+                kind = mimetypes.guess_type(os.fsdecode(path))[0] or "text/unknown"
+                if kind.startswith("text/") or kind.endswith(("json", "xml")):
+                    self._doubt(path, "is only in the cloud")
+                return None
             mentions = read_mentions(path)
         except OSError as error:
             if os.path.isfile(path):
                 self._doubt(path, f"cannot be read ({error.strerror})")
-            return set()
+            return None
         if not mentions.complete:
             self._doubt(path, "is too long a list of pictures to be read")
-        return mentions.texts
+        return mentions
 
     def _doubt(self, path: bytes, problem: str) -> None:
         if any(is_under(path, root) for root in self._roots):
@@ -199,6 +250,14 @@ def _steps(first: bytes, second: bytes) -> tuple[int, int]:
 
 def _distance(first: bytes, second: bytes) -> int:
     return sum(_steps(first, second))
+
+
+def _has_nearer(text: bytes, path: bytes, rivals: Iterable[bytes]) -> bool:
+    return any(_distance(text, rival) < _distance(text, path) for rival in rivals)
+
+
+def _last_folder(path: bytes) -> str:
+    return folded(os.path.basename(os.path.dirname(path))) + "/"
 
 
 def _is_near(other: bytes, path: bytes, area: dict[bytes, int]) -> bool:
