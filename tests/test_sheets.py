@@ -71,7 +71,7 @@ def test_it_stands_alone_and_names_are_text(sheet, photos):
     page = sheet("search", photos[0].with_name(MARKUP))
     assert MARKUP in page.text
     assert "id <b>sku</b>" in page.text
-    assert len(page.all("img", "src")) == 6
+    assert len(page.all("img", "src")) == 7
     assert all(source.startswith("data:image/jpeg") for source in page.all("img", "src"))
     assert not any(tag in ("script", "link") or "onerror" in attributes for tag, attributes in page.elements)
 
@@ -95,8 +95,8 @@ def test_duplicates(sheet):
 
 
 def test_placeholders_and_odd_names(index, tmp_path):
-    named = index.items()[-1]
-    gone = replace(named, path=str(tmp_path / "a\udcff\x1b.png"), id=None, key="0" * 32)
+    named = replace(index.items()[-1], key="0" * 32)
+    gone = replace(named, path=str(tmp_path / "a\udcff\x1b.png"), id=None)
     write_groups_sheet(
         tmp_path / "sheet.html", index, [("Three", (named, gone, replace(gone, online=False)))]
     )

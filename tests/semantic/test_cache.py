@@ -66,6 +66,7 @@ def test_damage_in_the_cache_is_mended(tiny, models, name):
     assert path.read_bytes()[-40:] != bytes(40)
 
 
+@pytest.mark.slow
 def test_a_killed_process_leaves_nothing_in_the_way(tiny, models):
     with halfway(models, tiny) as process:
         process.kill()
@@ -74,6 +75,7 @@ def test_a_killed_process_leaves_nothing_in_the_way(tiny, models):
     assert not (models / cache.PARTIAL).exists()
 
 
+@pytest.mark.slow
 def test_a_second_process_waits_and_uses_the_work_of_the_first(tiny, models, monkeypatch):
     steps = []
     with halfway(models, tiny) as process:

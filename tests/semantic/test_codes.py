@@ -38,6 +38,7 @@ def test_the_scan_equals_its_numpy_twin_at_every_extreme():
         assert np.array_equal(scores, decode(codes).astype(np.int64) @ query * allowed)
 
 
+@pytest.mark.slow
 def test_the_scan_is_right_on_a_processor_without_wide_vectors(tmp_path):
     plain = {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": "", "NUMBA_CACHE_DIR": str(tmp_path)}
     check = "import runpy, sys; runpy.run_path(sys.argv[1])[sys.argv[2]]()"

@@ -64,6 +64,7 @@ def test_threads_share_a_tower_and_get_what_one_would(tiny):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="counts threads in /proc")
+@pytest.mark.slow
 def test_a_tower_starts_no_thread_and_works_after_a_fork(tiny, tmp_path):
     program = """
 import os, sys

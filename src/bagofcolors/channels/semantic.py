@@ -72,10 +72,6 @@ class SemanticChannel(Channel):
             )
         return caveats
 
-    def warning(self, text: str) -> str | None:
-        """What a search for this text would warn of."""
-        return encoder.text_tower(self.source).warning(text)
-
     def probes(self, query: Query, snapshot: Snapshot) -> list[Probe]:
         probes: list[Probe] = []
         if query.asks(self) and (vector := self._picture_vector(query, snapshot)) is not None:

@@ -24,6 +24,10 @@ class BocCommand(TyperCommand):
                     raise UsageError(f"{names} was given {times} times, but takes one value; give it once.")
         return super().parse_args(ctx, args)
 
+    def get_short_help_str(self, limit: int = 0) -> str:
+        """The whole first sentence, which the list of commands then wraps and does not cut."""
+        return super().get_short_help_str(sys.maxsize)
+
     def format_options(self, ctx: Any, formatter: Any) -> None:
         """Typer's plain help ignores the sections that flags name."""
         sections: dict[str, list[tuple[str, str]]] = {"Arguments": [], "Options": []}
