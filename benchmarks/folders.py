@@ -1,6 +1,6 @@
 """Memory while indexing, and the time of a refresh: python -m benchmarks.folders
 
-Ten times as many photos may raise peak memory by half. A refresh of unchanged files may take three
+Ten times as many photos may raise peak memory by half. A refresh of unchanged files may take 2.5
 times as long as walking and stat-ing them.
 """
 

@@ -25,16 +25,23 @@ def examine(path: bytes) -> Found:
 
 def found_at(path: bytes, status: os.stat_result, link: bool) -> Found:
     """The same, given the file's status."""
+    changed = status.st_ctime_ns
     if sys.platform == "win32":  # where st_ctime is the time of creation, which no edit moves
         from bagofcolors.files.windows import change_time
 
-        return found(status, link)._replace(changed=change_time(path) & _SIGNED)
-    return found(status, link)
-
-
-def found(status: os.stat_result, link: bool) -> Found:
-    times = status.st_mtime_ns & _SIGNED, status.st_ctime_ns & _SIGNED
-    return Found(status.st_size, *times, status.st_dev & _SIGNED, status.st_ino & _SIGNED, link)
+        changed = change_time(path)
+    # Half the time of calling Found, and a refresh does little else.
+    return tuple.__new__(
+        Found,
+        (
+            status.st_size,
+            status.st_mtime_ns & _SIGNED,
+            changed & _SIGNED,
+            status.st_dev & _SIGNED,
+            status.st_ino & _SIGNED,
+            link,
+        ),
+    )
 
 
 def status_of(entry: os.DirEntry[bytes]) -> os.stat_result:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from bagofcolors.files import libraries
 from bagofcolors.files.paths import absolute, is_under, lineage, real, spellings
-from bagofcolors.files.status import Found, examine, found, found_at, is_link, status_of
+from bagofcolors.files.status import Found, examine, found_at, is_link, status_of
 from bagofcolors.files.transient import Transience, is_dataless, transience, transient_kind
 
 __all__ = [
@@ -21,7 +21,6 @@ __all__ = [
     "Listing",
     "absolute",
     "examine",
-    "found",
     "globs_below",
     "has_content",
     "is_mount",
@@ -35,6 +34,7 @@ NOT_A_FILE = "It is a pipe, socket or device, not a file."
 # Besides names that start with a dot: what file servers, Windows and archivers keep for themselves.
 CLUTTER = frozenset([b"@eaDir", b"System Volume Information", b"__MACOSX"])
 SET_ASIDE_MARK = ".boc-set-aside"  # a file of this name keeps its folder, and all below it, out of every walk
+_DOT = ord(".")
 _MARK = os.fsencode(SET_ASIDE_MARK)
 _SET_ASIDE = f"It is among files that were set aside; move it elsewhere, or delete the file {SET_ASIDE_MARK}."
 
@@ -72,11 +72,16 @@ def has_content(folder: bytes) -> bool:
         return False
 
 
-def walk(root: bytes, exclude: Sequence[str] = (), skip: Container[bytes] = ()) -> Iterator[Listing]:
+def walk(
+    root: bytes,
+    exclude: Sequence[str] = (),
+    skip: Container[bytes] = (),
+    avoid: Callable[[bytes], bool] = lambda _: False,
+) -> Iterator[Listing]:
     """List each folder under `root`, leaving out the paths in `skip` and what a glob in `exclude` matches.
 
     Also left out are files that were set aside, the caches of other programs, and what is transient.
-    A root that is a file is listed alone, in its folder.
+    No link is followed into a path to skip or `avoid`. A root that is a file is listed alone, in its folder.
     """
     is_file = os.path.isfile(root)
     if _is_set_aside(os.path.realpath(root)):
@@ -112,17 +117,17 @@ def walk(root: bytes, exclude: Sequence[str] = (), skip: Container[bytes] = ()) 
                 listing.problems.append((entry.path, "The link leads back to a folder above it."))
             elif (kind := transience(os.path.join(target, b""))) and not transience(os.path.join(root, b"")):
                 listing.left_out.append(kind)
-            elif not (is_under(target, root) or _is_set_aside(target) or _is_skipped(target, skip)):
+            elif not (
+                is_under(target, root)
+                or _is_set_aside(target)
+                or any(above in skip or avoid(above) for above in lineage(target))
+            ):
                 waiting.append((entry.path, target))
         yield listing
 
 
 def _is_set_aside(path: bytes) -> bool:
     return any(os.path.lexists(os.path.join(above, _MARK)) for above in lineage(path))
-
-
-def _is_skipped(path: bytes, skip: Container[bytes]) -> bool:
-    return any(above in skip for above in lineage(path))
 
 
 def globs_below(root: bytes, globs: Sequence[str], inner: bytes) -> list[str]:
@@ -165,13 +170,13 @@ def _list(
         listing.problems.append((folder, f"The folder cannot be read ({error.strerror})."))
         listing.unreachable.append(folder)
         return listing, subfolders
-    if any(entry.name == _MARK for entry in entries):
-        return listing, subfolders
     for entry in entries:
         name, path = entry.name, entry.path
+        if name == _MARK:
+            return Listing.empty(folder), []
         if name in CLUTTER or path in skip or (excluded and excluded(path)):
             continue
-        if name.startswith(b"."):
+        if name[0] == _DOT:
             # Older versions of macOS leave only .NAME.icloud of a file that is in the cloud.
             if name.endswith(b".icloud"):
                 listing.left_out.append("cloud placeholder")

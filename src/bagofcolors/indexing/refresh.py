@@ -46,7 +46,7 @@ class Refresh:
         unvisited = set(self._catalog.folders_under(root))
         unreachable: set[bytes] = set()
         roots = self._catalog.roots(root)
-        skip = _Skipped(self._catalog, root, {self._index_folder, *roots, *self._catalog.removed(root)})
+        skip = {self._index_folder, *roots, *self._catalog.removed(root)}
 
         def gone(path: bytes) -> bool:
             """The walk's silence proves nothing about what it could not reach, or left to another root."""
@@ -66,7 +66,7 @@ class Refresh:
         unplugged = set(filter(is_unplugged, mounts))
         unreachable.update(mount for mount in unplugged if not walk.has_content(mount))
         self._catalog.set_online(unreachable, False)
-        for listing in walk.walk(root, roots[root], skip):
+        for listing in walk.walk(root, roots[root], skip, self._is_skipped):
             for kind in listing.left_out:
                 tally(self._ledger.report.left_out, kind)
             for mount in set(listing.mounts) - mounts:
@@ -90,6 +90,10 @@ class Refresh:
         if os.path.isdir(root):
             self._ledger.drop(root)  # it may have been a file
 
+    def _is_skipped(self, path: bytes) -> bool:
+        """Of where a link leads, outside the root."""
+        return self._catalog.is_root(path) or self._catalog.is_removed(path)
+
     def _compare(self, listing: Listing, known: dict[bytes, Known]) -> list[tuple[object, ...]]:
         changed, unchanged = [], 0
         self._seen += len(listing.files)
@@ -110,20 +114,6 @@ class Refresh:
                 self._ledger.skip(path, before[-1])
         self._ledger.report.unchanged += unchanged
         return sorted(changed)
-
-
-class _Skipped:
-    """What the walk of one root leaves out. Only a link leads elsewhere, so the rest is looked up then."""
-
-    def __init__(self, catalog: Catalog, root: bytes, known: set[bytes]) -> None:
-        self._catalog, self._known, self._inside = catalog, known, os.path.join(root, b"")
-
-    def __contains__(self, path: object) -> bool:
-        if path in self._known:
-            return True
-        if not isinstance(path, bytes) or path.startswith(self._inside):
-            return False
-        return self._catalog.is_root(path) or self._catalog.is_removed(path)
 
 
 def _paths(folder: bytes, names: Iterable[bytes]) -> list[bytes]:

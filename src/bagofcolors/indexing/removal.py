@@ -11,8 +11,6 @@ from bagofcolors.store.erasure import erase_dead_rows
 from bagofcolors.store.folder import IndexFolder
 from bagofcolors.store.layer import Merger
 
-PICTORIAL = ("preview",)
-
 
 def remove(catalog: Catalog, paths: Sequence[str | os.PathLike[str]]) -> int:
     """Drop files, or all under folders; return how many pictures went."""
@@ -35,7 +33,7 @@ def erase(folder: IndexFolder, catalog: Catalog) -> None:
     def merger(name: str) -> Merger:
         return registry.specs_of(records)[name].open(folder.model_with(model_id))
 
-    forget_thumbnails(erase_dead_rows(folder, catalog, PICTORIAL, merger))
+    forget_thumbnails(erase_dead_rows(folder, catalog, registry.PICTORIAL, merger))
 
 
 def forget_thumbnails(digests: Iterable[bytes]) -> None:

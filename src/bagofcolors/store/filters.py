@@ -3,6 +3,8 @@
 import os
 from collections.abc import Generator, Iterator
 from dataclasses import dataclass
+from functools import partial
+from itertools import pairwise, product
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -10,7 +12,7 @@ import numpy as np
 from bagofcolors.core.arrays import Flags, Integers
 from bagofcolors.core.errors import BocError
 from bagofcolors.store.tables.metadata import NO_FOLDER, MetadataTables
-from bagofcolors.store.tables.paths import UNDER, path_parameters
+from bagofcolors.store.tables.paths import UNDER, WITHIN, path_parameters
 from bagofcolors.store.tables.segments import ImageId, RowRef
 
 
@@ -57,6 +59,7 @@ class Entry(NamedTuple):
     length: float | None = None  # of a video in seconds, or of a document in pages
 
 
+FEW_VALUES = 50
 _IMAGES = f"""(SELECT {NO_FOLDER} AS folder, id AS name, size, 1 AS online, NULL AS device, NULL AS inode,
     0 AS link, digest FROM images)"""
 _COLUMNS = """folder, name, size, online, device, inode, link, digest, segment, row,
@@ -81,7 +84,7 @@ class Selection:
         self._tables = ["files", _IMAGES]
         if conditions.under:
             self._tables.remove(_IMAGES)
-            self._tests.append(f"({' OR '.join(map(self._under, sorted(conditions.under)))})")
+            self._tests.append(f"({' OR '.join(self._bound(UNDER, path) for path in conditions.under)})")
         if conditions.within is not None:
             self._tables.remove("files")
             catalog.run("CREATE TEMP TABLE IF NOT EXISTS asked (id PRIMARY KEY) WITHOUT ROWID")
@@ -99,15 +102,47 @@ class Selection:
             periods = " OR ".join(f"captured BETWEEN {first} AND {last}" for first, last in self.filter.taken)
             joins.append(f"(SELECT folder, name FROM outside_dates WHERE {periods}) USING (folder, name)")
         joined = "".join(f" JOIN {one}" for one in joins)
-        homes = ["contents", "parts"] if self._catalog.value("SELECT 1 FROM parts") else ["contents"]
-        lists = (
-            self._catalog.value(
-                f"""SELECT group_concat(segment << 32 | row) FROM {table} e {joined}
-                CROSS JOIN {home} USING (digest) WHERE {" AND ".join(self._tests)}""",
-                self._parameters,
-            )
+        return self._rows_of([f"{table} e {joined}" for table in self._tables], " AND ".join(self._tests))
+
+    def rejected_rows(self) -> tuple[Integers, Integers] | None:
+        """Those of which no entry passes, if few entries fail and they can be found without trying all."""
+        conditions, ask = self.filter, partial(self._catalog.value, parameters=self._parameters)
+        if conditions.within is not None or sum(len(values) for _, values in conditions.where) > FEW_VALUES:
+            return None
+        tests, failing = " AND ".join(self._tests), []
+        if conditions.under:
+            inside = " OR ".join(self._bound(WITHIN, path) for path in conditions.under)
+            failing.append(f"""SELECT folder, name FROM files
+                WHERE folder IN (SELECT id FROM folders WHERE NOT ({inside})) AND ({tests}) IS NOT TRUE""")
+            failing.append(f"SELECT folder, name FROM {_IMAGES}")
+        having = [f"FROM metadata WHERE key = {self._bind(key)}" for key, _ in conditions.where]
+        for own, (_, values) in zip(having, conditions.where, strict=True):
+            gaps = pairwise(map(self._bind, ["", *values, b""]))  # a blob sorts after all text
+            failing += [
+                f"SELECT folder, name {own} AND value > {low} AND value < {high}" for low, high in gaps
+            ]
+        entries = ask("SELECT (SELECT count(digest) FROM files) + (SELECT count(*) FROM images)")
+        few = entries // 5  # one that fails costs about three that pass
+        source = f"({' UNION ALL '.join(failing)} LIMIT {few})"
+        if ask(f"SELECT count(*) FROM {source}") == few or any(
+            ask(f"SELECT count(*) {own}") != entries
+            for own in having  # those without the key fail too
+        ):
+            return None
+        joined = "".join(f" CROSS JOIN {one}" for one in self._joined)
+        no_twin_passes = " AND ".join(
+            f"""NOT EXISTS (SELECT 1 FROM {table} twin {joined} WHERE twin.digest = e.digest
+                AND (twin.folder, twin.name) != (e.folder, e.name) AND {tests})"""
             for table in self._tables
-            for home in homes
+        )
+        sources = [f"{source} CROSS JOIN {table} e USING (folder, name)" for table in ("files", _IMAGES)]
+        return self._rows_of(sources, no_twin_passes)
+
+    def _rows_of(self, sources: list[str], test: str) -> tuple[Integers, Integers]:
+        homes = ["contents", "parts"] if self._catalog.value("SELECT 1 FROM parts") else ["contents"]
+        sql = "SELECT group_concat(segment << 32 | row) FROM {} CROSS JOIN {} USING (digest) WHERE {}"
+        lists = (
+            self._catalog.value(sql.format(*both, test), self._parameters) for both in product(sources, homes)
         )
         # As one text, since a Python tuple for each row would cost more than the query.
         packed = np.fromstring(",".join(filter(None, lists)), np.int64, sep=",")
@@ -121,11 +156,6 @@ class Selection:
                 os.path.exists(one) or self._catalog.value(sql, path_parameters(one)) for one in spellings
             ):
                 raise BocError(f"There is no folder {os.fsdecode(min(spellings))}; check its spelling.")
-
-    def has_any_under(self) -> bool:
-        """Whether the index knows the filter's folder at all."""
-        sql = f"SELECT 1 FROM files WHERE {UNDER}"
-        return any(self._catalog.value(sql, path_parameters(path)) for path in self.filter.under or ())
 
     def entries(self, digest: bytes) -> list[Entry]:
         return [
@@ -185,8 +215,7 @@ class Selection:
                 (segment, number),
             )
 
-    def _under(self, path: bytes) -> str:
-        sql = UNDER
+    def _bound(self, sql: str, path: bytes) -> str:
         for name, value in path_parameters(path).items():
             sql = sql.replace(f":{name}", self._bind(value))
         return sql

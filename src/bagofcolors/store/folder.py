@@ -3,6 +3,7 @@
 import os
 import threading
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -17,6 +18,7 @@ from bagofcolors.store import database
 from bagofcolors.store.catalog import Catalog
 from bagofcolors.store.connections import ConnectionPool
 from bagofcolors.store.failures import catalog_damage, explaining, may_be_damage
+from bagofcolors.store.filters import Filter, Selection
 from bagofcolors.store.locks import writers_turn
 from bagofcolors.store.schema import FORMAT_VERSION
 from bagofcolors.store.segment import SUFFIX, Segment
@@ -150,6 +152,19 @@ class IndexFolder:
                     for part in snapshot.parts.values():
                         part.segment.verify()
                 raise
+
+    @contextmanager
+    def selecting(self, conditions: Filter) -> Iterator[None]:
+        """Work out a filter's rows on another thread meanwhile. A failure is left for its use to report."""
+
+        def select() -> None:
+            with self.reading() as (catalog, snapshot):
+                snapshot.select(Selection(catalog, conditions))
+
+        with ThreadPoolExecutor(1) as helper:
+            if conditions.where or conditions.folders or conditions.taken:
+                helper.submit(select)
+            yield
 
     @contextmanager
     def writing(self) -> Iterator[Catalog]:

@@ -82,9 +82,7 @@ class Snapshot:
         conditions = selection.filter
         if (parts := self._selected.get(conditions)) is None:
             selection.require_folders()
-            parts = (
-                self._restricted(*selection.rows()) if conditions.names_entries else [*self.parts.values()]
-            )
+            parts = self._passing(selection) if conditions.names_entries else [*self.parts.values()]
             if conditions.taken:
                 outside = {part.id: part.allowed for part in self._restricted(*selection.rows(dated=True))}
                 for number, part in enumerate(parts):
@@ -112,6 +110,15 @@ class Snapshot:
             return True
         taken = self.taken(entry, ref)
         return taken is not None and any(first <= taken[0] <= last for first, last in conditions.taken)
+
+    def _passing(self, selection: Selection) -> list[Part]:
+        if (rejected := selection.rejected_rows()) is None:
+            return self._restricted(*selection.rows())
+        out = {part.id: part.allowed for part in self._restricted(*rejected)}
+        parts = (
+            one._replace(allowed=one.allowed & ~out.get(one.id, np.False_)) for one in self.parts.values()
+        )
+        return [part for part in parts if part.allowed.any()]
 
     def _restricted(self, segments: Integers, rows: Integers) -> list[Part]:
         parts = []
