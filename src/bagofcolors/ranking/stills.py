@@ -2,9 +2,8 @@
 
 from collections import defaultdict
 from functools import partial
-from typing import Any, NamedTuple, cast
+from typing import NamedTuple
 
-import cv2
 import numpy as np
 
 from bagofcolors.core.arrays import Bytes, Floats
@@ -16,7 +15,6 @@ from bagofcolors.features.description import Description
 from bagofcolors.features.keyframes import PACING
 from bagofcolors.images.decode import decode
 from bagofcolors.images.parts import PartOf, frames_between
-from bagofcolors.matching import tracking
 from bagofcolors.ranking.candidates import Candidates, Find, Inquiry
 from bagofcolors.ranking.verdicts import Judge
 from bagofcolors.store.snapshot import RowRef
@@ -24,6 +22,7 @@ from bagofcolors.store.snapshot import RowRef
 MOST_VIDEOS = 8  # are read for one query
 RIVAL = 0.4  # the share of the best frame's votes that makes another worth reading round
 PROMISING_INLIERS = 8  # a frame that is not verified may be a second away from one that would be
+SIMILAR_COLORS = 0.6  # and if nothing is verified, so may one that has the most of the query's colours
 BEFORE, AFTER = PACING.soonest + 0.5, PACING.latest + 0.5  # seconds that a stored frame may stand for
 
 
@@ -31,7 +30,7 @@ class Lead(NamedTuple):
     """A stored frame that resembles the query."""
 
     time: float
-    transform: Floats
+    transform: Floats | None  # None if only its colours do
 
 
 def seek_moments(inquiry: Inquiry, candidates: Candidates) -> Candidates:
@@ -48,33 +47,41 @@ def seek_moments(inquiry: Inquiry, candidates: Candidates) -> Candidates:
 
 def _likely_videos(inquiry: Inquiry, candidates: Candidates) -> dict[RowRef, list[Lead]]:
     """By each one's best row."""
-    snapshot, own = inquiry.corpus.snapshot, inquiry.query.own
-    votes, first, most = np.maximum(candidates.votes, candidates.mirrored), dict[bytes, RowRef](), 0.0
-    leads = defaultdict(list)
-    for n in candidates.order(votes).tolist():
-        verdict, ref = candidates.verdicts.get(n), candidates.refs[n]
-        if not verdict or not (verdict.verified or verdict.inliers >= PROMISING_INLIERS):
-            continue
-        if not (part := snapshot.part(ref)) or part.time is None:
-            continue
-        if own and snapshot.digest(own) == snapshot.digest(ref):
-            continue
-        most = max(most, votes[n])
-        if votes[n] >= RIVAL * most:
-            leads[first.setdefault(snapshot.digest(ref), ref)].append(Lead(part.time, verdict.transform))
-    return dict(list(leads.items())[:MOST_VIDEOS])
+    snapshot, verdicts = inquiry.corpus.snapshot, candidates.verdicts
+    own = inquiry.query.own and snapshot.digest(inquiry.query.own)
+    votes = np.maximum(candidates.votes, candidates.mirrored)
+    times = {
+        n: part.time
+        for n, ref in enumerate(candidates.refs)
+        if (part := snapshot.part(ref)) and part.time is not None and snapshot.digest(ref) != own
+    }
+    fitted = [
+        n
+        for n in candidates.order(votes).tolist()
+        if n in times and n in verdicts and (verdicts[n].verified or verdicts[n].inliers >= PROMISING_INLIERS)
+    ]
+    leads = {n: Lead(times[n], verdicts[n].transform) for n in fitted if votes[n] >= RIVAL * votes[fitted[0]]}
+    if not any(verdict.verified for verdict in verdicts.values()):
+        for scores in candidates.color, votes:
+            for n in candidates.order(scores)[:2].tolist():
+                if n in times and candidates.color[n] >= SIMILAR_COLORS:
+                    leads.setdefault(n, Lead(times[n], None))
+    first, videos = dict[bytes, RowRef](), defaultdict(list)
+    for n, lead in leads.items():
+        videos[first.setdefault(snapshot.digest(candidates.refs[n]), candidates.refs[n])].append(lead)
+    return dict(list(videos.items())[:MOST_VIDEOS])
 
 
 def _find(inquiry: Inquiry, videos: dict[RowRef, list[Lead]]) -> dict[RowRef, Find]:
     if (query := inquiry.own_pixels(inquiry.corpus.model.settings.area)) is None:
         return {}
     files = {ref: source.path for ref in videos if isinstance(source := inquiry.file_of(ref), PartOf)}
-    read = partial(_best_moment, inquiry, _grey(query.pixels))
+    read = partial(_best_moment, inquiry, query.pixels)
     judge, finds = Judge(inquiry.image), {}
     for ref, moment in zip(files, in_order(lambda ref: read(files[ref], videos[ref]), files), strict=True):
         if moment and (verdict := judge(moment[1])).verified:
-            votes = cast(Any, inquiry).votes([side.features for side in inquiry.sides], [moment[1].features])
-            finds[ref] = Find(cast(Any, verdict)._replace(time=moment[0]), float(votes.max()))
+            votes = inquiry.votes([side.features for side in inquiry.sides], [moment[1].features])
+            finds[ref] = Find(verdict._replace(time=moment[0]), float(votes.max()))
     return finds
 
 
@@ -82,12 +89,14 @@ def _best_moment(
     inquiry: Inquiry, query: Bytes, path: str, leads: list[Lead]
 ) -> tuple[float, Description] | None:
     """Its time, and the frame as the index would have described it. A search never fails for want of it."""
+    from bagofcolors.matching import tracking  # most searches do without OpenCV
+
     model, fits = inquiry.corpus.model, []
     try:
         for lead, start, end in _stretches(leads):
-            times, frames = frames_between(path, start, end, tracking.frame_area(lead.transform))
-            nearest = int(np.abs(times - lead.time).argmin())
-            number, misfit = tracking.best_frame(query, [*map(_grey, frames)], times, nearest, lead.transform)
+            anchor = None if lead.transform is None else tracking.Anchor(lead.time, lead.transform)
+            times, frames = frames_between(path, start, end, tracking.frame_area(anchor))
+            misfit, number = tracking.best_frame(query, frames, times, anchor)
             fits.append((misfit, float(times[number])))
         _, time = min(fits)
         return time, extraction.describe(
@@ -106,7 +115,3 @@ def _stretches(leads: list[Lead]) -> list[tuple[Lead, float, float]]:
         else:
             spans.append([time - BEFORE, time + AFTER])
     return [(next(lead for lead in leads if start < lead.time < end), start, end) for start, end in spans]
-
-
-def _grey(pixels: Bytes) -> Bytes:
-    return np.asarray(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), np.uint8)

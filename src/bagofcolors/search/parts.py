@@ -1,7 +1,6 @@
 """Between the rows of frames and pages, and the files that callers see."""
 
 from collections.abc import Iterator
-from typing import Any, cast
 
 from bagofcolors.core.parts import FilePart
 from bagofcolors.core.results import Item
@@ -24,7 +23,7 @@ def best_parts(
         elif (digest := snapshot.digest(ranked.ref)) not in seen:
             seen.add(digest)
             part = snapshot.part(ranked.ref) or _first_part(digest, catalog, snapshot)
-            yield ranked, part if cast(Any, ranked).time is None else FilePart(time=cast(Any, ranked).time)
+            yield ranked, part if ranked.time is None else FilePart(time=ranked.time)
 
 
 def _first_part(digest: bytes, catalog: Catalog, snapshot: Snapshot) -> FilePart:
