@@ -22,6 +22,7 @@ from bagofcolors.images.frames import open_frames
 from bagofcolors.images.geometry import Region
 from bagofcolors.images.reel import Reel, Survey
 
+SHORTEST_FRAME = 0.015  # seconds; slow motion has more frames than are worth holding
 # What a medium is called, its extra, and the library that the extra brings.
 _EXTRAS = {"video": ("video", "video", "av"), "document": ("PDF", "pdf", "pypdfium2")}
 
@@ -52,8 +53,9 @@ def frames_between(path: str, start: float, end: float, area: int) -> tuple[Floa
         for part, source in reel.play(FilePart(time=max(start, 0))):
             if frames and part.position > end:
                 break
-            times.append(part.position)
-            frames.append(decode(source, area).pixels)
+            if not frames or part.position - times[-1] >= SHORTEST_FRAME:
+                times.append(part.position)
+                frames.append(decode(source, area).pixels)
     if not frames:
         raise ImageError("The video has no frames there.")
     return np.array(times), frames

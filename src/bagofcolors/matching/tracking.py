@@ -41,7 +41,7 @@ def best_frame(
     """The least misfit of an RGB picture in any of the frames, from 0 to 1, and that frame's number.
 
     The picture is fitted by the enhanced correlation coefficient (Evangelidis and Psarakis, 2008): from the
-    anchor onwards, frame by frame, and wherever it looks like a plain crop, in case the camera moved too fast.
+    anchor onwards, frame by frame, and wherever it looks like a plain crop, since a fast pan loses it.
     """
     picture, *frames = (
         np.asarray(cv2.cvtColor(one, cv2.COLOR_RGB2GRAY), np.uint8) for one in (picture, *frames)

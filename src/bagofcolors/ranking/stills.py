@@ -20,6 +20,7 @@ from bagofcolors.ranking.verdicts import Judge
 from bagofcolors.store.snapshot import RowRef
 
 MOST_VIDEOS = 8  # are read for one query
+MOST_LEADS = 3  # stored frames of each, round which it is read
 RIVAL = 0.4  # the share of the best frame's votes that makes another worth reading round
 PROMISING_INLIERS = 8  # a frame that is not verified may be a second away from one that would be
 SIMILAR_COLORS = 0.6  # and if nothing is verified, so may one that has the most of the query's colours
@@ -78,7 +79,7 @@ def _find(inquiry: Inquiry, videos: dict[RowRef, list[Lead]]) -> dict[RowRef, Fi
     files = {ref: source.path for ref in videos if isinstance(source := inquiry.file_of(ref), PartOf)}
     read = partial(_best_moment, inquiry, query.pixels)
     judge, finds = Judge(inquiry.image), {}
-    for ref, moment in zip(files, in_order(lambda ref: read(files[ref], videos[ref]), files), strict=True):
+    for ref, moment in zip(files, in_order(lambda ref: read(files[ref], videos[ref][:MOST_LEADS]), files), strict=True):
         if moment and (verdict := judge(moment[1])).verified:
             votes = inquiry.votes([side.features for side in inquiry.sides], [moment[1].features])
             finds[ref] = Find(verdict._replace(time=moment[0]), float(votes.max()))
