@@ -1,18 +1,20 @@
 """Whether one video's footage is in another, by the real frames at a few places."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Sequence
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 import numpy as np
 
-from bagofcolors.core.arrays import Floats
+from bagofcolors.core.arrays import Bytes, Floats
 from bagofcolors.images.parts import frames_between
 from bagofcolors.matching import motion
 from bagofcolors.matching.motion import Concord, Trace
 
 FRAME_AREA = 96 * 96
 WINDOW = 3.0  # seconds that are compared at one place
-PLACES = 0.5, 0.0, 1.0, 0.25, 0.75  # along the shorter video
+PLACES = 0.5, 0.0, 1.0, 0.25, 0.75  # along the shorter video; the last two only if nothing moved
 OVERLAP = 0.8  # the share of the shorter video that must lie within the longer
 REACH = 5.0  # seconds by which the stored frames may be wrong about the offset
 DRIFT = 0.3  # and by which it may differ from place to place
@@ -20,12 +22,22 @@ DRIFT = 0.3  # and by which it may differ from place to place
 SAME_CHANGES = 0.6
 SAME_FRAMES = 0.7  # low, since a stamp or a caption may cover much
 LEAST_STIR = 6  # cells; with fewer, the changes are no evidence either way
+SHORT_CLIP = 12.0  # seconds; such a video is decoded whole, since it is often compared with several
+KEPT_STRETCHES = 16
+
+Reader = Callable[[str, float, float], tuple[Floats, list[Bytes]]]
+
+
+def frame_reader() -> Reader:
+    """It remembers the last few stretches, for as long as it is kept."""
+    return lru_cache(KEPT_STRETCHES)(partial(frames_between, area=FRAME_AREA))
 
 
 class Footage(NamedTuple):
     path: str
     length: float
     stored: Sequence[float]  # the times of its stored frames, shortly before which something changed
+    read: Reader
 
 
 class Placing(NamedTuple):
@@ -65,6 +77,8 @@ def find_overlap(short: Footage, long: Footage, guess: Placing) -> Overlap | Non
     starts: list[float] = []
     found: list[tuple[Concord, float, float]] = []
     for place in PLACES:
+        if len(starts) >= 3 and reach == DRIFT:
+            break
         start = _start(short, place, max(0, -offset), min(short.length, long.length - offset) - window)
         if any(abs(start - other) < window for other in starts):
             continue
@@ -93,5 +107,7 @@ def _start(footage: Footage, place: float, first: float, last: float) -> float:
 
 
 def _trace(footage: Footage, start: float, end: float) -> Trace:
-    times, frames = frames_between(footage.path, start, end, FRAME_AREA)
+    short = footage.length <= SHORT_CLIP
+    stretch = (0, footage.length) if short else (math.floor(start), math.ceil(end))
+    times, frames = footage.read(footage.path, *stretch)
     return Trace.of(frames, times, start, end)

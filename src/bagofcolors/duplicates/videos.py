@@ -15,7 +15,7 @@ from bagofcolors.core.results import Relation
 from bagofcolors.core.threads import Progress
 from bagofcolors.duplicates.collection import CHOSEN, Collection
 from bagofcolors.duplicates.comparisons import Run
-from bagofcolors.duplicates.footage import REACH, Footage, Overlap, Placing, find_overlap
+from bagofcolors.duplicates.footage import REACH, Footage, Overlap, Placing, find_overlap, frame_reader
 from bagofcolors.duplicates.video_pairs import likely_partners, time_of
 from bagofcolors.images.parts import survey
 
@@ -135,6 +135,7 @@ class _Videos:
         self._parts = self._snapshot.only([ref for rows in self._rows.values() for ref in rows])
         listing = [(ours.digests[number], len(rows)) for number, rows in self._rows.items()]
         self._company = hashlib.sha256(repr(listing).encode()).hexdigest()
+        self._read = frame_reader()
         self._overlaps: dict[tuple[int, int], Overlap] = {}
 
     def partners(self, number: int) -> dict[int, list[Placing]]:
@@ -172,7 +173,9 @@ class _Videos:
     def footage(self, number: int) -> Footage:
         path = self.paths[number]
         length = self._remembered("video length", self._ours.digests[number], lambda: survey(path).length)
-        return Footage(path, length or 0, [time_of(self._snapshot, ref) for ref in self._rows[number]])
+        return Footage(
+            path, length or 0, [time_of(self._snapshot, ref) for ref in self._rows[number]], self._read
+        )
 
     def is_dated(self, number: int) -> bool:
         segment, row = self._rows[number][0]

@@ -15,6 +15,7 @@ from av.stream import Disposition
 
 from bagofcolors.core.errors import ImageError
 from bagofcolors.core.parts import FilePart, Medium
+from bagofcolors.core.threads import cores
 from bagofcolors.images.packets import BRIEF, Decoder, Timed, in_order
 from bagofcolors.images.reel import Parts, Reel, Survey
 from bagofcolors.images.video_frame import Display, Still, orientation_of
@@ -25,6 +26,7 @@ SPAN_SECONDS = 20
 SAMPLE_GAP = 0.5  # seconds between the frames that are looked at, of those that were decoded
 FILTERED_PIXELS = 640 * 1000  # larger frames are shrunk so far that the deblocking filter can be left out
 TRIED_PACKETS = 300  # a video that shows nothing by then cannot be decoded
+PLAYING_THREADS = 4  # someone is waiting for these frames
 DAMAGED = "The video is damaged in places; the rest was read."
 
 # Playlists and lists of files are formats to FFmpeg too, and are not among these.
@@ -69,7 +71,7 @@ class _Video(Reel):
                 f"The video is {self._codec.width}×{self._codec.height}, past the limit of 8192×4352 pixels."
             )
         self._codec.options = {"max_pixels": str(MOST_FRAME_PIXELS)}
-        self._codec.thread_count = 1  # the callers share out spans and files
+        self._codec.thread_count = 1  # spans are shared out among the cores
         self._decoder = Decoder(self._codec)
         self._origin = (container.start_time or 0) / av.time_base
         self._tick = self._stream.time_base or Fraction(1, av.time_base)
@@ -109,6 +111,7 @@ class _Video(Reel):
 
     def play(self, start: FilePart) -> Parts:
         wanted, rate = start.time or 0, self._stream.average_rate
+        self._codec.thread_count, self._codec.thread_type = min(cores(), PLAYING_THREADS), "AUTO"
         showing: list[tuple[FilePart, Still]] = []
         steady = rate and rate == self._stream.base_rate and 1 / rate < BRIEF
         frames = self._decoder.all_frames(self._packets(wanted), wanted - BRIEF if steady else -math.inf)

@@ -31,7 +31,8 @@ class Trace(NamedTuple):
     def of(cls, frames: list[Bytes], times: Floats, start: float, end: float) -> Self:
         """From RGB frames, each of which shows from its time until the next."""
         shown = np.maximum(np.searchsorted(times, np.arange(start, end, 1 / RATE) + 1e-3, "right") - 1, 0)
-        pixels = np.array([cv2.resize(frame, frames[0].shape[1::-1]) for frame in frames], np.uint8)
+        used, shown = np.unique(shown, return_inverse=True)
+        pixels = np.array([cv2.resize(frames[n], frames[0].shape[1::-1]) for n in used], np.uint8)
         whole = inner = _squeezed(pixels)
         if (lit := pixels.max(axis=0).max(axis=2) > BAR_LEVEL).any():
             rows, columns = (np.flatnonzero(lit.mean(axis) > 0.5 * lit.mean(axis).max()) for axis in (1, 0))

@@ -79,7 +79,9 @@ def _find(inquiry: Inquiry, videos: dict[RowRef, list[Lead]]) -> dict[RowRef, Fi
     files = {ref: source.path for ref in videos if isinstance(source := inquiry.file_of(ref), PartOf)}
     read = partial(_best_moment, inquiry, query.pixels)
     judge, finds = Judge(inquiry.image), {}
-    for ref, moment in zip(files, in_order(lambda ref: read(files[ref], videos[ref][:MOST_LEADS]), files), strict=True):
+    for ref, moment in zip(
+        files, in_order(lambda ref: read(files[ref], videos[ref][:MOST_LEADS]), files), strict=True
+    ):
         if moment and (verdict := judge(moment[1])).verified:
             votes = inquiry.votes([side.features for side in inquiry.sides], [moment[1].features])
             finds[ref] = Find(verdict._replace(time=moment[0]), float(votes.max()))
