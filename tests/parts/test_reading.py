@@ -11,6 +11,7 @@ from PIL import Image, ImageOps
 from bagofcolors.core.parts import FilePart
 from bagofcolors.features.keyframes import chosen_parts
 from bagofcolors.features.model import Model
+from bagofcolors.images import packets, video
 from bagofcolors.images.decode import decode
 from bagofcolors.images.parts import PartOf, kind_of, survey
 from tests.drawn import scene
@@ -41,7 +42,9 @@ def picture_at(path, region=None, **part):
         ("camera.avi", "mjpeg", {}),
     ],
 )
-def test_every_shot_of_a_second_is_kept_once_and_can_be_read_again(tmp_path, name, codec, options):
+@pytest.mark.parametrize("large", [0, video.LARGE_FRAME])
+def test_every_shot_of_a_second_is_kept_once(tmp_path, monkeypatch, name, codec, options, large):
+    monkeypatch.setattr(video, "LARGE_FRAME", large)
     seconds, size = [3.32, 1, 14.2, 1, 1, 1, 2.4, 1], (96, 64)
     frames = shots(*enumerate(seconds), rate=25, size=size)
     path = write_film(tmp_path / name, frames, 25, codec, options)
@@ -54,6 +57,19 @@ def test_every_shot_of_a_second_is_kept_once_and_can_be_read_again(tmp_path, nam
         assert difference(picture_at(path, time=part.time).pixels, scenes[seen[-1]]) < CODING
     assert seen == sorted(seen) and set(seen) == set(range(len(seconds)))
     assert len(seen) <= len(seconds) + 1  # the second span starts afresh
+
+
+@pytest.mark.parametrize(("group", "large", "each"), [(10, False, 1), (20, False, 11), (20, True, 1)])
+def test_the_end_of_a_group_of_pictures_is_not_decoded(tmp_path, monkeypatch, group, large, each):
+    """The last group is, since no keyframe follows it."""
+    monkeypatch.setattr(video, "LARGE_FRAME", 0 if large else video.LARGE_FRAME)
+    decoded, decode_packet = [], packets.Decoder._decode
+    monkeypatch.setattr(
+        packets.Decoder, "_decode", lambda *all: decoded.append(all[1]) or decode_packet(*all)
+    )
+    path = write_film(tmp_path / "a.mp4", shots((1, 16)), options={"g": str(group), "bf": "0"})
+    assert len(list(chosen_parts(str(path), 0, Model.load().palette))) == 1
+    assert len(list(filter(None, decoded))) == each * (160 // group - 1) + group
 
 
 def test_a_scene_that_keeps_moving_gets_a_frame_every_few_seconds(tmp_path):

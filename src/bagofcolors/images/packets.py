@@ -1,7 +1,9 @@
 """Decode as little of a video stream as still shows every shot of a second."""
 
 import math
-from collections.abc import Iterable, Iterator
+import statistics
+from collections import deque
+from collections.abc import Collection, Iterable, Iterator
 from heapq import heappop, heappush
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -10,6 +12,9 @@ from av import Packet, VideoCodecContext, VideoFrame
 from av.error import FFmpegError
 
 LONGEST_GAP = 1.02  # seconds that may go unseen: thirty frames at 29.97 a second, but not thirty-one
+STEADY_GAP = 2.5  # and where nothing cuts in
+CUT_SIZE = 0.4  # of a keyframe; a smaller packet holds no new picture
+UNEVEN = 3  # the most that a frame costs more or less than its neighbours in a steady scene
 KEYFRAME_GAP = 0.4  # a keyframe is cheap and often starts a shot, so it is decoded this soon after another
 BRIEF = 0.25  # a frame that shows for longer is never left out, though no other refers to it
 REORDERING = 4  # frames; some containers give times in the order of decoding
@@ -34,29 +39,38 @@ class Decoder:
             yield from self._decode(packet, time < wanted_from)
         yield from self._drain()
 
-    def sparse_frames(self, packets: Iterable[Timed], end: float) -> Iterator[VideoFrame]:
+    def sparse_frames(self, packets: Iterable[Timed], end: float, steady_gap: float) -> Iterator[VideoFrame]:
         """Up to the first keyframe at or after `end`.
 
-        Packets wait until the gap since the last decoded frame grows too long. If a keyframe comes first,
-        they are never decoded. So a phone's video, with a keyframe every second, costs one frame in thirty.
+        Decoding lags behind reading, and what still waits when a keyframe comes is never decoded. So a phone's
+        video, with a keyframe every second, costs one frame in thirty. The lag is `LONGEST_GAP`, or
+        `steady_gap` where the sizes of the packets show that no shot begins or ends among them.
         """
         self._codec.flush_buffers()
-        waiting: list[Timed] = []
-        seen = latest = -math.inf  # the times of the last frame that was decoded, and that was read
+        waiting: deque[list[Timed]] = deque()  # each a frame, and the earlier frames that are coded after it
+        seen, key_size = -math.inf, 0
         for timed in packets:
             time, key = timed.time, timed.packet.is_keyframe
-            overdue = time > seen + LONGEST_GAP or (len(waiting) == 1 and latest >= seen + KEYFRAME_GAP)
-            if waiting and time > latest and overdue:
-                yield from self._run(waiting, seen, time)
-                waiting, seen = [], latest
+            if waiting and time <= waiting[-1][0].time and not key:
+                waiting[-1].append(timed)
+                continue
+            lag = steady_gap
+            if key:
+                lag = steady_gap if _is_steady(waiting, min(key_size, timed.packet.size)) else LONGEST_GAP
+                key_size = timed.packet.size
+            while waiting and (time > seen + lag or _is_due_keyframe(waiting[0][0], seen)):
+                run = waiting.popleft()
+                yield from self._run(run, seen, waiting[0][0].time if waiting else time)
+                seen = run[0].time
             if key and (waiting or time >= end):
                 yield from self._drain()
-                waiting = []
+                waiting.clear()
                 if time >= end:
                     return
-            waiting.append(timed)
-            latest = max(latest, time)
-        yield from self._run(waiting, seen, latest)
+            waiting.append([timed])
+        for run in waiting:
+            yield from self._run(run, seen, run[0].time)
+            seen = run[0].time
         yield from self._drain()
 
     def _run(self, run: list[Timed], before: float, after: float) -> Iterator[VideoFrame]:
@@ -79,6 +93,20 @@ class Decoder:
         frames = self._decode(None, False)
         self._codec.flush_buffers()
         return frames
+
+
+def _is_due_keyframe(timed: Timed, seen: float) -> bool:
+    return timed.packet.is_keyframe and timed.time >= seen + KEYFRAME_GAP
+
+
+def _is_steady(runs: Collection[list[Timed]], key_size: int) -> bool:
+    """A cut costs about as many bytes as a keyframe, and a dissolve or a freeze changes what all frames cost."""
+    rates = [sum(timed.packet.size for timed in run) / len(run) for run in runs]
+    largest = max((timed.packet.size for run in runs for timed in run), default=0)
+    usual = statistics.median(rates or [0])
+    return largest <= CUT_SIZE * key_size and all(
+        max(rate, usual) <= UNEVEN * min(rate, usual) + key_size / 100 for rate in rates
+    )
 
 
 def in_order(frames: Iterable[VideoFrame]) -> Iterator[tuple[int, VideoFrame]]:

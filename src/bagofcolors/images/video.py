@@ -16,7 +16,7 @@ from av.stream import Disposition
 from bagofcolors.core.errors import ImageError
 from bagofcolors.core.parts import FilePart, Medium
 from bagofcolors.core.threads import cores
-from bagofcolors.images.packets import BRIEF, Decoder, Timed, in_order
+from bagofcolors.images.packets import BRIEF, LONGEST_GAP, STEADY_GAP, Decoder, Timed, in_order
 from bagofcolors.images.reel import Parts, Reel, Survey
 from bagofcolors.images.video_frame import Display, Still, orientation_of
 
@@ -24,7 +24,7 @@ MOST_FRAME_PIXELS = 8192 * 4352  # the largest that H.264 and HEVC define
 MOST_HOURS = 48
 SPAN_SECONDS = 20
 SAMPLE_GAP = 0.5  # seconds between the frames that are looked at, of those that were decoded
-FILTERED_PIXELS = 640 * 1000  # larger frames are shrunk so far that the deblocking filter can be left out
+LARGE_FRAME = 640_000  # pixels; these are costly to decode, and shrunk so far that they need no deblocking
 TRIED_PACKETS = 300  # a video that shows nothing by then cannot be decoded
 PLAYING_THREADS = 4  # someone is waiting for these frames
 DAMAGED = "The video is damaged in places; the rest was read."
@@ -94,14 +94,16 @@ class _Video(Reel):
     def sample(self, span: int) -> Parts:
         """A span has the groups of pictures whose keyframes lie in it, so none is decoded twice."""
         start, end = span * SPAN_SECONDS, (span + 1) * SPAN_SECONDS
-        if self._codec.width * self._codec.height > FILTERED_PIXELS:
+        if large := self._codec.width * self._codec.height > LARGE_FRAME:
             self._codec.options["skip_loop_filter"] = "nokey"
         packets = self._packets(start)
         if span:
             packets = dropwhile(lambda one: one.time < start or not one.packet.is_keyframe, packets)
         looked, held = -math.inf, None
         # Only the next frame tells how long this one shows.
-        for time, still in self._stills(self._decoder.sparse_frames(packets, end)):
+        for time, still in self._stills(
+            self._decoder.sparse_frames(packets, end, STEADY_GAP if large else LONGEST_GAP)
+        ):
             if held and time - looked > SAMPLE_GAP:
                 looked = held[0]
                 yield FilePart(time=looked), held[1]
