@@ -1,11 +1,10 @@
 """Decode as little of a video stream as still shows every shot of a second."""
 
 import math
-import statistics
-from collections import deque
-from collections.abc import Collection, Iterable, Iterator
+from collections import defaultdict, deque
+from collections.abc import Iterable, Iterator
 from heapq import heappop, heappush
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Any, NamedTuple
 
 from av import Packet, VideoCodecContext, VideoFrame
@@ -14,7 +13,7 @@ from av.error import FFmpegError
 LONGEST_GAP = 1.02  # seconds that may go unseen: thirty frames at 29.97 a second, but not thirty-one
 STEADY_GAP = 2.5  # and where nothing cuts in
 CUT_SIZE = 0.4  # of a keyframe; a smaller packet holds no new picture
-UNEVEN = 3  # the most that a frame costs more or less than its neighbours in a steady scene
+UNEVEN = 3  # in a steady scene, no moment costs so many times as much as another
 KEYFRAME_GAP = 0.4  # a keyframe is cheap and often starts a shot, so it is decoded this soon after another
 BRIEF = 0.25  # a frame that shows for longer is never left out, though no other refers to it
 REORDERING = 4  # frames; some containers give times in the order of decoding
@@ -42,8 +41,8 @@ class Decoder:
     def sparse_frames(self, packets: Iterable[Timed], end: float, steady_gap: float) -> Iterator[VideoFrame]:
         """Up to the first keyframe at or after `end`.
 
-        Decoding lags behind reading, and what still waits when a keyframe comes is never decoded. So a phone's
-        video, with a keyframe every second, costs one frame in thirty. The lag is `LONGEST_GAP`, or
+        Decoding lags behind reading, and what still waits when a keyframe comes is never decoded. So a
+        phone's video, with a keyframe every second, costs one frame in thirty. The lag is `LONGEST_GAP`, or
         `steady_gap` where the sizes of the packets show that no shot begins or ends among them.
         """
         self._codec.flush_buffers()
@@ -99,14 +98,15 @@ def _is_due_keyframe(timed: Timed, seen: float) -> bool:
     return timed.packet.is_keyframe and timed.time >= seen + KEYFRAME_GAP
 
 
-def _is_steady(runs: Collection[list[Timed]], key_size: int) -> bool:
-    """A cut costs about as many bytes as a keyframe, and a dissolve or a freeze changes what all frames cost."""
-    rates = [sum(timed.packet.size for timed in run) / len(run) for run in runs]
-    largest = max((timed.packet.size for run in runs for timed in run), default=0)
-    usual = statistics.median(rates or [0])
-    return largest <= CUT_SIZE * key_size and all(
-        max(rate, usual) <= UNEVEN * min(rate, usual) + key_size / 100 for rate in rates
-    )
+def _is_steady(runs: Iterable[list[Timed]], key_size: int) -> bool:
+    """A cut costs nearly as much as a keyframe, and a dissolve or a freeze changes what all frames cost."""
+    sizes = defaultdict(list)
+    for time, packet in chain.from_iterable(runs):
+        sizes[time // BRIEF].append(packet.size)
+    if not (peaks := [max(sizes[slot]) for slot in sorted(sizes)]):
+        return False
+    inner = peaks[1:-1] or peaks  # the first and last may have too few frames
+    return max(peaks) <= min(CUT_SIZE * key_size, UNEVEN * min(inner) + key_size / 100)
 
 
 def in_order(frames: Iterable[VideoFrame]) -> Iterator[tuple[int, VideoFrame]]:

@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
-from fractions import Fraction
 from itertools import chain, dropwhile, islice
 from typing import IO, NoReturn
 
@@ -74,7 +73,7 @@ class _Video(Reel):
         self._codec.thread_count = 1  # spans are shared out among the cores
         self._decoder = Decoder(self._codec)
         self._origin = (container.start_time or 0) / av.time_base
-        self._tick = self._stream.time_base or Fraction(1, av.time_base)
+        self._tick = float(self._stream.time_base or 1 / av.time_base)
         self._display: Display | None = None
         self._untouched = True
 
@@ -174,7 +173,7 @@ class _Video(Reel):
         return end
 
     def _seconds(self, stamp: int) -> float:
-        return round(float(stamp * self._tick) - self._origin, 3)
+        return round(stamp * self._tick - self._origin, 3)
 
     def _date(self) -> int:
         tags = {name.lower(): text for name, text in self._container.metadata.items()}
