@@ -76,7 +76,8 @@ def best_frame(
 def _as_crop(picture: Bytes, frame: Bytes) -> tuple[float, Floats]:
     """The best correlation of the upright picture with a large part of the frame, and the transform there."""
     frame = _scaled(frame, SWEPT_SIDE / max(frame.shape))
-    fitting, best = min(np.divide(frame.shape, picture.shape)), (-1.0, np.eye(3))
+    fitting = min(np.divide(frame.shape, picture.shape))
+    best: tuple[float, Floats] = -1, np.eye(3)
     for crop in CROPS:
         part = _scaled(picture, fitting * crop)
         _, correlation, _, (x, y) = cv2.minMaxLoc(cv2.matchTemplate(frame, part, cv2.TM_CCOEFF_NORMED))
