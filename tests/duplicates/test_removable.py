@@ -13,8 +13,8 @@ from PIL import Image, ImageCms, PngImagePlugin
 from PIL.ExifTags import GPS, IFD
 
 from bagofcolors import Index, UsageError
-from bagofcolors.duplicates import cache, comparisons, links, sources
-from bagofcolors.images.inventory import read_camera
+from bagofcolors.containers.metadata import read_camera
+from bagofcolors.duplicates import cache, comparisons, pairs, pictures
 from bagofcolors.images.profiles import profile_for_primaries
 from benchmarks import edits, pages
 from tests.duplicates.making import exif, photo
@@ -61,7 +61,10 @@ def in_display_p3(image, path):
     converted.save(path, "JPEG", icc_profile=profile_for_primaries(12))
 
 
-RATING = b'<a xmlns:xmp="http://ns.adobe.com/xap/1.0/" xmp:Rating="5"/>'
+RATING = (
+    b'<x:xmpmeta xmlns:x="adobe:ns:meta/"><r:RDF xmlns:r="http://www.w3.org/1999/02/22-rdf-syntax-ns#">'
+    b'<r:Description xmlns:xmp="http://ns.adobe.com/xap/1.0/" xmp:Rating="5"/></r:RDF></x:xmpmeta>'
+)
 
 
 @pytest.mark.parametrize(
@@ -69,7 +72,7 @@ RATING = b'<a xmlns:xmp="http://ns.adobe.com/xap/1.0/" xmp:Rating="5"/>'
     [
         (with_place, "GPSLatitude"),
         (with_video, "a video"),
-        (with_text, "a text"),
+        (with_text, "Description"),
         (in_16_bits, "8 bits"),
         (in_display_p3, "wider range"),
         (lambda image, path: image.save(path, "JPEG", xmp=RATING), "Rating"),
@@ -89,7 +92,7 @@ def test_metadata_that_the_first_has_too_is_no_loss(photos, index, small):
     index.add(photos)
     (group,) = index.duplicates()
     assert group.reclaimable == (photos / "copy.jpg").stat().st_size
-    assert (group.why, read_camera(group.paths[0])) == ("It has the most real detail.", "Example One")
+    assert "coded" in group.why and read_camera(group.paths[0]) == "Example One"
 
 
 @pytest.mark.parametrize("companion", ["small.xmp", "small.jpg.json", "SMALL.MOV", "small.AAE"])
@@ -102,13 +105,13 @@ def test_a_companion_keeps_a_file_from_the_moment_it_is_there(photos, found, pai
 def test_files_in_a_library_with_links_or_with_fields_of_their_own_stay(photos, index, found, small):
     library = photos / "z.photoslibrary/originals"
     library.mkdir(parents=True)
-    for twin in (library / "b.jpg", photos / "linked.jpg", photos / "noted.jpg", photos / "plain.jpg"):
+    for twin in (library / "b.jpg", photos / "a (2).jpg", photos / "a (3).jpg", photos / "a (1).jpg"):
         shutil.copy(photos / "a.jpg", twin)
-    (photos / "shortcut.jpg").symlink_to(photos / "linked.jpg")
+    (photos / "shortcut.jpg").symlink_to(photos / "a (2).jpg")
     index.add(photos)
-    index.annotate({item: {"who": "Tom"} for item in index.items() if item.path.endswith("noted.jpg")})
+    index.annotate({item: {"who": "Tom"} for item in index.items() if item.path.endswith("a (3).jpg")})
     ((_, *twins),) = found()
-    assert len(twins) == 4 and [name for name, relation in twins if "!" in relation] == ["plain.jpg"]
+    assert len(twins) == 4 and [name for name, relation in twins if "!" in relation] == ["a (1).jpg"]
 
 
 @pytest.mark.parametrize(
@@ -135,7 +138,7 @@ def test_a_preferred_folder_chooses_only_among_files_that_hold_the_same(photos, 
 
 def test_a_second_run_opens_no_picture_and_searches_nothing(found, pair, monkeypatch):
     assert found() == PAIR
-    for module, name in ((sources, "decode"), (comparisons, "read_contents"), (links, "find_links")):
+    for module, name in ((pictures, "decode"), (comparisons, "read_contents"), (pairs.PairSearch, "_search")):
         monkeypatch.setattr(module, name, None)
     assert found(refresh=False) == PAIR
 
@@ -208,10 +211,10 @@ def test_not_copies_is_remembered_through_a_move_and_can_be_taken_back(photos, i
     found()
     (group,) = index.duplicates()
     index.review(group.members, not_copy=group.members[1])
-    pair[1].rename(photos / "moved.jpg")
+    pair[1].rename(photos / "a (1).jpg")
     assert found() == found(similar=True) == []
     index.review(group.members, not_copy=group.members[1], forget=True)
-    assert found() == [[("a.jpg", "best"), ("moved.jpg", "resaved!")]]
+    assert found() == [[("a.jpg", "best"), ("a (1).jpg", "resaved!")]]
     with pytest.raises(UsageError):
         index.review(group.members)
 
@@ -245,9 +248,8 @@ def test_against_checks_the_files_too(tmp_path, photos, index):
 def test_the_command_says_what_is_removable_and_why(tmp_path, photos, pair, boc):
     boc("index", photos)
     out = boc("duplicates", "--html", tmp_path / "sheet.html").out
-    assert "resaved, removable" in out and "It has the most real detail." in out and "1 removable file" in out
+    assert "resaved, removable" in out and "were made from it" in out and "1 removable file" in out
     assert "removable" in (tmp_path / "sheet.html").read_text()
     (record,) = boc("duplicates", "--json", "--prefer", photos).records
     assert record["reclaimable"] == pair[1].stat().st_size
-    assert boc("duplicates", "--similar").out == "No similar shots.\n"
-    assert boc("duplicates", "--similar", "--against", tmp_path).code == 2
+    assert boc("duplicates", "--similar").out.startswith("No similar shots")

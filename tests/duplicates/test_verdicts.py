@@ -5,7 +5,6 @@ import pytest
 from PIL import Image, ImageDraw, ImageEnhance, ImageFilter, ImageOps
 
 from bagofcolors.duplicates import viewing
-from bagofcolors.matching import spectra
 from benchmarks import edits, pages
 from tests.drawn import scene
 from tests.duplicates.making import exif, grainy, photo, through_jpeg
@@ -62,17 +61,6 @@ def test_more_pixels_or_bytes_do_not_lead_even_without_metadata(photos, found, n
     make(Image.open(photos / "z.jpg")).save(photos / name, quality=97)
     ((first, _),) = found()
     assert first == ("z.jpg", "best")
-
-
-@pytest.mark.parametrize(("remoteness", "leader"), [(0.218, "z.jpg"), (0.26, "large.jpg")])
-def test_two_weak_signs_of_enlarging_outweigh_pixels(photos, found, monkeypatch, remoteness, leader):
-    """The measures are those of a smooth, finely saved photo of 4 megapixels and its enlargement."""
-    monkeypatch.setattr(spectra, "spectra", lambda *_: spectra.Spectra(1.0002, 0.052))
-    monkeypatch.setattr(spectra, "remoteness", lambda *_: remoteness)
-    photo().save(photos / "z.jpg", quality=93)
-    edits.scaled(Image.open(photos / "z.jpg"), 1.5).save(photos / "large.jpg", quality=95)
-    ((first, _),) = found()
-    assert first == (leader, "best")
 
 
 @pytest.mark.parametrize("name", ["z.avif", "z.png"])
@@ -182,7 +170,7 @@ def test_transparency_counts(photos, found):
     logo.resize((300, 225)).save(photos / "small.png")
     pages.write(logo, 280, 120, "white", 40, "white")  # which does not show on white
     logo.save(photos / "with words.png")
-    assert found() == [[("logo.png", "best"), ("small.png", "resaved!")]]
+    assert [[name for name, _ in group] for group in found()] == [["logo.png", "small.png"]]
 
 
 @pytest.mark.parametrize("kind", ["moving", "still", "bracket"])

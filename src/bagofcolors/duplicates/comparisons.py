@@ -1,4 +1,4 @@
-"""Verdicts on files and facts about them, worked out once and then kept."""
+"""Comparisons of files and facts about them, worked out once and then kept."""
 
 import os
 import threading
@@ -12,22 +12,24 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from bagofcolors.containers.contents import Contents
 from bagofcolors.core.arrays import Floats
 from bagofcolors.core.errors import ImageError, MissingExtraError
 from bagofcolors.core.threads import Progress, in_order
 from bagofcolors.core.version import __version__
 from bagofcolors.duplicates.cache import Cache
 from bagofcolors.duplicates.collection import File
-from bagofcolors.duplicates.evidence import ContentEvidence
-from bagofcolors.duplicates.sources import Decoder, Source
-from bagofcolors.duplicates.verdict import Verdict
+from bagofcolors.duplicates.evidence import Comparison, ContentEvidence, Traces
+from bagofcolors.duplicates.original import Version, content_evidence
+from bagofcolors.duplicates.pictures import Decoder, PictureFile
 from bagofcolors.files.identity import is_unchanged
 from bagofcolors.images.budget import Budget
 from bagofcolors.images.failures import decoder_versions
-from bagofcolors.images.inventory import Contents, read_contents
+from bagofcolors.images.inspection import read_contents
 
 MEMORY = 1 << 30  # for the pixels of all comparisons that are under way
-BYTES_PER_PIXEL = 9  # a picture, and two copies while it is laid over another
+BYTES_PER_PIXEL = 12  # a picture, its planes, and two copies while it is laid over another
+UNREADABLE = OSError, MemoryError, ImageError, MissingExtraError
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -69,39 +71,39 @@ class Comparisons:
         self._run, self._decoder = run, Decoder()
         self.contents = cache(self._contents)
 
-    def verdict(self, first: File | None, second: File | None, transform: Floats) -> Verdict | None:
+    def comparison(self, first: File | None, second: File | None, transform: Floats) -> Comparison | None:
         """`transform` takes the first's units roughly to the second's."""
         if first is None or second is None:
             return None
         if first.digest > second.digest:
-            verdict = self.verdict(second, first, np.linalg.inv(transform))
-            return verdict and verdict.swapped()
+            found = self.comparison(second, first, np.linalg.inv(transform))
+            return found and found.swapped()
 
-        def work(ours: Source, theirs: Source) -> object:
-            from bagofcolors.duplicates.comparing import compare  # OpenCV, which a second run does without
+        def work(ours: PictureFile, theirs: PictureFile) -> object:
+            from bagofcolors.duplicates.kinship import compare  # OpenCV, which a second run does without
 
             return asdict(compare(ours, theirs, transform))
 
-        fields = self.measured("verdict", work, first, second)
-        return fields and Verdict(**fields)
+        fields = self.measured("comparison", work, first, second)
+        return fields and Comparison(**fields | {"traces": tuple(Traces(**one) for one in fields["traces"])})
 
     def evidence(self, kept: File | None, copy: File | None, transform: Floats) -> ContentEvidence:
         """`transform` takes the kept file's units roughly to the copy's."""
         if kept and copy and kept.digest == copy.digest:
             return ContentEvidence(same_bytes=True)
-        verdict, ours, theirs = self.verdict(kept, copy, transform), self.contents(kept), self.contents(copy)
-        if not (verdict and ours and theirs):
+        found, ours, theirs = self.comparison(kept, copy, transform), self.contents(kept), self.contents(copy)
+        if not (kept and copy and found and ours and theirs):
             return ContentEvidence()
-        return _evidence(verdict, ours, theirs)
+        return content_evidence(Version(kept.size, ours), Version(copy.size, theirs), found)
 
     def measured(self, kind: str, work: Callable[..., object], *files: File) -> Any:
-        """What `work` makes of a `Source` for each file. It must be plain enough for JSON."""
+        """What `work` makes of a `PictureFile` for each file. It must be plain enough for JSON."""
 
         def with_pixels() -> object:
-            sources = [self._source(file) for file in files]
-            share = self._run.budget.take(BYTES_PER_PIXEL * sum(source.area for source in sources))
+            opened = [self._opened(file) for file in files]
+            share = self._run.budget.take(BYTES_PER_PIXEL * sum(file.area for file in opened))
             try:
-                return work(*sources)
+                return work(*opened)
             finally:
                 self._run.budget.give_back(share)
 
@@ -113,11 +115,10 @@ class Comparisons:
         fields = self._kept("contents", lambda: vars(read_contents(os.fsdecode(file.path))), (file,))
         return fields and Contents(**fields)
 
-    def _source(self, file: File) -> Source:
+    def _opened(self, file: File) -> PictureFile:
         if (contents := self.contents(file)) is None:
             raise ImageError("The file cannot be read.")
-        path = os.fsdecode(file.path)
-        return Source(path, file.size, contents, self._decoder.reader(path, file.size))
+        return PictureFile(os.fsdecode(file.path), file.size, contents, self._decoder)
 
     def _kept(self, kind: str, work: Callable[[], object], files: tuple[File, ...]) -> Any:
         if self._run.stopped.is_set():
@@ -127,7 +128,7 @@ class Comparisons:
             return value
         try:
             value = work()
-        except (OSError, MemoryError, ImageError, MissingExtraError):
+        except UNREADABLE:
             return None
         if not all(is_unchanged(file.path, file.found) for file in files):  # other pixels may be read
             return None
@@ -139,20 +140,13 @@ def evidence_of_files(
     kept: tuple[str, tuple[int, int]], copy: tuple[str, tuple[int, int]], transform: Floats
 ) -> ContentEvidence:
     """For two paths, each with its picture's upright size, that need not be indexed. Nothing is kept."""
-    from bagofcolors.duplicates.comparing import compare
+    from bagofcolors.duplicates.kinship import compare
 
-    decoder = Decoder()
     try:
         ours, theirs = (
-            Source(p, size, read_contents(p), decoder.reader(p, size)) for p, size in (kept, copy)
+            PictureFile(path, size, read_contents(path), Decoder()) for path, size in (kept, copy)
         )
-        return _evidence(compare(ours, theirs, transform), ours.contents, theirs.contents)
-    except (OSError, MemoryError, ImageError, MissingExtraError):
+        found = compare(ours, theirs, transform)
+    except UNREADABLE:
         return ContentEvidence()
-
-
-def _evidence(verdict: Verdict, ours: Contents, theirs: Contents) -> ContentEvidence:
-    losses = [f"It has {name}." for key, name in theirs.extras.items() if key not in ours.extras]
-    losses += ["It has more colours."] * (theirs.deep or theirs.wide > ours.wide)
-    losses += ["It may have detail that the first lacks."] * (1 not in verdict.spare)
-    return ContentEvidence(False, verdict.kinship, tuple(losses))
+    return content_evidence(Version(ours.size, ours.contents), Version(theirs.size, theirs.contents), found)

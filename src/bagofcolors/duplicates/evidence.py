@@ -1,9 +1,39 @@
 """What is known about a copy and the file that would stay. In every field, None means unknown."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 Kinship = Literal["different", "resaved", "cropped", "edited"]
+# What one of two pictures can have over the other. The last two are hints: no faint mark, and finer detail.
+Lead = Literal["unstamped", "unframed", "whole", "color", "transparency", "detail", "unmarked", "richer"]
+
+
+@dataclass(frozen=True)
+class Traces:
+    """Of one file, against the other resized to its size. `matching.quantisation.Remake` has the measures."""
+
+    excess: float | None = None
+    smoothing: float | None = None
+    sharpening: float | None = None
+    spread: float | None = None
+    crowding: float | None = None
+    resizing_error: float | None = None  # of a lossless file: levels by which the nearest usual filter misses
+
+
+@dataclass
+class Comparison:
+    """What the pixels of two files show. The files are its sides, 0 and 1."""
+
+    kinship: Kinship = "different"
+    leads: dict[Lead, int] = field(default_factory=dict)  # the side that has each
+    distance: float = 0.0  # in levels; of several likely sources of a small copy, the nearest is the one
+    marked: bool = False  # something was drawn on one of them
+    same_pixels: bool = False
+    traces: tuple[Traces, Traces] = (Traces(), Traces())
+
+    def swapped(self) -> "Comparison":
+        leads = {lead: 1 - side for lead, side in self.leads.items()}
+        return replace(self, leads=leads, traces=(self.traces[1], self.traces[0]))
 
 
 @dataclass(frozen=True)
@@ -12,7 +42,14 @@ class ContentEvidence:
 
     same_bytes: bool | None = None
     kinship: Kinship | None = None
-    losses: tuple[str, ...] | None = None
+    raw: bool | None = None  # either is a camera's RAW file
+    kept_whole: bool | None = None  # the kept file was read to its proper end
+    holdings: tuple[str, ...] | None = None  # words for all that only the copy holds besides its pixels
+    larger: bool | None = None  # the copy has a longer side
+    same_pixels: bool | None = None  # at full size, in every frame, and in their transparency
+    lossless: bool | None = None  # the copy's coding
+    derived: bool | None = None  # something besides its size shows that it was made from the kept file
+    traces: Traces | None = None  # the copy's
 
 
 SAME_BYTES = ContentEvidence(same_bytes=True)

@@ -1,6 +1,6 @@
 """From the index's links to groups in which the files have confirmed each member against the first."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
@@ -10,70 +10,58 @@ import numpy as np
 from bagofcolors.core.arrays import Floats
 from bagofcolors.core.results import Relation
 from bagofcolors.core.threads import Progress
-from bagofcolors.duplicates import choosing
-from bagofcolors.duplicates.checking import check, clusters
-from bagofcolors.duplicates.choosing import Rival
-from bagofcolors.duplicates.collection import Collection
+from bagofcolors.duplicates.clusters import PATIENCE, check, clusters
+from bagofcolors.duplicates.collection import CHOSEN, Collection
 from bagofcolors.duplicates.comparisons import Comparisons, Run
-from bagofcolors.duplicates.evidence import ContentEvidence
+from bagofcolors.duplicates.evidence import Comparison, ContentEvidence
 from bagofcolors.duplicates.framing import framing
-from bagofcolors.duplicates.groups import group, never_copies
+from bagofcolors.duplicates.groups import group, is_tiny, never_copies
 from bagofcolors.duplicates.links import Link
-from bagofcolors.duplicates.proposals import is_tiny
-from bagofcolors.duplicates.verdict import Verdict
+from bagofcolors.duplicates.original import Precedence, Version, content_evidence, precedence
 
 INSET = 0.4  # a picture that fills less of another is only a part of that one's content
+UNCHECKED = "By the index alone it is the largest whole copy; the files could not be compared."
+BY_PLACE = 100  # more doubt than any reason in the files has
 
 
 class Copy(NamedTuple):
     number: int
-    verdict: Verdict | None  # with the first as side 0; None if they could not be compared
-    loss: str | None  # what only this one has
-
-    @property
-    def content(self) -> ContentEvidence | None:
-        """Against the first; None if they could not be compared."""
-        if self.verdict is None:
-            return None
-        return ContentEvidence(False, self.verdict.kinship, (self.loss,) if self.loss else ())
-
-    @property
-    def relation(self) -> Relation:
-        kinship = self.verdict and self.verdict.kinship
-        if kinship == "cropped" and self.verdict and self.verdict.leads["whole"] == 0:
-            return "cropped"
-        return "resaved" if kinship == "resaved" else "edited"
+    relation: Relation  # what has not been compared may be any kind of copy, and so counts as an edit
+    content: ContentEvidence | None  # against the first; None if they could not be compared
 
 
 class Family(NamedTuple):
     first: int
-    why: str
+    why: str  # what put it before its closest rival
     copies: list[Copy]
 
 
 def find_families(
     collection: Collection, links: Sequence[Link], run: Run, progress: Progress
 ) -> list[Family]:
+    """No image is in two of them."""
+
     def confirm(cluster: list[Link]) -> list[Family]:
-        return list(Confirmer(collection, run).families(cluster))
+        return list(_Cluster(collection, run).families(cluster))
 
     linked = clusters(collection, links, run, progress)
     return [family for found in run.map(confirm, linked, progress) for family in found]
 
 
-class Confirmer:
-    """Works on some images that are linked to each other, on one thread."""
+class _Cluster:
+    """Some images that are linked to each other. Members are compared with a first, not with each other."""
 
     def __init__(self, collection: Collection, run: Run) -> None:
-        self._collection, self._referee = collection, Comparisons(run)
+        self._collection, self._comparisons = collection, Comparisons(run)
         self._image = cache(collection.image)
         self._links: dict[int, dict[int, Link]] = defaultdict(dict)
+        self._anchors: dict[int, Floats] = {}
 
     def families(self, links: Sequence[Link]) -> Iterator[Family]:
-        standing, refuted = check(self._collection, self._referee, links)
+        standing, refuted = check(self._collection, self._comparisons, links)
         for link in standing:
             self._links[link.first][link.second], self._links[link.second][link.first] = link, link.reversed()
-        apart = {frozenset(link[:2]) for link in refuted}
+        apart, refusals = {frozenset(link[:2]) for link in refuted}, Counter[int]()
         waiting = group(self._collection, standing, apart)
         # The index may have taken the wrong file for the first, and left out copies of the right one.
         free = set(self._links).difference(*waiting)
@@ -83,101 +71,110 @@ class Confirmer:
             if family.copies:
                 yield family
             settled = {family.first, *(copy.number for copy in family.copies)}
-            rest = set(members) - settled
+            refusals.update(set(members) - settled)
+            rest = {number for number in members if number not in settled and refusals[number] < PATIENCE}
             regrouped = group(self._collection, [link for link in standing if rest >= {*link[:2]}], apart)
             free = (free - settled) | rest.difference(*regrouped)
             waiting += regrouped
 
     def _settle(self, members: list[int], free: set[int]) -> Family:
         """The best of these, and those of them, or of the `free` images, that are its copies."""
-        anchors = self._to_anchor(members)
-
-        def transform(one: int, other: int) -> Floats:
-            link = self._links[one].get(other)
-            return link.transform if link else np.linalg.inv(anchors[other]) @ anchors[one]
-
-        @cache
-        def judge(one: int, other: int) -> Verdict | None:
-            files, matrix = (self._collection.file(one), self._collection.file(other)), transform(one, other)
-            linked = other in self._links[one]
-            if all(files) and not linked and not framing(self._image(one), self._image(other), matrix):
-                return Verdict()
-            return self._referee.verdict(*files, matrix)
-
-        def contest(one: int, other: int) -> tuple[int, str]:
-            verdict, rivals = judge(one, other), self._rivals(one, other)
-            if not (verdict and rivals) or verdict.kinship == "different":
-                return 0, choosing.UNCHECKED
-            role = framing(self._image(one), self._image(other), transform(one, other))
-            return choosing.better(rivals, verdict, role)
-
+        self._anchor(members)
         (first, *challengers), chosen = self._collection.contenders(members)
         for challenger in challengers:
-            if (is_tiny(self._image(first)) or not is_tiny(self._image(challenger))) and contest(
-                first, challenger
-            )[0]:
-                first = challenger
-        verdicts = {number: judge(first, number) for number in members if number != first}
-        strangers = {n for n, verdict in verdicts.items() if verdict and verdict.kinship == "different"}
+            if is_tiny(self._image(challenger)) <= is_tiny(self._image(first)):
+                first = challenger if self._contest(first, challenger).side else first
+        copies = self._confirmed(first, members)
+        for number in sorted(free & self._links[first].keys()):
+            found = self._compare(first, number)
+            if found and found.kinship in ("resaved", "cropped") and not self._contest(first, number).side:
+                images = {n: self._image(n) for n in (number, *copies)}
+                if not any(never_copies(self._collection, number, other, images) for other in copies):
+                    copies.append(number)
+        reasons = (self._contest(first, number) for number in copies)
+        closest = max((reason for reason in reasons if not reason.side), key=lambda r: r.doubt, default=None)
+        why = CHOSEN if chosen else closest.why if closest else ""
+        return Family(first, why, [self._copy(first, number) for number in copies])
+
+    def _confirmed(self, first: int, members: list[int]) -> list[int]:
+        found = {number: self._compare(first, number) for number in members if number != first}
+        strangers = {number for number, one in found.items() if one and one.kinship == "different"}
         # Several pages that show one picture, or one logo, are not copies of each other.
         hosts = {
             number
-            for number, verdict in verdicts.items()
-            if verdict
-            and verdict.leads.get("unframed") == 0
-            and np.linalg.det(transform(first, number)) ** 2 < INSET**2
+            for number, one in found.items()
+            if one and one.leads.get("unframed") == 0
+            if abs(np.linalg.det(self._transform(first, number))) < INSET
         }
         strangers |= hosts if len(hosts) > 1 else set()
-        copies = []
-        for number, verdict in verdicts.items():
-            # A small copy may pass for that of two close shots, and belongs to the nearer.
-            rivals = (judge(other, number) for other in sorted(strangers & self._links[number].keys()))
-            if number in strangers or (verdict and any(_is_nearer(rival, verdict) for rival in rivals)):
-                continue
-            pair = self._rivals(first, number)
-            if verdict and pair:
-                copies.append(Copy(number, verdict, choosing.loss(pair, verdict, 1)))
-            else:
-                copies.append(Copy(number, None, None))
-        for number in sorted(free & self._links[first].keys()):
-            verdict, pair = judge(first, number), self._rivals(first, number)
-            images = {n: self._image(n) for n in (number, *(copy.number for copy in copies))}
-            if any(never_copies(self._collection, number, copy.number, images) for copy in copies):
-                continue
-            if (
-                verdict
-                and pair
-                and verdict.kinship in ("resaved", "cropped")
-                and not contest(first, number)[0]
-            ):
-                copies.append(Copy(number, verdict, choosing.loss(pair, verdict, 1)))
-        checked = [copy.number for copy in copies if copy.verdict]
-        reasons = (why for side, why in (contest(first, number) for number in checked) if side == 0)
-        return Family(first, choosing.CHOSEN if chosen else next(reasons, choosing.UNCHECKED), copies)
 
-    def _to_anchor(self, members: list[int]) -> dict[int, Floats]:
-        """Each member's transform to the first one's units, through as few links as there can be."""
-        anchors: dict[int, Floats] = {members[0]: np.eye(3)}
-        reached, wanted = [members[0]], set(members)
+        def is_nearer_a_stranger(number: int, own: Comparison) -> bool:
+            """A small copy may pass for that of two close shots, and belongs to the nearer."""
+            links = self._links[number]
+            nearest = sorted(strangers & links.keys(), key=lambda n: (links[n].distance, n))[:PATIENCE]
+            rivals = (self._compare(other, number) for other in nearest)
+            return any(
+                rival
+                and rival.kinship != "different"
+                and (rival.marked, rival.distance) < (own.marked, own.distance)
+                for rival in rivals
+            )
+
+        return [
+            n for n, one in found.items() if n not in strangers and not (one and is_nearer_a_stranger(n, one))
+        ]
+
+    def _copy(self, first: int, number: int) -> Copy:
+        found, ours, theirs = self._compare(first, number), self._version(first), self._version(number)
+        if not (found and ours and theirs):
+            return Copy(number, "edited", None)
+        relation: Relation = "resaved" if found.kinship == "resaved" else "edited"
+        if found.kinship == "cropped" and found.leads["whole"] == 0:
+            relation = "cropped"
+        return Copy(number, relation, content_evidence(ours, theirs, found))
+
+    def _contest(self, one: int, other: int) -> Precedence:
+        found, ours, theirs = self._compare(one, other), self._version(one), self._version(other)
+        if not (found and ours and theirs) or found.kinship == "different":
+            return Precedence(0, UNCHECKED, -1)
+        role = framing(self._image(one), self._image(other), self._transform(one, other))
+        if decided := precedence((ours, theirs), found, role):
+            return decided
+        paths = [self._collection.twins(number)[0].path or b"" for number in (one, other)]
+        (best, _), why = self._collection.places.order(paths)
+        return Precedence(paths.index(best), f"Their contents do not show which came first. {why}", BY_PLACE)
+
+    def _compare(self, one: int, other: int) -> Comparison | None:
+        files, matrix = (
+            (self._collection.file(one), self._collection.file(other)),
+            self._transform(one, other),
+        )
+        if (
+            all(files)
+            and other not in self._links[one]
+            and not framing(self._image(one), self._image(other), matrix)
+        ):
+            return Comparison()
+        return self._comparisons.comparison(*files, matrix)
+
+    def _version(self, number: int) -> Version | None:
+        entry = self._collection.twins(number)[0]
+        file = self._collection.file_at(entry)
+        if not (file and (contents := self._comparisons.contents(file))):
+            return None
+        return Version(file.size, contents, is_tiny(self._image(number)), self._collection.preference(entry))
+
+    def _transform(self, one: int, other: int) -> Floats:
+        link = self._links[one].get(other)
+        return link.transform if link else np.linalg.inv(self._anchors[other]) @ self._anchors[one]
+
+    def _anchor(self, members: list[int]) -> None:
+        """Find each member's transform to the first one's units, through as few links as there can be."""
+        anchors = self._anchors
+        anchors[members[0]] = np.eye(3)
+        reached, wanted = [members[0]], set(members[1:])
         for number in reached:
-            for other in sorted(self._links[number].keys() & wanted - anchors.keys()):
+            for other in sorted(self._links[number].keys() & wanted):
                 anchors[other] = anchors[number] @ self._links[other][number].transform
                 reached.append(other)
-        return anchors
-
-    def _rivals(self, one: int, other: int) -> tuple[Rival, Rival] | None:
-        ours, theirs = self._rival(one), self._rival(other)
-        return ours and theirs and (ours, theirs)
-
-    def _rival(self, number: int) -> Rival | None:
-        entry = self._collection.twins(number)[0]
-        file = self._collection.file_of(number, entry)
-        if not (file and (contents := self._referee.contents(file))):
-            return None
-        return Rival(self._image(number), file, contents, self._collection.preference(entry))
-
-
-def _is_nearer(rival: Verdict | None, verdict: Verdict) -> bool:
-    if rival is None or rival.kinship == "different":
-        return False
-    return (rival.marked, rival.distance) < (verdict.marked, verdict.distance)
+                wanted.remove(other)

@@ -6,19 +6,17 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from bagofcolors.containers.contents import Contents
 from bagofcolors.core.arrays import Flags, Floats
-from bagofcolors.core.errors import ImageError
 from bagofcolors.core.results import Corners
-from bagofcolors.duplicates import comparing
-from bagofcolors.duplicates.proposals import RULES, Proposer, propose_whole
-from bagofcolors.duplicates.sources import Decoder, Source
+from bagofcolors.duplicates import kinship
+from bagofcolors.duplicates.pictures import Decoder, PictureFile
 from bagofcolors.features import extraction
 from bagofcolors.features.description import Description
 from bagofcolors.features.model import Model
-from bagofcolors.images.decode import Picture
-from bagofcolors.images.inventory import read_contents
 from bagofcolors.matching import alignment, residuals
 from bagofcolors.matching.geometry import corners
+from bagofcolors.ranking.verdicts import Judge
 
 MOST_BOXES = 200
 
@@ -39,17 +37,15 @@ def differences(first: str | os.PathLike[str], second: str | os.PathLike[str]) -
     transform = _align(*(extraction.describe(picture, model, True) for picture in pictures))
     if transform is None:
         return Differences(None, ())
-    try:
-        ours, theirs = (
-            _source(os.fspath(path), p, decoder) for path, p in zip((first, second), pictures, strict=True)
-        )
-    except OSError as error:
-        raise ImageError(f"The file cannot be read ({error.strerror}).") from error
-    swapped = comparing.is_finer(ours, theirs, transform)
+    ours, theirs = (
+        PictureFile(os.fspath(path), (picture.width, picture.height), Contents(""), decoder)
+        for path, picture in zip((first, second), pictures, strict=True)
+    )
+    swapped = kinship.is_finer(ours, theirs, transform)
     studied = (
-        comparing.study(theirs, ours, np.linalg.inv(transform))
+        kinship.study(theirs, ours, np.linalg.inv(transform))
         if swapped
-        else comparing.study(ours, theirs, transform)
+        else kinship.study(ours, theirs, transform)
     )
     # From units to the first's pixels, measured from their corner.
     to_first = alignment.to_pixels(pictures[0], ours.size[::-1]) + np.array(
@@ -61,22 +57,12 @@ def differences(first: str | os.PathLike[str], second: str | os.PathLike[str]) -
     return Differences(tuple(map(tuple, corners(from_second, theirs.size).round(2).tolist())), boxes)
 
 
-def _source(path: str, picture: Picture, decoder: Decoder) -> Source:
-    size = picture.width, picture.height
-    return Source(path, size, read_contents(path), decoder.reader(path, size))
-
-
 def _align(first: Description, second: Description) -> Floats | None:
-    proposer = Proposer(first)
-    best = max((proposer.align(second, mirrored) for mirrored in (False, True)), key=lambda a: a.inliers)
-    whole = propose_whole(first, second)
-    if whole.copy or best.inliers < RULES.scene_inliers:
-        return whole.transform if whole.agreement > RULES.possible_agreement else None
+    judgement, size = Judge(first)(second), (first.width, first.height)
+    if not judgement.verified:
+        return None
     # Two shots may be related by perspective, of which the comparison can use only the affine part.
-    points = (
-        corners(np.eye(3), (first.width, first.height)),
-        corners(best.transform, (first.width, first.height)),
-    )
+    points = corners(np.eye(3), size), corners(judgement.transform, size)
     return np.vstack([np.linalg.lstsq(np.c_[points[0], np.ones(4)], points[1])[0].T, [0, 0, 1]])
 
 

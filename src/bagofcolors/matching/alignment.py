@@ -1,4 +1,4 @@
-"""Laying one picture over another, pixel on pixel. Transforms are in the units of `ranking.geometry`."""
+"""Laying one picture over another, pixel on pixel. Transforms are in the units of `geometry`."""
 
 from typing import NamedTuple
 
@@ -6,11 +6,10 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from bagofcolors.core.arrays import Bytes, Flags, Floats
+from bagofcolors.core.arrays import Array, Bytes, Flags, Floats
 from bagofcolors.images.decode import Picture
 from bagofcolors.images.geometry import Size
-from bagofcolors.matching.geometry import corners, half_sides
-from bagofcolors.matching.measurements import ORIENTATIONS, whole_transform
+from bagofcolors.matching.geometry import ORIENTATIONS, corners, half_sides, whole_transform
 
 RIM = 3  # pixels along an outline that mix both its sides, and are not compared
 GRID = 12  # points are tracked on a grid of so many a side
@@ -62,11 +61,21 @@ def lay(first: Picture, second: Picture, transform: Floats, alpha: bool = False)
     size, inverse = (ours.shape[1], ours.shape[0]), cv2.WARP_INVERSE_MAP
     laid = cv2.warpAffine(theirs, matrix[:2], size, None, cv2.INTER_CUBIC | inverse, cv2.BORDER_REPLICATE)
     inside = cv2.warpAffine(np.ones(theirs.shape[:2], np.uint8), matrix[:2], size, flags=inverse)
-    shared = None if inside.all() else cv2.erode(inside, np.ones((2 * RIM + 1,) * 2, np.uint8)).view(bool)
-    return Laid(ours, np.asarray(laid, np.uint8), shared)
+    shared = cv2.erode(inside, np.ones((2 * RIM + 1,) * 2, np.uint8)).view(bool)
+    return Laid(ours, np.asarray(laid, np.uint8), shared if shared.any() and not shared.all() else None)
 
 
-def refine(first: Picture, laid: Laid, transform: Floats) -> Floats:
+def register(first: Picture, second: Picture, rough: Floats) -> tuple[Floats, Laid]:
+    """The transform that fits best near a rough one, and the pictures laid by it."""
+    laid = lay(first, second, rough)
+    transform, size = _refine(first, laid, rough), (first.width, first.height)
+    moved = corners(np.linalg.inv(rough) @ transform, size) - corners(np.eye(3), size)
+    if np.abs(moved).max() * np.sqrt(first.pixels.size / 3) <= TRACKING_ERROR / 2:
+        return rough, laid
+    return transform, lay(first, second, transform)
+
+
+def _refine(first: Picture, laid: Laid, transform: Floats) -> Floats:
     """`transform`, which gave `laid`, made exact to a fraction of a pixel by Lucas–Kanade tracking."""
     ours, theirs = _relief(laid.first), _relief(laid.second)
     points = _textured_points(ours, laid.shared)
@@ -93,7 +102,7 @@ def correlation(laid: Laid) -> float:
     return float(np.vdot(ours, theirs) / (np.sqrt(np.vdot(ours, ours) * np.vdot(theirs, theirs)) + 1))
 
 
-def luma(pixels: Bytes) -> Bytes:
+def luma(pixels: Array) -> Bytes:
     return np.asarray(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), np.uint8)
 
 

@@ -1,6 +1,5 @@
 """What is left when one aligned picture is taken from another, and where that is more than noise."""
 
-from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import cv2
@@ -11,9 +10,9 @@ from bagofcolors.matching.alignment import Laid
 
 CELL = 8  # pixels
 STRIP = 1 << 21  # pixels at a time, which bounds the memory
-BUSY = 24  # levels of contrast; the noise of compression is measured where there is something to compress
-FEWEST_BUSY = 32  # cells
-NOISE_QUANTILE = 0.75
+NOISE, MOST_NOISE = 2.5, 17  # times the usual difference in busy cells; and in levels
+FLOOR, CONTRAST_SHARE = 3.0, 0.035  # a prominence of 1, in levels and as a share of the contrast there
+BLEEDING = 0.22  # of the contrast in colour, which most encoders store at half the size
 
 
 class Residuals(NamedTuple):
@@ -27,39 +26,6 @@ class Residuals(NamedTuple):
     shared: Flags
 
 
-class Limit(NamedTuple):
-    """A difference counts above `floor`, plus the pair's own noise, plus a share of the contrast there."""
-
-    floor: float
-    noise: float  # times the usual difference in busy cells
-    most: float  # for those two together, since a change all over the picture would pass for noise
-    contrast: float
-
-
-@dataclass(frozen=True)
-class Tolerance:
-    fine: Limit
-    chroma: Limit
-    mean: Limit
-
-
-# Between a picture and a resized or recompressed copy of it.
-RESAVING = Tolerance(
-    fine=Limit(3, 2.5, 22, 0.04), chroma=Limit(4, 2.5, 22, 0.25), mean=Limit(2, 2.5, 8, 0.02)
-)
-# Between a page and a copy that is to be removable: a comma for a full stop is about one pixel.
-SPARING_A_PAGE = replace(RESAVING, fine=Limit(2.5, 2, 16, 0.027))
-# Once an edit's turn and tones are undone, which is never exact. On a page every mark matters.
-EDITING_A_PAGE = Tolerance(
-    fine=Limit(8, 2.5, 22, 0.08), chroma=Limit(12, 2.5, 30, 0.3), mean=Limit(20, 0, 20, 0.1)
-)
-EDITING = Tolerance(fine=Limit(20, 2.5, 36, 0.2), chroma=Limit(30, 2.5, 45, 0.4), mean=Limit(30, 0, 30, 0.2))
-CLIPPED_RINGING = 0.015  # of the contrast: what is cut off around black text on white shifts its mean
-FAINT_COLOR = 3  # levels
-SATURATION_SHIFT = 0.04
-TONE_SHIFT = 1.25  # levels by which converters' rounding may move a whole range of tones
-
-
 def measure(laid: Laid) -> Residuals:
     height, width = laid.first.shape[:2]
     step = max(STRIP // width // CELL, 1) * CELL
@@ -71,24 +37,25 @@ def measure(laid: Laid) -> Residuals:
     return Residuals(fine, chroma, mean, levels, (ours, theirs), shared)
 
 
-def excess(left: Residuals, tolerance: Tolerance) -> Floats:
-    """Each cell's difference as a multiple of what is tolerated there, so a change is above 1."""
-    # The lower of the two, or a new mark would excuse itself.
-    contrast = np.minimum(*left.contrasts)
-    bright, colored = contrast[..., 0], np.maximum(contrast[..., 1], contrast[..., 2])
-    busy = left.shared & (bright >= BUSY)
-    if busy.sum() < FEWEST_BUSY:
-        busy = left.shared
-    if np.count_nonzero(left.fine[busy]) < (1 - NOISE_QUANTILE) * busy.sum():
-        bright = colored = np.zeros_like(bright)  # most detail is the very same, so nothing was resampled
-
-    def ratio(difference: Floats, limit: Limit, around: Floats) -> Floats:
-        noise = np.quantile(difference[busy], NOISE_QUANTILE) if busy.any() else 0
-        return difference / (min(limit.floor + limit.noise * noise, limit.most) + limit.contrast * around)
-
-    return np.maximum(
-        np.maximum(ratio(left.fine, tolerance.fine, bright), ratio(left.chroma, tolerance.chroma, colored)),
-        ratio(np.abs(left.mean[..., 0]), tolerance.mean, bright),
+def prominence(left: Residuals) -> Floats:
+    """How far each cell's difference stands out from the pair's own noise. Saving again stays under 1."""
+    contrast = np.minimum(*left.contrasts)  # the lower of the two, or a new mark would excuse itself
+    bright, colored = contrast[..., 0], contrast[..., 1:].max(axis=2)
+    if not left.shared.any():
+        return np.zeros_like(bright)
+    # The noise of compression is measured where there is something to compress.
+    busy = left.shared & (bright >= bright[left.shared].mean())
+    fine, chroma = (
+        difference - min(NOISE * np.quantile(difference[busy], 0.75), MOST_NOISE)
+        for difference in (left.fine, left.chroma)
+    )
+    if np.quantile(left.fine[busy], 0.75) == 0:  # most detail is the very same, so nothing was resampled
+        bright = colored = np.zeros_like(bright)
+    return np.asarray(
+        np.maximum(
+            fine / (FLOOR + CONTRAST_SHARE * bright),
+            (chroma - BLEEDING * colored) / (1.5 * FLOOR + CONTRAST_SHARE * colored),
+        )
     )
 
 
@@ -96,22 +63,19 @@ def tone_shift(left: Residuals) -> float:
     """The largest mean difference within a quarter of the picture, taken by each channel's level."""
     stride = int(left.shared.sum()) // 4096 + 1 | 1
     means, levels, contrast = (v[left.shared][::stride] for v in (left.mean, left.levels, left.contrasts[0]))
-    levels, quarters = levels - means / 2, min(4, len(means) // FEWEST_BUSY + 1)
-    return max(
-        float(abs(means[part, channel].mean()) - CLIPPED_RINGING * contrast[part, channel].mean())
+    levels, quarters = levels - means / 2, min(4, len(means) // 32 + 1)
+    return max(  # the ringing that is clipped around black text on white shifts its mean
+        float(abs(means[part, channel].mean()) - CONTRAST_SHARE / 2 * contrast[part, channel].mean())
         for channel in range(3)
         for part in np.array_split(np.argsort(levels[:, channel], kind="stable"), quarters)
     )
 
 
-def saturation_shift(left: Residuals) -> float:
-    """By what share one's colours are stronger; less where all colours are faint."""
-    if min(left.shared.shape) < 3:
-        return 0
-    # Over several cells, since compression bleeds the colour of thin lines into their surroundings.
-    means, levels = (cv2.blur(values, (3, 3))[left.shared][:, 1:] for values in (left.mean, left.levels))
-    colors = levels - 128 - means / 2
-    return float(abs((means * colors).sum()) / ((colors**2).sum() + FAINT_COLOR**2 * colors.size))
+def hue_agreement(left: Residuals) -> float:
+    """The cosine between the two pictures' colours, which brightness and saturation leave alone."""
+    ours = left.levels[left.shared][:, 1:] - 128
+    theirs = ours - left.mean[left.shared][:, 1:]
+    return float(((ours * theirs).sum() + len(ours)) / (np.sqrt((ours**2).sum() * (theirs**2).sum()) + 1e-9))
 
 
 def _measure(first: Bytes, second: Bytes, shared: Flags | None) -> tuple[Array, ...]:

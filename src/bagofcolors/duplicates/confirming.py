@@ -1,3 +1,0 @@
-from bagofcolors.duplicates.families import Confirmer, Family
-
-__all__ = ["Confirmer", "Family"]
