@@ -56,7 +56,7 @@ def test_files_that_are_empty_or_cut_off(tmp_path):
     assert refusal(tmp_path / "b.mkv") == "The file is empty."
 
 
-@pytest.mark.parametrize("name", ["a.mp4", "a.mkv"])
+@pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.avi"])
 def test_what_remains_of_a_cut_off_video_is_read(tmp_path, name):
     fast_start = {"movflags": "faststart"} if name == "a.mp4" else {}
     path = write_film(tmp_path / name, stroll(1, 8, size=(160, 120)), container_options=fast_start)

@@ -90,7 +90,7 @@ def _family(
     members = [longest, *(one for one in sorted(placings) if overlap(one, longest))]
     left, chosen = ours.contenders(members)
     merits: dict[str, Callable[[int], bool]] = {
-        "is not trimmed": lambda one: all(is_as_long(one, other) for other in left),
+        "is the longest": lambda one: all(is_as_long(one, other) for other in left),
         "is in colour": lambda one: lacks(one, _is_greyer),
         "has no stamp": lambda one: lacks(one, _is_stamped),
         "has the date of the recording": videos.is_dated,
@@ -101,7 +101,7 @@ def _family(
             left = better
             reasons.append(reason)
     first = max(left, key=videos.bulk)
-    why = f"It {' and '.join(reasons)}." if reasons else ""
+    why = f"It {', '.join(reasons[:-1])}{' and ' if reasons[1:] else ''}{reasons[-1]}." if reasons else ""
     if len(left) > 1:  # any copy can have more pixels or bytes
         why += " Nothing else tells" if reasons else "Nothing tells"
         why += " which came first; this one is the largest."

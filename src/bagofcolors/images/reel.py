@@ -52,8 +52,7 @@ class PagedReel(Reel):
         """Counted from 1."""
 
     def survey(self) -> Survey:
-        if self.pages > MOST_PAGES:
-            raise ImageError(f"The document is past the limit of {MOST_PAGES:,} pages.")
+        self._require_limit()
         return Survey(self.pages, math.ceil(self.pages / SPAN_PAGES))
 
     def sample(self, span: int) -> Parts:
@@ -63,7 +62,12 @@ class PagedReel(Reel):
         return self._numbered(max(start.page or 1, 1), self.pages)
 
     def _numbered(self, first: int, last: int) -> Parts:
+        self._require_limit()
         return ((FilePart(page=number), self.page(number)) for number in range(first, last + 1))
+
+    def _require_limit(self) -> None:
+        if self.pages > MOST_PAGES:
+            raise ImageError(f"The document is past the limit of {MOST_PAGES:,} pages.")
 
 
 def drawing_size(size: Size, box: Box, area: int) -> Size:

@@ -53,6 +53,12 @@ def _refuse(*_: object) -> NoReturn:
     raise ImageError("The video refers to other files, which are never opened.")
 
 
+def _within_limit(seconds: float) -> float:
+    if seconds > MOST_HOURS * 3600:
+        raise ImageError(f"The video is past the limit of {MOST_HOURS} hours.")
+    return seconds
+
+
 class _Video(Reel):
     medium: Medium = "video"
 
@@ -74,6 +80,7 @@ class _Video(Reel):
         self._decoder = Decoder(self._codec)
         self._origin = (container.start_time or 0) / av.time_base
         self._tick = float(self._stream.time_base or 1 / av.time_base)
+        self._stated = _within_limit((container.duration or 0) / av.time_base)
         self._display: Display | None = None
         self._untouched = True
 
@@ -81,10 +88,9 @@ class _Video(Reel):
         first = self._decoder.all_frames(islice(self._packets(0), TRIED_PACKETS), -math.inf)
         if next(first, None) is None:
             raise ImageError("The video cannot be decoded: it is damaged, cut off or protected.")
-        stated = (self._container.duration or 0) / av.time_base
-        length = self._end(stated) or self._end(0)
-        if length > MOST_HOURS * 3600:
-            raise ImageError(f"The video is past the limit of {MOST_HOURS} hours.")
+        length, stated = _within_limit(self._end(self._stated) or self._end(0)), self._stated
+        if self._container.format.name == "avi":  # FFmpeg shortens its duration to suit the file's size
+            stated = self._stream.frames * self._tick
         warning = None
         if length < 0.98 * stated - 1:
             warning = f"The video is cut off after {length:.0f} of its {stated:.0f} seconds."
