@@ -2,7 +2,7 @@
 
 import { el, failure } from "./dom.js";
 import { find } from "./finding.js";
-import { isUnder, labelOf, pathAmong } from "./paths.js";
+import { folderAmong, isUnder, labelOf } from "./paths.js";
 import { folded, within } from "./plan.js";
 import { bytes, count, listed, printable } from "./words.js";
 
@@ -20,9 +20,9 @@ function card({ path, files, bytes: size, held, holders, left }, showPlan) {
   return el(
     "section",
     { class: "folder" },
-    el("header", {}, pathAmong(path, all), el("b", {}, bytes(size))),
+    el("header", {}, folderAmong(path, all), el("b", {}, bytes(size))),
     el("p", {}, `${share} also in`),
-    holders.slice(0, FIRST_SHOWN).map((holder) => pathAmong(holder, all)),
+    holders.slice(0, FIRST_SHOWN).map((holder) => folderAmong(holder, all)),
     holders.length > FIRST_SHOWN && el("p", {}, `and ${count(holders.length - FIRST_SHOWN, "other folder")}`),
     left.length > 0 && folded(`${count(left.length, "file")} would be left`, left, (file) => [el("b", {}, `${within(path, file.path)}: `), printable(file.reason)]),
     el("div", { class: "row" }, keep(holders, [path]), !isInside && keep([path], holders)),
@@ -44,7 +44,7 @@ export function folderList(showPlan) {
   async function load() {
     const own = (latest = find({ folders: true }));
     node.ariaBusy = "true";
-    if (!node.querySelector(".folder")) node.replaceChildren(el("p", { class: "powers" }, "Looking for whole folders that are held elsewhere…"));
+    if (!node.querySelector(".folder")) node.replaceChildren(el("p", { class: "looking" }, "Looking for whole folders that are held elsewhere…"));
     try {
       const { folders } = await own;
       if (own === latest) show(folders, FIRST_SHOWN);

@@ -14,7 +14,7 @@ const verdictOf = ({ verified, match, isUpload }) => (isUpload ? "Same file" : v
 
 /** A copy stands out more than another view, since it answers "is this my original?". */
 export const verifiedBadge = (hit) =>
-  verdictOf(hit) && el("span", { class: `badge verified ${hit.isUpload ? "copy" : hit.match}` }, icon("check"), verdictOf(hit));
+  verdictOf(hit) && el("span", { class: `badge verified ${hit.isUpload ? "copy" : hit.match}` }, icon("check"), hit.isUpload ? verdictOf(hit) : [el("span", {}, "Verified "), hit.match]);
 
 export const placeBadge = (item) => placeOf(item) && el("span", { class: "badge place" }, item.duration != null && icon("play"), placeOf(item));
 

@@ -3,10 +3,11 @@
 import { canChoose, canMove } from "./choices.js";
 import { caution, deliberate, el, icon } from "./dom.js";
 import { grid, tile } from "./grid.js";
-import { labelOf, memberLabel, pathAmong } from "./paths.js";
+import { folderAmong, labelOf, memberLabel } from "./paths.js";
 import { handleOf, openDetail } from "./route.js";
-import { bytes, count, facts, moment, pixels, printable } from "./words.js";
+import { bytes, count, facts, folderOf, moment, pixels, printable } from "./words.js";
 
+const MOST_COMPARED = 50; // paths that each is told from; a group may have a thousand
 const RELATIONS = { identical: "Identical", resaved: "Resaved", cropped: "Cropped", edited: "Edited", similar: "Another shot" };
 
 export const spareOf = ({ members }) => members.filter((member) => member.removable);
@@ -38,7 +39,7 @@ export function sparing(group, member, actions) {
 }
 
 export const whereIs = ({ path, id }, { members }) =>
-  path === null ? el("div", { class: "path" }, printable(`id ${id}`)) : pathAmong(path, members.map((member) => member.path));
+  path === null ? el("div", { class: "path" }, printable(`id ${id}`)) : folderAmong(folderOf(path), members.slice(0, MOST_COMPARED).map((member) => member.path && folderOf(member.path)), path);
 
 export function card(group, actions) {
   const { kind, members, why, reclaimable } = group;

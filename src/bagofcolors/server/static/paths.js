@@ -29,13 +29,13 @@ export function labelOf(path, others) {
 export const memberLabel = (member, { members }) =>
   member.path !== null && members.some((other) => other.path !== member.path && nameOf(other) === nameOf(member)) ? labelOf(member.path, members.map(({ path }) => path)) : nameOf(member);
 
-/** A path with what sets it apart from the others marked, and a button that copies all of it. */
-export function pathAmong(path, others) {
-  const { start, own, end } = split(path, others);
-  const separator = separatorOf(path);
+/** A folder with what sets it apart from the others marked, and a button that copies it, or a `path` in it. */
+export function folderAmong(folder, others, path = folder) {
+  const { start, own, end } = split(folder, others);
+  const separator = separatorOf(folder);
   const lead = start.length > 2 ? ["…", start.at(-1)] : start;
-  const text = (parts) => printable(parts.join(separator));
-  const shown = el("bdi", { title: printable(path) }, text([...lead, ""]), own.length > 0 && el("mark", {}, text(own)), text(own.length ? ["", ...end] : end));
+  const text = (parts) => parts.flatMap((part, n) => [n > 0 && separator, n > 0 && el("wbr"), printable(part)]);
+  const shown = el("bdi", { title: printable(path) }, text(own.length ? [...lead, ""] : lead), own.length > 0 && el("mark", {}, text(own)), text(["", ...end]));
   return el("div", { class: "path" }, shown, copyButton(path, shown, "", { class: "plain", "aria-label": `Copy the path ${printable(path)}`, title: "Copy the whole path" }));
 }
 

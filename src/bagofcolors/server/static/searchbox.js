@@ -10,7 +10,7 @@ import { pickFile } from "./uploads.js";
 import { printable } from "./words.js";
 
 export const howToGetWords = () => [
-  el("p", {}, "To search by any words, run these once. The second downloads a model of about 800 MB."),
+  el("p", {}, "To search by any words, run these once. The second downloads a model of about 800\u00a0MB."),
   el("code", {}, 'pip install "bagofcolors[semantic]"'),
   el("code", {}, printable(server.add_words)),
 ];
