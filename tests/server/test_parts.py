@@ -24,7 +24,7 @@ def test_a_thumbnail_is_of_the_frame_or_page_that_is_asked_for(serve, reels):
     for _ in ("read", "cached"):
         for address, seed in ((film, 70), (f"{film}?time=5", 72), (report, 75), (f"{report}?page=2", 76)):
             assert shows(client.get(f"/api/thumbnails/{address}"), seed), address
-    assert client.get(f"/api/thumbnails/{report}?page=9").status_code == 404
+    assert client.get(f"/api/thumbnails/{report}?page=9").status_code == 400
 
 
 def test_a_frame_can_be_the_query(serve, reels):

@@ -119,7 +119,7 @@ def test_no_request_learns_of_folders_outside_the_index(client, photos, tmp_path
             client.post("/api/clean/plan", json={"folders": [str(folder)]}),
             client.post("/api/clean/plan", json={"prefer": [str(folder)]}),
         ):
-            assert (response.status_code, "none of the index's" in response.json()["error"]) == (400, True)
+            assert (response.status_code, "none of the indexed" in response.json()["error"]) == (400, True)
 
 
 def test_only_indexed_images_are_served(client, index, photos, tmp_path):

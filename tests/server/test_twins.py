@@ -70,6 +70,8 @@ def test_several_periods_or_folders_mean_either(serve, catalogue, empty, tmp_pat
         assert set(found) == {"sku-0", "sku-2", "sku-3", "sku-6"}
         found = filed.get(f"/api/{route}", params=terms | {"under": under}).json()[name]
         assert sorted(os.path.dirname(image["path"]) for image in found) == under
+        mistyped = filed.get(f"/api/{route}", params=terms | {"under": f"{under[0]}x"})
+        assert (mistyped.status_code, "There is no folder" in mistyped.json()["error"]) == (400, True)
 
 
 def test_a_cursor_holds_while_images_come_and_go(serve, empty):

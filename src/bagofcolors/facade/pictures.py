@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
@@ -147,18 +147,13 @@ class PictureMethods(IndexBase):
     def _stored_preview(self, item: Item) -> bytes | None:
         from bagofcolors.channels.preview import preview_pixels, stored_preview
         from bagofcolors.images import thumbnails
+        from bagofcolors.search.parts import nearest_row
 
         with self._folder.reading() as (catalog, snapshot):
-            ref = locate_key(catalog, item.key)
-            if part := _part_of(item):  # a hit's time may lie just beside that of a stored frame
-                stored = {row: snapshot.part(row) for row in catalog.parts_of(bytes.fromhex(item.key))}
-                gaps = {row: abs(one.position - part.position) for row, one in stored.items() if one}
-                ref = min((row for row in gaps if gaps[row] < 1), key=gaps.__getitem__, default=None)
-            return (
-                thumbnails.to_jpeg(preview_pixels(snapshot, ref))
-                if ref and stored_preview(snapshot, ref)
-                else None
-            )
+            first = locate_key(catalog, item.key)
+            if first and stored_preview(snapshot, ref := nearest_row(item, catalog, snapshot, first)):
+                return thumbnails.to_jpeg(preview_pixels(snapshot, ref))
+        return None
 
     def _intact_files(self, item: Item) -> Iterator[tuple[bytes, Found]]:
         """The item gives only its key, so no file but an indexed one is ever opened."""
@@ -175,14 +170,11 @@ class PictureMethods(IndexBase):
 
     def _read(self, item: Item, area: int, region: "Region | None" = None) -> "Picture | None":
         from bagofcolors.images.decode import decode
-        from bagofcolors.images.parts import PartOf
+        from bagofcolors.search.parts import pixels_of
 
-        part = _part_of(item) or (FilePart() if item.duration is not None or item.pages else None)
         for path, found in self._intact_files(item):
             with suppress(ImageError, MissingExtraError):
-                picture = decode(
-                    os.fsdecode(path) if part is None else PartOf(os.fsdecode(path), part), area, region
-                )
+                picture = decode(pixels_of(replace(item, path=os.fsdecode(path))), area, region)
                 if is_unchanged(path, found):  # or the pixels may not be those that were indexed
                     return picture
         return None

@@ -90,13 +90,9 @@ def search_routes(service: Service) -> APIRouter:
 
         def by_example(key: str) -> Response:
             item = service.item(key, terms.time, terms.page)
-            is_part = terms.time is not None or terms.page is not None
-            if is_part or (terms.region is not None and (item.duration is not None or item.pages)):
-                if frame := index.crop(item, parse_region(terms.region)):
-                    return answer(frame, terms.model_copy(update={"region": None}))
-            elif terms.region is None:
+            if terms.region is None:
                 return answer(item, terms)
-            elif path := index.locate(item):
+            if path := index.locate(item):
                 return answer(replace(item, path=path, id=None), terms)
             raise HTTPException(409, NOT_AT_HAND)
 

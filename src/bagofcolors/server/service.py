@@ -55,8 +55,10 @@ class Service:
             raise HTTPException(404, "No image in the index has that key; it may have been removed.")
         if time is None and page is None:
             return items[0]
-        if (time is not None and items[0].duration is None) or (page is not None and not items[0].pages):
-            raise UsageError("`time` goes with a video, and `page` with a document.")
+        if (time is not None and items[0].duration is None) or (
+            page is not None and page > (items[0].pages or 0)
+        ):
+            raise UsageError("`time` goes with a video, and `page` with a document that has that page.")
         return Hit(**vars(items[0]), score=0, time=time, page=page)
 
     def folders(self, paths: Iterable[str]) -> list[str]:
@@ -66,7 +68,7 @@ class Service:
             path = PurePath(folder)
             is_plain = is_path(folder) and os.pardir not in path.parts
             if not (is_plain and any(map(path.is_relative_to, self.info().roots))):
-                raise UsageError(f"{folder!r:.200} is in none of the index's `roots`; give its whole path.")
+                raise UsageError(f"{folder!r:.200} is in none of the indexed folders; give its whole path.")
         return folders
 
     def filters(self, under: Iterable[str], taken: Iterable[str], where: Iterable[str]) -> dict[str, Any]:

@@ -71,8 +71,11 @@ def test_the_whole_review_by_keyboard(review, untidy, boc, tmp_path):
     assert plan() == ["40.png", "41 copy 2.png", "41 copy.png"]
     act("u", "40.png is the one to keep again")
     expect(compared(review)).to_have_text(["40.png", "40 copy.png"])
-    act("n", "is out of that group, and stays")
+    press(review, "n")
+    act("s", "is out of that group, and stays")  # that was the last pair, so this key finds none
+    expect(review.locator("dialog")).to_be_hidden()
     assert plan() == ["41 copy 2.png", "41 copy.png"]
+    button(review, "Compare").press("Enter")
     spare = compared(review).last.text_content()
     act("s", "Set aside 1 file")
     assert files(tmp_path / "spare") == [spare]

@@ -195,10 +195,10 @@ def test_without_the_channel_the_box_takes_colors_and_says_how_to_get_words(page
     page.get_by_role("searchbox").fill("red and white")
     press(page, "Enter")
     expect(page.locator(".chosen .name")).to_have_text(["red", "white"])
-    page.goto("/")
+    button(page, "Remove the colours").click()
     page.get_by_role("searchbox").fill("gren")
     press(page, "Enter")
-    for said in ("did you mean 'green'?", f"boc index --semantic --db {index.path}", "800 MB"):
+    for said in ("did you mean 'green'?", f"boc index --semantic --db {index.path}", "800\xa0MB"):
         expect(page.locator("main")).to_contain_text(said)
     button(page, "Search by colours").click()
     button(page, "navy").click()

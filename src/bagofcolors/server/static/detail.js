@@ -15,6 +15,7 @@ import { bytes, clock, count, facts, folderOf, moment, nameOf, pixels, placeOf, 
 
 const SMALL_MATCH = 0.35; // of a picture's area; below it the match is shown close up
 const CLOSE_UP_AREA = 2_000_000;
+const ANIMATION = /\.(gif|a?png|webp|avif)$/i; // it has a duration, but no player takes it
 const MATCHES = { copy: "The same picture", view: "Another view of it" };
 
 const figure = (content, label, ...caption) =>
@@ -94,7 +95,7 @@ function show(item, terms, steps) {
   const caption = facts(placeOf(item), pixels(item), bytes(item.bytes), item.verified && item.inliers && `${count(item.inliers, "keypoint")} agree`, !item.online && "offline");
   const own = { image: item, sources: [thumbnailOf(item), thumbnailOf(item, true)], crop: (box, area) => cropOf(item, box, area) };
   const shown = outlined(own, item.corners, label, caption);
-  const plays = item.duration != null && item.path !== null && item.online;
+  const plays = item.duration != null && item.path !== null && item.online && !ANIMATION.test(item.path);
   showDialog(
     { kind: "detail", title: nameOf(item), badge: verifiedBadge(item), ...steps },
     el("div", { class: "pair" }, reference(terms, item), shown),

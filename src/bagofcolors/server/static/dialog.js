@@ -20,17 +20,26 @@ export function holdKeys(change) {
 /** Do what this key does, in its turn. */
 export async function press(name) {
   if (typed.push(name) > 1) return;
-  while (typed.length) {
-    const awaited = settled;
-    const succeeded = await awaited;
-    if (awaited !== settled) continue;
-    settled = true;
-    if (!succeeded || !dialog.open) break;
-    if (showing.keys[typed[0]]) await showing.keys[typed[0]]();
-    await pause(0); // for what the key has opened to be drawn
-    typed.shift();
+  try {
+    while (typed.length) {
+      const awaited = settled;
+      const succeeded = await awaited;
+      if (awaited !== settled) continue;
+      settled = true;
+      if (!succeeded || !dialog.open) break;
+      if (showing.keys[typed[0]]) await showing.keys[typed[0]]();
+      await pause(0); // for what the key has opened to be drawn
+      typed.shift();
+    }
+  } finally {
+    typed.length = 0;
   }
-  typed.length = 0;
+}
+
+/** At once, so that no waiting key acts on it while the address is still going back. */
+export function leaveDialog() {
+  closeDialog();
+  closeDetail();
 }
 
 dialog.addEventListener("cancel", (event) => {
@@ -63,7 +72,7 @@ export function showDialog({ kind, title, badge, previous, next, keys, origin },
   const step = (symbol, label, key, act) => Object.assign(iconButton(symbol, label, () => press(key)), { ariaDisabled: !act, hidden: previous === undefined && next === undefined });
   const buttons = [step("left", "Previous", "ArrowLeft", previous), step("right", "Next", "ArrowRight", next), iconButton("close", "Close", closeDetail)];
   const header = el("header", {}, el("h2", { id: "detail-title", class: "name", title }, title), badge, el("div", { class: "row" }, buttons));
-  showing = { keys: { ArrowLeft: previous, ArrowRight: next, Escape: closeDetail, ...keys }, origin };
+  showing = { keys: { ArrowLeft: previous, ArrowRight: next, Escape: leaveDialog, ...keys }, origin };
   dialog.className = kind;
   dialog.replaceChildren(header, ...content);
   const stepping = dialog.open;

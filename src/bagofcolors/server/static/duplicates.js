@@ -2,6 +2,7 @@
 
 import { canMove, choices } from "./choices.js";
 import { showPair } from "./compare.js";
+import { leaveDialog } from "./dialog.js";
 import { el, failure, focusKeeper, icon, notice } from "./dom.js";
 import { find, powers, undoButton, viewLinks } from "./finding.js";
 import { folderList } from "./folders.js";
@@ -51,7 +52,7 @@ export function duplicatesView(route) {
       viewLinks(similar ? "similar" : ""),
       el("button", { "data-role": "again", onclick: look }, "Look again"),
       undoButton(actions),
-      canMove() && spare.length > 0 && el("button", { "data-role": "all", onclick: () => openPlan({ title: all }) }, icon("folder"), `${all}…`),
+      canMove() && spare.length > 0 && el("button", { "data-role": "all", onclick: () => openPlan({ title: all, only: similar ? spare.map(({ path }) => path) : null }) }, icon("folder"), `${all}…`),
     ];
     return el("div", { class: "heading" }, groups.length > 0 && el("h1", { role: "status" }, title), el("p", {}, groups.length > 0 && summary), el("div", { class: "row" }, tools));
   }
@@ -102,9 +103,9 @@ export function duplicatesView(route) {
     show(inOldOrder(found));
     refresh();
     if (!document.querySelector("dialog.compare[open]") || !node.isConnected) return;
-    const pair = ahead.map((member) => byHandle.get(handleOf(member))).find(Boolean) ?? pairs.at(-1);
+    const pair = ahead.map((member) => byHandle.get(handleOf(member))).find(Boolean);
     if (pair) openDetail(pair.member);
-    else closeDetail();
+    else leaveDialog(); // never back to a pair that was passed, on which the next key would act
   }
 
   /** Nothing is redrawn behind an open dialog. */

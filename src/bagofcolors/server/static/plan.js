@@ -54,14 +54,14 @@ function byNearest(folders, moves) {
 }
 
 /** The `folders` give way, or any folder if there are none. Those in `prefer` lose nothing. */
-export function showPlan({ title, folders, prefer = [] }, actions, origin) {
+export function showPlan({ title, folders, only, prefer = [] }, actions, origin) {
   const [body, footer] = [el("div", { class: "losses", role: "status" }), el("footer")];
   const cancel = el("button", { onclick: closeDetail }, "Cancel");
   showDialog({ kind: "plan", title, origin }, body, footer);
 
   function show({ moves: all, skipped, folders: summaries }) {
     const moves = all.filter(({ path }) => !prefer.some((folder) => isUnder(path, folder)));
-    const keepInstead = !folders && ((folder) => showPlan({ title, prefer: [...prefer, folder] }, actions, origin));
+    const keepInstead = !folders && ((folder) => showPlan({ title, only, prefer: [...prefer, folder] }, actions, origin));
     const losses = byNearest(summaries.map(({ path }) => path), moves);
     function confirm() {
       actions.move(moves, { folders, prefer });
@@ -82,7 +82,7 @@ export function showPlan({ title, folders, prefer = [] }, actions, origin) {
     body.replaceChildren(notice("folder", "Working out what would move", "Nothing is touched yet.", el("progress", { "aria-label": "Progress" })));
     footer.replaceChildren(cancel);
     try {
-      show(await ask("api/clean/plan", {}, { method: "POST", body: JSON.stringify({ folders, prefer }), lengthy: true }));
+      show(await ask("api/clean/plan", {}, { method: "POST", body: JSON.stringify({ folders, prefer, only }), lengthy: true }));
     } catch (error) {
       body.replaceChildren(failure(error, load));
     }
