@@ -73,11 +73,11 @@ class Service:
 
     def filters(self, under: Iterable[str], taken: Iterable[str], where: Iterable[str]) -> dict[str, Any]:
         """As the library takes them."""
-        return {
-            "under": self.folders(under) or None,
-            "taken": list(taken) or None,
-            "where": list(where) or None,
-        }
+        folders = self.folders(under)
+        for folder in folders:
+            if not os.path.exists(folder) and not self.index.items(limit=1, under=folder):  # nor offline
+                raise UsageError(f"There is no folder {folder}; check its spelling.")
+        return {"under": folders or None, "taken": list(taken) or None, "where": list(where) or None}
 
     def listed(self, items: Iterable[Item], palettes: bool, subject: bool = False) -> list[dict[str, Any]]:
         return [
