@@ -25,9 +25,9 @@ function side(item, group, pane) {
   const caption = el(
     "figcaption",
     {},
-    el("div", { class: "title" }, roleBadge(item), !item.online && el("span", { class: "badge" }, "Offline"), el("b", { class: "name" }, nameOf(item)), pane.readout),
+    el("div", { class: "title" }, roleBadge(item), !item.online && el("span", { class: "badge" }, "Offline"), el("b", { class: "name" }, nameOf(item)), item.width > 0 && pane.readout),
     whereIs(item, group),
-    el("div", { class: "name" }, facts(pixels(item), bytes(item.bytes), item.taken ? moment(item.taken) : "no date"), camera),
+    el("div", { class: "name" }, facts(pixels(item), bytes(item.bytes), item.taken ? moment(item.taken) : item.width > 0 && "no date"), camera),
   );
   return { node: el("figure", {}, pane.node, caption), camera };
 }
@@ -96,7 +96,7 @@ export function showPair({ group, member }, actions, steps, position) {
     el("p", {}, el("b", {}, `${memberLabel(member, group)}: `), standing(member, group), " ", finding),
     el(
       "div",
-      { class: "row" },
+      { class: "row", hidden: !first.width },
       el("div", { class: "segments" }, buttons.beside, buttons.flip),
       zoom,
       el("div", { class: "steps" }, iconButton("minus", "Zoom out", keys["-"]), iconButton("plus", "Zoom in", keys["+"])),

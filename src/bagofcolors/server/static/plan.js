@@ -40,7 +40,7 @@ function loss(summary, moves, keepInstead) {
     el("h3", {}, el("mark", {}, labelOf(folder, holders)), moves.length ? ` loses ${count(moves.length, "file")} (${sizeOf(moves)})` : " loses no file"),
     el("code", {}, printable(folder)),
     moves.length > 0 && el("p", {}, `${moves.length > 1 ? "Their copies stay" : "Its copy stays"} in ${listed([...places.slice(0, 3), places.length > 3 && count(places.length - 3, "other folder")])}.`),
-    going === moves.length && remainder(summary),
+    going <= moves.length && remainder(summary), // the summary does not count a system's litter
     moves.length > 0 && folded("Which files go", moves, ({ path }) => within(folder, path)),
     keepInstead && el("button", { onclick: () => keepInstead(folder) }, "Keep this folder whole"),
   );
