@@ -266,9 +266,31 @@ def test_a_page_that_is_marked_as_a_preview_may_be_another_picture(read):
     assert read(file.getvalue()).frames == 1 and read(file.getvalue()).unknowns
 
 
-def test_a_place(read):
-    assert read(tagged(place={2: (0.0, 0.0, 0.0), 4: (0.0, 7.0, 0.0)})).placed
-    assert not read(tagged(place={1: "N", 2: (0.0, 0.0, 0.0), 3: "E", 4: (0.0, 0.0, 0.0)})).placed
+def test_a_place(lost):
+    assert "the tag GPSLongitude" in lost(tagged(place={2: (0.0, 0.0, 0.0), 4: (0.0, 7.0, 0.0)}), JPEG)
+    assert lost(tagged(place={1: "N", 2: (0.0, 0.0, 0.0), 3: "E", 4: (0.0, 0.0, 0.0)}), JPEG) == []
+
+
+def test_a_thumbnail_may_show_what_the_picture_no_longer_does(lost):
+    directories = struct.pack(">IHIH", 8, 0, 14, 2) + struct.pack(
+        ">HHIIHHII4x", 513, 4, 1, 44, 514, 4, 1, len(JPEG)
+    )
+    assert lost(with_segment(0xE1, b"Exif\0\0MM\0*" + directories + JPEG), JPEG) == ["a thumbnail"]
+
+
+def test_a_command_line_is_more_than_the_name_of_a_program(lost):
+    assert lost(with_chunks((b"tEXt", b"Software\0draw.py --prompt 'a cat in a hat' --seed 4")), PNG)
+
+
+def test_a_picture_under_the_transparency_of_a_later_frame(lost):
+    first = Image.fromarray(scene()).convert("RGBA")
+    hiding = np.dstack([grainy(96, 64), np.full((64, 96), 255, np.uint8)])
+    hiding[:, 48:, 3] = 0
+    own, other = (
+        encode(first, "PNG", save_all=True, append_images=[Image.fromarray(pixels)])
+        for pixels in (hiding, hiding * (hiding[..., 3:] > 0))
+    )
+    assert lost(own, other) == ["a picture under its transparent parts"]
 
 
 @pytest.mark.parametrize(
@@ -351,7 +373,7 @@ def test_how_a_jpeg_was_coded(read, subsampling, expected):
 
 
 def test_where_a_file_comes_from(read):
-    details = {0xA002: 4000, 0xA003: 3000, 0x829D: 2.8, 0x927C: b"note", 0x9003: "1970:01:01 00:00:01"}
-    contents = read(tagged(first={271: "Acme Corp", 272: "Acme 5", 305: "Editor"}, details=details))
+    details = {0xA002: 4000, 0xA003: 3000, 0x829D: 2.8, 0x9003: "1970:01:01 00:00:01"}
+    contents = read(tagged(first={271: "Acme Corp", 272: "Acme 5"}, details=details))
     expected = {"camera": "Acme 5", "shot_size": [3000, 4000], "exposure": {"FNumber": 2.8}, "taken": 1000}
-    assert contents == dataclasses.replace(contents, **expected, maker_note=True, software="Editor")
+    assert contents == dataclasses.replace(contents, **expected)

@@ -113,7 +113,7 @@ def test_all_that_exiftool_writes_is_seen(exiftool, tmp_path, extension):
 
 
 # What says how the pixels are stored, or by what and when the file was last saved.
-PLUMBING_GROUPS = re.compile(r"ExifTool|System|Composite|ICC.*|Adobe|JFIF|JFXX|IFD1|QuickTime|Meta|Jpeg2000")
+PLUMBING_GROUPS = re.compile(r"ExifTool|System|Composite|ICC.*|Adobe|JFIF|IFD1|QuickTime|Meta|Jpeg2000")
 PLUMBING = re.compile(
     r"File:(?!Comment).*|(RIFF|GIF):.*|PNG:(White|Red|Green|Blue)(Point)?[XY]|XMP-xmpMM:.*ID"
     r"|.*:((Exif|Related)?Image(Width|Height)|Bit(Depth|sPerSample)|Color(Type|Space|Mode|Map)|Compress.*|Filter"
@@ -122,7 +122,7 @@ PLUMBING = re.compile(
     r"|(Strip|Tile).*|RowsPerStrip|SubfileType|PageNumber|T[46]Options|JPEGTables|YCbCr.*|WhitePoint"
     r"|PrimaryChromaticities|ComponentsConfiguration|Orientation|.Resolution|ResolutionUnit|DisplayedUnits."
     r"|PixelUnits|PixelsPerUnit.|.*Version|InteropIndex|GPSVersionID|XMPToolkit|About|Format|ICCProfileName"
-    r"|.*Digest|CodedCharacterSet|Photoshop(Thumbnail|Quality|Format)|ProgressiveScans|HasRealMergedData"
+    r"|.*Digest|CodedCharacterSet|Photoshop(Quality|Format)|ProgressiveScans|HasRealMergedData"
     r"|(Writer|Reader)Name|Quality|Software.*|PreviewImage.*|CreatorTool|(Modify|Metadata)Date|SubSecTime|OffsetTime|Date[cm].*)"
 )
 # Blocks that are held whole, and of which ExifTool cannot delete a single tag.
@@ -143,7 +143,7 @@ def test_all_that_exiftool_reads_from_real_files_is_seen_or_plumbing(exiftool, d
     for record in json.loads(listing):
         path = record.pop("SourceFile")
         contents = read_contents(path)
-        if re.search("not inspected|cannot be inspected|a video", " ".join(contents.unknowns.values())) and (
+        if re.search("further pages|cannot be inspected|a video", " ".join(contents.unknowns.values())) and (
             contents.format in ("RAW", "AVIF") or contents.frames > 1
         ):
             continue  # the file is one unknown

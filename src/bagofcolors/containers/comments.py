@@ -12,7 +12,5 @@ _ENCODERS = re.compile(
 
 def survey(comment: bytes, contents: Contents) -> None:
     comment = comment.strip(b"\0 \r\n")
-    if _ENCODERS.fullmatch(comment):
-        contents.software = contents.software or comment.decode()
-    elif comment:
+    if comment and not _ENCODERS.fullmatch(comment):
         contents.hold("a comment", comment)

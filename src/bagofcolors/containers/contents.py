@@ -13,6 +13,7 @@ from typing import IO
 from bagofcolors.containers import spans, times
 
 _DEFAULT_DPI = (0, 1, 72, 96)  # what programs write when they know of no resolution
+_LONGEST_NAME = 32  # bytes, of a program with its version
 
 
 @dataclass
@@ -40,9 +41,6 @@ class Contents:
     camera: str | None = None
     shot_size: list[int] = field(default_factory=list)  # the sides that its EXIF gives, the shorter first
     exposure: dict[str, float] = field(default_factory=dict)
-    maker_note: bool = False
-    software: str | None = None
-    placed: bool = False
     taken: int = 0  # in milliseconds, as in `times`
     saved: int = 0  # the earliest time at which it says that it was written
 
@@ -54,10 +52,6 @@ class Contents:
     def deep(self) -> bool:
         return self.bits > 8
 
-    @property
-    def extras(self) -> dict[str, str]:
-        return self.holdings | self.unknowns
-
     def hold(self, words: str, *value: object) -> None:
         self.holdings[_key(words, value)] = words
 
@@ -68,6 +62,11 @@ class Contents:
             self.hold(f"a resolution of {x:g} dpi", y)
         elif across and down and across != down:
             self.hold("oblong pixels", round(across / down, 3))
+
+    def note_program(self, text: bytes) -> None:
+        """The name of the program that saved a file is plumbing, but a command line or a note is not."""
+        if len(text := text.strip(b"\0 ")) > _LONGEST_NAME:
+            self.hold("a note on the program that made it", text)
 
     def note_saved(self, text: bytes) -> None:
         if not (time := times.from_text(text)) and text.strip(b"\0 0:-T"):

@@ -34,11 +34,14 @@ _INCHES = {0: 1, 2: 1, 3: 1 / 2.54}  # by ResolutionUnit
 
 
 def survey(data: bytes, contents: Contents) -> None:
-    """Of a block of EXIF. Its thumbnail counts as plumbing."""
+    """Of a block of EXIF."""
     data = data.removeprefix(b"Exif\0\0").removeprefix(b"Exif\0\0")
     first = Tags(file := io.BytesIO(data))
     if data.strip(b"\0") and not survey_tags(first, contents):
         contents.unknown("EXIF that cannot be read in full", data)
+    for page in first.chain():
+        for start, end in page.pixel_spans():  # it may still show what was cropped or painted out
+            contents.hold("a thumbnail", data[start:end].rstrip(b"\0"))
     for start, end in spans.unclaimed(file, claimed(first)):
         contents.unknown("data in its EXIF that no tag leads to", data[start:end].strip(b"\0"))
 
@@ -47,7 +50,7 @@ def survey_tags(first: Tags, contents: Contents) -> bool:
     """Whether all of the tags could be read."""
     contents.camera = contents.camera or camera(first)
     contents.orientation = max(contents.orientation, first.orientation())
-    contents.software = contents.software or _text(first, Base.Software) or None
+    contents.note_program(first.block(Base.Software))
     contents.note_saved(first.text(Base.DateTime))
     if Base.XResolution in first:
         across, down = (_number(first, tag) for tag in (Base.XResolution, Base.YResolution))
@@ -83,7 +86,6 @@ def camera(tags: Tags) -> str | None:
 def _survey_directory(tags: Tags, contents: Contents) -> None:
     if Base.ExifImageWidth in tags:
         contents.shot_size = sorted(map(tags.number, (Base.ExifImageWidth, Base.ExifImageHeight)))
-    contents.maker_note |= Base.MakerNote in tags
     for tag in sorted(set(tags) - _PLUMBING):
         value = tags.value(tag)
         if tag in _NESTED:
@@ -99,7 +101,6 @@ def _survey_directory(tags: Tags, contents: Contents) -> None:
 def _survey_place(tags: Tags, contents: Contents) -> None:
     """Android hides a place by writing zeros over it, and cameras without a fix write zeros too."""
     placed = any(any(tags.value(tag)) for tag in (GPS.GPSLatitude, GPS.GPSLongitude) if tag in tags)
-    contents.placed |= placed
     for tag in set(tags) - {GPS.GPSVersionID}:
         value = tags.value(tag)
         if placed or (any(value) and tag not in (GPS.GPSLatitudeRef, GPS.GPSLongitudeRef)):

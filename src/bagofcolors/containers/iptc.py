@@ -8,8 +8,8 @@ from bagofcolors.containers.contents import Contents
 _FIELD_PLUMBING = {(1, 0), (1, 90), (2, 0)}  # versions, and the character set
 _FIELD_WORDS = {(2, 5): "title", (2, 25): "keyword", (2, 80): "author", (2, 120): "caption"}
 _IPTC, _XMP, _RESOLUTION = 0x0404, 0x0424, 0x03ED
-# Thumbnails, the JPEG quality, the program's version, and a checksum of the fields.
-_RESOURCE_PLUMBING = {0x0409, 0x040C, 0x0406, 0x0421, 0x0425}
+# The JPEG quality, the program's version, and a checksum of the fields.
+_RESOURCE_PLUMBING = {0x0406, 0x0421, 0x0425}
 _PATHS = range(2000, 3000)
 
 

@@ -29,8 +29,8 @@ _RESTART, _JUNK = re.compile(rb"\xff[\xd0-\xd7]"), bytes(range(255))
 _MOST_JUNK = 1 << 20  # bytes between two segments of the header
 
 _XMP, _PHOTOSHOP, _PROFILE = b"http://ns.adobe.com/xap/1.0/\0", b"Photoshop 3.0\0", b"ICC_PROFILE\0"
-# A thumbnail, a profile, Adobe's note of the colour transform, and Save for Web's of its quality alone.
-_PLUMBING = re.compile(rb"JFXX\0|ICC_PROFILE\0|Adobe.{7,8}\Z|Ducky\0\x01\0\x04.{4}\0*\Z|\0*\Z", re.DOTALL)
+# A profile, Adobe's note of the colour transform, and Save for Web's of its quality alone.
+_PLUMBING = re.compile(rb"ICC_PROFILE\0|Adobe.{7,8}\Z|Ducky\0\x01\0\x04.{4}\0*\Z|\0*\Z", re.DOTALL)
 _INCHES = {1: 1, 2: 1 / 2.54}  # by JFIF's unit
 _ZIGZAG = sorted(range(64), key=lambda n: (n // 8 + n % 8, n if (n // 8 + n % 8) % 2 else -n))
 

@@ -134,7 +134,7 @@ def _survey_texts(texts: list[tuple[bytes, bytes]], exifs: list[bytes], contents
         elif name == b"comment":
             comments.survey(text, contents)
         elif name == b"software":
-            contents.software = contents.software or text.decode(errors="replace")
+            contents.note_program(text)
         else:
             contents.hold(f"the text “{keyword[:79].decode('latin-1')}”", keyword, text)
 

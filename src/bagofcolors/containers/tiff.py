@@ -50,7 +50,7 @@ def survey(file: IO[bytes], contents: Contents) -> None:
     uninspected = {
         "layers or tags that cannot be read in full": not exif.survey_tags(first, contents),
         "further channels": 0 in channels or len(channels) > 1,
-        "further pages, which are not inspected": bool(further),  # a "reduced" one may be a slide's label
+        "further pages": bool(further),  # a "reduced" one may be a slide's label
     }
     if words := next((words for words, found in uninspected.items() if found), None):
         contents.unknown(words, spans.digest(file))

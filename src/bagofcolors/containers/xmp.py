@@ -48,7 +48,7 @@ def survey(packet: bytes, contents: Contents) -> None:
         return
     simple = {path[0]: value for path, value in said if isinstance(value, str)}
     contents.note_saved(simple.get(f"{_BASIC}ModifyDate", "").encode())
-    contents.software = contents.software or simple.get(f"{_BASIC}CreatorTool")
+    contents.note_program(simple.get(f"{_BASIC}CreatorTool", "").encode())
     for path, value in said:
         repeats_turn = path[0] == f"{_TIFF}Orientation" and value in ("1", str(contents.orientation))
         if path[0] not in _PLUMBING and not repeats_turn:

@@ -7,7 +7,7 @@ from typing import IO
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
+from PIL import Image, ImageSequence
 
 from bagofcolors.containers import dates, formats, jpeg, metadata, spans
 from bagofcolors.containers.contents import Contents
@@ -53,6 +53,9 @@ def _inspect_pixels(path: str, file: IO[bytes], contents: Contents) -> None:
         if needs_samples and image.size == frame.size:
             _note_samples(image, contents)
             needs_samples = False
+        if contents.frames > 1 and contents.format in ("PNG", "WebP") and image.has_transparency_data:
+            for later in ImageSequence.Iterator(Image.open(file, formats=[contents.format.upper()])):
+                _note_samples(later, contents)
     if shown:  # only a decoder that ran out of data would take any that is added
         file.seek(0)
         with stored_frame(jpeg.with_longer_scans(file.read()), 1) as frame:
@@ -81,8 +84,8 @@ def _note_samples(image: Image.Image, contents: Contents) -> None:
         image = blendable(image)
         alpha = image.getchannel("A")
         levels = alpha.histogram()
-        contents.transparent = any(levels[:OPAQUE])
-        if not contents.transparent and all(levels[OPAQUE:]) and contents.lossless:
+        contents.transparent |= any(levels[:OPAQUE])
+        if not any(levels[:OPAQUE]) and all(levels[OPAQUE:]) and contents.lossless:
             contents.hold(
                 "a pattern in its alpha channel", _digest(alpha)
             )  # some generators put prompts there
