@@ -71,7 +71,7 @@ def test_an_archive_is_merged_and_put_back(indexing, root, any_aside):
 
 
 def test_a_plain_clean_takes_videos_and_companions_and_no_documents(indexing, root, aside):
-    others = {"clip.mp4": video(2), "letter.pdf": b"%PDF"}
+    others = {"clip.mp4": video(2), "letter.pdf": b"%PDF", "go.mod": b"module x"}
     index = indexing(main=LIVE | others, backup=LIVE | others)
     cleanup = index.clean(aside)
     assert moved(cleanup, root / "backup") == {*LIVE, "clip.mp4"} and cleanup.skipped == []

@@ -39,7 +39,7 @@ def order(root, *names):
     [
         ("site/index.html", '<img src="img/Café 1.jpg">'),
         ("site/index.html", "<img src=/img/Caf%C3%A9%201.JPG?v=2>"),
-        ("site/index.html", '<img src="https://example.org/x/Caf&eacute; 1.jpg">'),
+        ("site/index.html", '<img src="https://example.org/cdn/Caf&eacute; 1.jpg">'),
         ("site/css/deep/a.css", "a { background: url(../../img/Café\\ 1.jpg) }"),
         ("site/notes/day.md", "See ![[Cafe\u0301 1.jpg]]."),
         ("site/list.json", '{"file": "img\\/Caf\\u00e9 1.jpg"}'),
@@ -261,3 +261,11 @@ def test_the_order_of_equal_files_and_the_reason_that_decided(root, first, secon
         os.utime(root / name, (time, time))
     assert order(root, first, second) == order(root, second, first)
     assert order(root, first, second)[0] == first and why in order(root, first, second)[1]
+
+
+def test_where_nothing_else_decides_the_larger_collection_keeps_its_file(root):
+    write(root, ["Laptop/2019/a.jpg", "Pictures/2019/a.jpg", "Pictures/2020/b.jpg"])
+    assert order(root, "Laptop/2019/a.jpg", "Pictures/2019/a.jpg") == (
+        "Pictures/2019/a.jpg",
+        "It is in the larger collection.",
+    )

@@ -26,4 +26,5 @@ def likeness(path: str, hit: Hit, holder: str) -> tuple[bool, str | None]:
     )
     if same and evidence.kinship != "resaved":
         return True, "The collection has only another version of it."
-    return same, content_loss(evidence)
+    loss = content_loss(evidence)
+    return same, loss and loss.replace("the first", "the collection's copy")

@@ -13,12 +13,14 @@ from bagofcolors.files.sidecars import SidecarNames
 
 Role = Literal["picture", "RAW file", "video", "sidecar", "file"]
 
+_SOURCE_CODE = b"mod", b"mts"  # in capitals, these are a camcorder's videos
 _SIDECARS = b"aae acr arp cos dop json lrf modd moff nksc on1 pp3 srt thm txt wav xml xmp yaml yml"
 
 
 def role_of(name: bytes) -> Role:
     """By the extension alone."""
-    return _role(name.rpartition(b".")[2].lower()) if b"." in name else "file"
+    _, dot, extension = name.rpartition(b".")
+    return _role(extension.lower()) if dot and extension not in _SOURCE_CODE else "file"
 
 
 @lru_cache(maxsize=1024)

@@ -9,6 +9,7 @@ from functools import lru_cache
 # What file managers, browsers and sync programs add to the name of a copy, in the commonest languages.
 _COPY = "copy|copies|duplicates?|backups?|kopie|kopia|kopi|copie|c[oó]pia|копия"
 _COPY_MARK = re.compile(rf"(?<![^\W\d_])({_COPY})(?![^\W\d_])|的?副本|の?コピー|복사본|\(\d{{1,3}}\)$")
+_OLD = re.compile(r"(?<![^\W\d_])(old|bak)(?![^\W\d_])")
 
 # Words that say where a picture came from or which version it is, and nothing of what it shows.
 # One that is missing here only makes a file stay.
@@ -60,7 +61,7 @@ def signs_of_a_copy(paths: Sequence[bytes]) -> list[tuple[int, int]]:
 @lru_cache(maxsize=4096)
 def copy_marks(folder: bytes) -> int:
     """How many names in a folder's path are those of a copy or a backup."""
-    return sum(bool(_COPY_MARK.search(name)) for name in folded(folder).split(os.sep))
+    return sum(bool(_COPY_MARK.search(name) or _OLD.search(name)) for name in folded(folder).split(os.sep))
 
 
 @lru_cache(maxsize=4096)

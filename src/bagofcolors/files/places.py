@@ -7,12 +7,12 @@ from functools import cache
 
 from bagofcolors.files import names, sidecars
 from bagofcolors.files.attributes import notes_on
-from bagofcolors.files.companions import Companions, belongs, role_of
+from bagofcolors.files.companions import Companions, belongs, is_media, role_of
 from bagofcolors.files.identity import file_digest
 from bagofcolors.files.listings import Listings
-from bagofcolors.files.paths import is_under
+from bagofcolors.files.paths import is_under, lineage
 from bagofcolors.files.projects import Projects
-from bagofcolors.files.references import References, Tie
+from bagofcolors.files.references import REACH, References, Tie
 from bagofcolors.files.sequences import Sequences
 from bagofcolors.files.transient import is_dataless, transience_now
 
@@ -42,11 +42,11 @@ class Places:
         digest: Callable[[bytes], bytes] = file_digest,
     ) -> None:
         self._prefer, self._digest = list(prefer), cache(digest)
-        self._listings = Listings()
+        self._roots, self._listings = set(roots), Listings()
         self.companions = Companions(self._listings)
-        self._references = References(roots, self._listings, self.companions)
+        self._references = References(self._roots, self._listings, self.companions)
         self._projects, self._sequences = Projects(self._listings), Sequences(self._listings)
-        self._sorts = cache(self._are_labels)
+        self._sorts, self._extent = cache(self._are_labels), cache(self._count_media)
 
     def ties(self, spare: bytes, kept: bytes) -> tuple[str, ...]:
         """Why `spare` must stay although `kept` has its content. What could not be looked at is a reason."""
@@ -112,6 +112,7 @@ class Places:
             return list(paths), ""
         times, signs = [self._age(path) for path in paths], names.signs_of_a_copy(paths)
         oldest, some, merits = min(times), sorted(paths)[:RIVALS], {}
+        shared = set.intersection(*(set(lineage(os.path.dirname(path))) for path in paths))
         for path, time, (copy, backup) in zip(paths, times, signs, strict=True):
             folder, rivals = os.path.dirname(path), [other for other in some if other != path]
             companions, above = self.companions.of(path), names.folded(folder).split(os.sep)
@@ -128,6 +129,7 @@ class Places:
                 (time <= oldest + SAME_TIME, "It is the oldest file."),
                 (_INBOXES.isdisjoint(above), "Its copy is among the downloads or on the desktop."),
                 (bool(names.words(above[-1])), "Its folder's name says the most."),
+                (self._extent(self._branch(folder, shared)), "It is in the larger collection."),
             ]
         ranked = sorted(paths, key=lambda path: ([-score for score, _ in merits[path]], path))
         deciding = zip(merits[ranked[0]], merits[ranked[1]], strict=True)
@@ -172,6 +174,20 @@ class Places:
             return False
         ours, theirs = self._listings[folder].files, self._listings[other].files
         return min(len(ours), len(theirs)) > 1 and len(ours & theirs) <= min(len(ours), len(theirs)) / 2
+
+    def _branch(self, folder: bytes, shared: set[bytes]) -> bytes | None:
+        """The topmost indexed folder at or above this one that is not `shared` by all the equal files."""
+        own = [above for above in lineage(folder) if above not in shared]
+        return next((above for above in own if above in self._roots), own[-1] if own else None)
+
+    def _count_media(self, folder: bytes | None, depth: int = REACH) -> int:
+        if folder is None:
+            return 0
+        listing = self._listings[folder]
+        below = (
+            os.path.join(folder, name) for name in listing.folders if depth and not name.startswith(b".")
+        )
+        return sum(map(is_media, listing.files)) + sum(self._count_media(one, depth - 1) for one in below)
 
     def _age(self, path: bytes) -> float:
         """One time for a file and its companions, and for a whole run, so that they stay in one folder."""
