@@ -1,12 +1,15 @@
 """Companions, whole folders, and emptying them."""
 
 import os
+import random
 import shutil
+from collections import defaultdict
 from pathlib import Path
 
 import pytest
 
 from bagofcolors import UsageError
+from bagofcolors.store import hashes
 from tests.cleaning import archive
 from tests.cleaning.album import moved, state, write
 from tests.cleaning.archive import fill, video
@@ -268,3 +271,52 @@ def test_every_index_to_compare_against_counts(boc, tmp_path):
     assert against("c") == f"No duplicates of 3 images in {tmp_path / 'c.boc'} (1 image).\n"
     (tmp_path / "a/1.png").unlink()
     assert "1 of 3 images repeated" in against("a", "b")
+
+
+def test_a_video_is_read_only_if_its_size_recurs_and_only_once(indexing, root, monkeypatch):
+    index = indexing(
+        main={"a.mp4": video(1), "b.mp4": video(2, 500)}, backup={"a.mp4": video(1), "c.mp4": video(3, 7)}
+    )
+    read, digest = [], hashes.file_digest
+    monkeypatch.setattr(hashes, "file_digest", lambda path: read.append(path) or digest(path))
+    for _ in range(2):
+        assert listed(index, root) == {"backup": (1, 2, "main")}
+    assert sorted(read) == [bytes(root / name / "a.mp4") for name in ("backup", "main")]
+
+
+def test_a_folder_that_a_link_leads_to_does_not_hold_itself(tmp_path, root):
+    fill(root, {"backup/a.png": 1, "backup/a (1).png": 1, "main/b.png": 2})
+    (root / "main/link").symlink_to(root / "backup")
+    with new_index(tmp_path / "db") as index:
+        index.add(root / "main")
+        index.add(root / "backup")
+        assert index.clean(folders=root / "backup").moves == []
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(6))
+def test_no_cleaning_of_a_random_tree_loses_a_content_or_parts_a_photo(indexing, root, aside, seed):
+    chance, files = random.Random(seed), {}
+    for folder in ("a", "a/x", "b", "b/x", "c"):
+        for n in chance.sample(range(4), 3):
+            files[f"{folder}/IMG_{n}.png"] = n
+            for extension in chance.sample(["mov", "xmp", "cr2"], chance.choice([0, 0, 1, 2])):
+                files[f"{folder}/IMG_{n}.{extension}"] = f"{n} {extension} {chance.random() < 0.2}".encode()
+    fill(root, files)
+    index, before = indexing(), state(root)
+
+    def things(now):
+        by_stem = defaultdict(set)
+        for name, (content, *_) in now.items():
+            by_stem[name.rpartition(".")[0]].add(content)
+        return by_stem
+
+    offered = [folder.path for folder in index.duplicate_folders()]
+    for folders in (offered, [root / "b"], []):
+        plan = index.clean(folders=folders)
+        assert moved(index.clean(aside, folders=folders), root) == moved(plan, root)
+        old, new = things(before), things(state(root))
+        assert all(new[stem] == old[stem] for stem in new) and (folders or len(new) < len(old))
+        assert all(any(thing <= other for other in new.values()) for thing in old.values())
+        assert not aside.exists() or index.undo_clean(aside).skipped == []
+        assert state(root) == before

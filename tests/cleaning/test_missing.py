@@ -53,6 +53,7 @@ def test_what_the_collection_lacks_is_named(boc, index, card):
         "d.mp4": video(3),
         ".hidden/e.png": 5,
         "letter.txt": b"Dear",
+        "._diary.txt": b"Today",
         "empty": b"",
         ".Trashes/f.png": 6,
     }
@@ -66,7 +67,7 @@ def test_what_the_collection_lacks_is_named(boc, index, card):
 @pytest.mark.parametrize("companion", ["a.mov", "a.xmp"])
 def test_a_photo_is_not_held_without_its_companions(index, card, photos, companion):
     (photos / companion).unlink()
-    fill(photos, {"b.xmp": b"notes"})
+    fill(photos, {"b.xmp": b"notes", "2010/a.xmp": b"notes", "2010/a.png": 7})
     index.add()
     found = unheld(index, card)
     assert (found["a.png"], found[companion]) == ("poorer", "missing") and "b.png" not in found

@@ -160,7 +160,7 @@ def _require_room(record: Record, place: Path, offline: Collection[Path]) -> Non
     if not os.path.ismount(record.mount) and not walk.has_content(os.fsencode(record.mount)):
         raise Refusal(f"Its drive is not at {record.mount}, so it stays at {place}.")
     if away := next((above for above in reversed(path.parents) if above in offline), None):
-        raise Refusal(f"The folder {away} is offline, so it waits at {place}.")
+        raise Refusal(f"{away} is offline, so it waits at {place}; if that folder is gone, `boc remove` it.")
     if place.is_symlink() or not place.is_file():
         raise Refusal(f"{place} is no longer a plain file.")
 

@@ -18,7 +18,7 @@ HOLDERS = 3
 def clean(
     folders: Annotated[
         list[str] | None,
-        Argument(metavar="[FOLDER]...", help="Empty these in favour of the rest.", show_default=False),
+        Argument(metavar="FOLDER", help="Empty these in favour of the rest.", show_default=False),
     ] = None,
     to: Annotated[
         str | None, Option(metavar="FOLDER", help="Move the spare copies to this new or empty folder.")
@@ -64,7 +64,7 @@ def clean(
 
 
 def missing(
-    paths: Annotated[list[str], Argument(metavar="PATH...", help="A card, a phone's folder or an old disk.")],
+    paths: Annotated[list[str], Argument(metavar="PATH", help="A card, a phone's folder or an old disk.")],
     form: flags.Format = "text",
     nul: flags.Nul = False,
     db: flags.Db = None,

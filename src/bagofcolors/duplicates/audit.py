@@ -89,7 +89,7 @@ class Auditor:
         return best
 
     def _sidecar(self, path: bytes, found: dict[bytes, Holding]) -> Holding:
-        """It is held beside its picture's holder, or under its own name: many sidecars are all alike."""
+        """It is held beside its picture's holder, or alone under its own name: many sidecars are alike."""
         own, owners = found[path], [one for one in self._places.companions.of(path) if is_media(one)]
         if not owners:
             return own
@@ -99,7 +99,8 @@ class Auditor:
             for holder in filter(None, chain(holders, twins)):
                 if (other := self._places.holders(owner, holder).get(path)) and self._may_hold(other):
                     return _held(path, own.bytes, other)
-        if own.held_by and os.path.basename(own.held_by) != os.path.basename(own.path):
+        twin = os.fsencode(own.held_by or "")
+        if twin and (os.path.basename(twin) != os.path.basename(path) or self._places.companions.of(twin)):
             return _missing(path, own.bytes, "Only the sidecar of another picture is like it.")
         return own
 

@@ -4,6 +4,7 @@ import os
 from collections import defaultdict
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from itertools import chain, islice
 from typing import NamedTuple
 
@@ -50,7 +51,12 @@ class Emptier:
         self._index_folder = index_folder
         self.twins, self._places, self._choices = twins, places, ours.choices
         self._entries = {entry.path: entry for entries in ours.entries for entry in entries}
-        self._linked = set(map(os.path.realpath, twins.links))
+        self._real: Callable[[bytes], bytes] = cache(os.path.realpath)
+        folders = set(map(os.path.dirname, twins.sizes))
+        self._linked = {
+            *map(self._real, twins.links),
+            *(self._real(one) for one in folders if self._real(one) != one),
+        }
         self._sources = {
             ours.digests[copy.number]: (ours.digests[family.first], copy.content)
             for family in families
@@ -65,7 +71,7 @@ class Emptier:
         departures: dict[bytes, Departure] = {}
 
         def may_hold(path: bytes) -> bool:
-            return os.path.dirname(path) not in inside and path not in gone and _is_lasting(path)
+            return self._real(os.path.dirname(path)) not in inside and path not in gone and _is_lasting(path)
 
         ours = [self._index_folder, *_set_aside_folders(census)]
         for path in sorted(census.files, key=_leaders_first):
@@ -143,7 +149,7 @@ class Emptier:
             content=content,
             present=True,
             one_file=is_one_file(path, found, holder, holder_found),
-            linked=found.link or names > 1 or path in self._linked,
+            linked=found.link or names > 1 or not self._linked.isdisjoint((path, os.path.dirname(path))),
             own_fields=bool(entry and set(entry.metadata) - set(kept.metadata if kept else ())),
             choice="keep" if parted or choice in ("keep", "not_copy") else "none",
             ties=ties,

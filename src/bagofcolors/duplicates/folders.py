@@ -76,9 +76,13 @@ class _Tree:
             return
         sizes = {path: self._emptier.twins.sizes[path] for path in self._files[folder]}
         holders = {}
+
+        def is_outside(path: bytes) -> bool:
+            return not is_under(path, folder)
+
         if not any(is_under(preferred, folder) for preferred in self._prefer):
             for path, size in sizes.items():
-                if found := next(self._emptier.holders(path, size, lambda one: one not in sizes), None):
+                if found := next(self._emptier.holders(path, size, is_outside), None):
                     holders[path] = found[0]
         if _is_most(sizes, holders):
             # Of two trees that hold each other's files, the smaller is the copy.

@@ -2,10 +2,9 @@
 
 import errno
 import os
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cache
-from itertools import chain
+from functools import cache, lru_cache
 
 from bagofcolors.core.threads import Progress, silent
 from bagofcolors.files.listings import Listings
@@ -16,6 +15,8 @@ from bagofcolors.store.folder import IndexFolder
 from bagofcolors.store.hashes import current_digests
 
 Digester = Callable[[bytes], bytes | None]  # a file's digest as it is now; None if it cannot be read
+Wanted = Callable[[bytes], bool]
+Key = tuple[object, ...]  # a digest, or a size where none is known; then the last names of a path, if any
 _SEPARATOR = os.fsencode(os.sep)
 
 
@@ -49,71 +50,68 @@ class Twins:
         self.digest = digest
         self.sizes: dict[bytes, int] = {}  # of the online files, as of the last refresh
         self.links: list[bytes] = []
-        self._indexed: dict[bytes, list[bytes]] = defaultdict(list)  # by digest
-        self._offline: dict[bytes, bytes] = {}
-        self._unhashed: dict[int, list[bytes]] = defaultdict(list)  # by size
-        self._namesakes: dict[tuple[object, ...], list[bytes]] = defaultdict(list)
-        self._known_sizes: set[int] = set()
+        self._listed: dict[Key, list[bytes]] = defaultdict(list)
+        self._offline: dict[bytes, bytes] = {}  # by digest, or else by name
+        self._size_counts = Counter[int]()
         for path, found, known, _, online in sorted(catalog.files(), key=lambda file: _rank(file[0], prefer)):
-            self._known_sizes.add(found.size)
+            self._size_counts[found.size] += 1
             if not online:
                 self._offline[known or os.path.basename(path)] = path
                 continue
             self.sizes[path] = found.size
             self.links += [path] if found.link else []
-            (self._indexed[known] if known else self._unhashed[found.size]).append(path)
             for key in _keys(path, known or found.size):
-                self._namesakes[key].append(path)
+                self._listed[key].append(path)
         self._roots = list(catalog.roots())
-        self._by_digest, self._hidden = cache(self._hash_all), cache(self._list_hidden)
+        self._hidden = cache(self._list_hidden)
+        # So that thousands of equal sidecars are gone through once, and not once for each of them.
+        self._wanted, self._by_digest = lru_cache(4096)(self._select), lru_cache(4096)(self._hash_all)
 
-    def of(self, path: bytes, size: int, wanted: Callable[[bytes], bool]) -> Iterator[bytes]:
-        """Those that are `wanted` and have its bytes now, the ones with the most similar paths first.
-
-        An empty file is only its name, so only its namesakes count.
-        """
+    def of(self, path: bytes, size: int, wanted: Wanted) -> Iterator[bytes]:
+        """Those that are `wanted` and have its bytes now, the ones with the most similar paths first."""
         hidden = _hidden_part(path)
-        if (size in self._known_sizes or hidden) and (digest := self.digest(path)):
-            alike = (
-                self._namesakes.get(key, ())
-                for keys in zip(_keys(path, digest), _keys(path, size), strict=True)
-                for key in keys
-            )
-            others = chain(self._indexed.get(digest, ()), self._unindexed(size, digest)) if size else ()
-            yield from self._confirmed(chain(*alike, self._hidden_namesakes(hidden), others), digest, wanted)
+        if (hidden or self._recurs(path, size)) and (digest := self.digest(path)):
+            yield from self._confirmed(self._candidates(path, size, digest, wanted), digest)
 
-    def with_digest(self, digest: bytes, wanted: Callable[[bytes], bool]) -> Iterator[bytes]:
+    def with_digest(self, digest: bytes, wanted: Wanted) -> Iterator[bytes]:
         """The files that were indexed with that content, and have it still."""
-        return self._confirmed(self._indexed.get(digest, ()), digest, wanted)
+        return self._confirmed(self._wanted((digest,), wanted), digest)
 
     def out_of_reach(self, path: bytes, size: int) -> bytes | None:
         """A file that the index lists with this one's content or, if it never read it, with its name."""
-        digest = (size in self._known_sizes and self.digest(path)) or b""
-        listed = (other for other in self._indexed.get(digest, ()) if self.digest(other) != digest)
+        digest = (self._recurs(path, size) and self.digest(path)) or b""
+        listed = (other for other in self._listed.get((digest,), ()) if self.digest(other) != digest)
         return next(listed, None) or self._offline.get(digest) or self._offline.get(os.path.basename(path))
 
-    def _confirmed(
-        self, paths: Iterable[bytes], digest: bytes, wanted: Callable[[bytes], bool]
-    ) -> Iterator[bytes]:
+    def _recurs(self, path: bytes, size: int) -> bool:
+        return self._size_counts[size] > (self.sizes.get(path) == size)
+
+    def _candidates(self, path: bytes, size: int, digest: bytes, wanted: Wanted) -> Iterator[bytes]:
+        for keys in zip(_keys(path, digest)[:-1], _keys(path, size), strict=False):
+            for key in keys:
+                yield from self._wanted(key, wanted)
+        if hidden := _hidden_part(path):  # which the index leaves out, so it is sought by name
+            folders = self._hidden().get(hidden.split(_SEPARATOR)[0], ())
+            yield from filter(wanted, (os.path.join(folder, hidden) for folder in folders))
+        if size:  # an empty file is only its name
+            yield from self._wanted((digest,), wanted)
+            yield from self._by_digest(size, wanted).get(digest, ())
+
+    def _confirmed(self, paths: Iterable[bytes], digest: bytes) -> Iterator[bytes]:
         seen = set()
         for path in paths:
-            if path not in seen and wanted(path) and self.digest(path) == digest:
+            if path not in seen and self.digest(path) == digest:
                 yield path
             seen.add(path)
 
-    def _unindexed(self, size: int, digest: bytes) -> Iterator[bytes]:
-        yield from self._by_digest(size).get(digest, ())
+    def _select(self, key: Key, wanted: Wanted) -> list[bytes]:
+        return list(filter(wanted, self._listed.get(key, ())))
 
-    def _hash_all(self, size: int) -> dict[bytes | None, list[bytes]]:
+    def _hash_all(self, size: int, wanted: Wanted) -> dict[bytes | None, list[bytes]]:
         by_digest = defaultdict(list)
-        for path in self._unhashed.get(size, ()):
+        for path in self._select((size,), wanted):
             by_digest[self.digest(path)].append(path)
         return by_digest
-
-    def _hidden_namesakes(self, part: bytes | None) -> Iterator[bytes]:
-        """The index leaves hidden files out, so they are sought in its folders by name."""
-        for folder in self._hidden().get(part.split(_SEPARATOR)[0], ()) if part else ():
-            yield os.path.join(folder, part or b"")
 
     def _list_hidden(self) -> dict[bytes, list[bytes]]:
         """For each hidden name, the folders of the collection that have it."""
@@ -134,9 +132,9 @@ def _rank(path: bytes, prefer: Sequence[bytes]) -> tuple[bool, int, bytes]:
     return not any(is_under(path, folder) for folder in prefer), copy_marks(os.path.dirname(path)), path
 
 
-def _keys(path: bytes, content: object) -> list[tuple[object, ...]]:
+def _keys(path: bytes, content: object) -> list[Key]:
     names = path.rsplit(_SEPARATOR, 2)
-    return [(content, *names[-2:]), (content, names[-1])]
+    return [(content, *names[-2:]), (content, names[-1]), (content,)]
 
 
 def _hidden_part(path: bytes) -> bytes | None:

@@ -23,6 +23,7 @@ _LITTER_FOLDER = re.compile(
     rb"|@eadir|\.@__thumb|\.thumbnails",
     re.IGNORECASE,
 )
+_APPLE_DOUBLE = b"\0\5\x16\7"
 
 
 @dataclass
@@ -48,7 +49,10 @@ def is_litter(path: bytes) -> bool:
     name = os.path.basename(path)
     if name.startswith(b"._"):  # macOS's attributes of a file, on a drive that has no room for them
         with suppress(OSError), formats.open_regular(path) as file:
-            return not formats.looks_like_image(file.read(formats.HEAD_BYTES))
+            head, described = file.read(formats.HEAD_BYTES), os.path.join(os.path.dirname(path), name[2:])
+            return head.startswith(_APPLE_DOUBLE) or (
+                os.path.lexists(described) and not formats.looks_like_image(head)
+            )
     return bool(_LITTER_FILE.fullmatch(name))
 
 

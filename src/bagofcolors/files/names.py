@@ -75,10 +75,12 @@ def folded(text: bytes | str) -> str:
     return unicodedata.normalize("NFC", os.fsdecode(text)).lower()
 
 
+@lru_cache(maxsize=256)
 def stem_of(path: bytes) -> str:
     return os.path.splitext(folded(os.path.basename(path)))[0]
 
 
+@lru_cache(maxsize=256)
 def words(text: str) -> frozenset[str]:
     """The words of a folded name that someone may have chosen in order to say something."""
     return frozenset(_WORD.findall(_COPY_MARK.sub(" ", _SERIAL.sub(" ", text)))) - _SILENT
