@@ -20,11 +20,9 @@ def likeness(path: str, hit: Hit, holder: str) -> tuple[bool, str | None]:
         theirs = np.column_stack([(2 * np.array(hit.corners) / held_size - 1) * half, np.ones(4)])
         transform[:2] = np.linalg.lstsq(theirs, geometry.corners(np.eye(3), size), rcond=None)[0].T
     evidence = evidence_of_files((holder, held_size), (path, size), transform)
-    # Two shots of a burst can pass for an edit, unless the search took them for one picture too.
-    same = evidence.kinship == "resaved" or (
-        evidence.kinship in ("cropped", "edited") and hit.match != "view"
-    )
-    if same and evidence.kinship != "resaved":
-        return True, "The collection has only another version of it."
-    loss = content_loss(evidence)
-    return same, loss and loss.replace("the first", "the collection's copy")
+    if evidence.kinship == "resaved":
+        loss = content_loss(evidence)
+        return True, loss and loss.replace("the first", "the collection's copy")
+    # Two shots of a burst can pass for an edit, so the search must agree. It decides where the files cannot.
+    same = hit.match != "view" if evidence.kinship in ("cropped", "edited") else hit.match == "copy"
+    return same and evidence.kinship != "different", "The collection has only another version of it."
