@@ -9,6 +9,8 @@ import pytest
 from bagofcolors import Index
 from tests.indexing.helpers import counts, new_index, picture
 
+pytestmark = pytest.mark.slow
+
 SMALL, LARGE = 150, 1500
 
 

@@ -10,6 +10,7 @@ import pytest
 from bagofcolors.files import walk
 from bagofcolors.files.transient import transience, transience_now
 from bagofcolors.indexing.mounts import offline_folder
+from bagofcolors.store.tables.paths import UNDER, path_parameters
 from tests.indexing.helpers import counts, paths_in, put
 
 SNAPSHOTS = ["#snapshot", "@Recently-Snapshot", "~snapshot", ".zfs", "@GMT-2024.03.01-04.00.00"]
@@ -115,3 +116,19 @@ def test_deleting_on_a_mount_drops_and_so_does_deleting_where_one_used_to_be(ind
     assert not index.add().warnings
     (drive.mount / "1.png").unlink()
     assert index.add().removed == 1 and index.info().offline == 0
+
+
+@pytest.mark.parametrize(("renumbered", "offline"), [("disk", 2), ("", 0)])
+def test_an_older_index_tells_a_drive_that_is_away_by_its_files_device(index, photos, renumbered, offline):
+    """If the whole root has another number, a folder that has gone was only deleted."""
+    put(photos, [0])
+    put(photos / "disk", [1])
+    put(photos / "disk" / "2019", [2])
+    index.add(photos)
+    with index._folder.writing() as catalog, catalog.transaction():
+        catalog.run(
+            f"UPDATE files SET device = device + 1 WHERE {UNDER}", path_parameters(bytes(photos / renumbered))
+        )
+        catalog.run("INSERT INTO meta VALUES ('mounts unknown', 1)")
+    shutil.rmtree(photos / "disk")
+    assert index.add().removed == 2 - offline and index.info().offline == offline

@@ -5,12 +5,15 @@ import shutil
 import tempfile
 from pathlib import Path
 
+import pytest
 from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
 
 from bagofcolors import Index
 from tests.indexing.helpers import answers, new_index, paths_in, picture
+
+pytestmark = pytest.mark.slow
 
 SEEDS = st.integers(0, 14)  # few, so that copies and returning content are common
 CHOICES = st.integers(0, 1000)

@@ -1,10 +1,13 @@
 """The frames of videos and the pages of documents, as rows of their files' contents."""
 
 import shutil
+from random import Random
 
 import pytest
+from PIL import Image
 
 from bagofcolors.indexing import spans
+from bagofcolors.store import merging
 from bagofcolors.store.tables.segments import SegmentTables
 from tests.drawn import scene
 from tests.indexing.helpers import counts, flip, new_index, paths_in, put, segment_files
@@ -148,3 +151,27 @@ def test_every_page_of_a_scan_has_the_date_of_its_file(index, photos):
     )
     index.add(photos, documents=True)
     assert index.items()[0].taken and positions(index, taken=2019) == [2, 3]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(3))
+def test_any_history_leaves_each_file_with_just_its_own_pages(tmp_path, photos, seed, monkeypatch):
+    monkeypatch.setattr(merging, "FAN_IN", 3)
+    random, pages = Random(seed), {}
+    (photos / "keeps the folder from looking unplugged").touch()
+    with new_index(tmp_path / "db", features="color") as index:
+        index.add_channel("preview")
+        for step in range(25):
+            path, action = photos / f"{random.randrange(8)}.tif", random.randrange(5)
+            if action < 3 or path not in pages:
+                count = pages[path] = random.choice([1, 2, 3, 9, 10, 17])
+                first, *rest = [Image.new("RGB", (32, 32), (count, page, 0)) for page in range(count)]
+                first.save(path, save_all=True, append_images=rest)
+            else:
+                if action == 3:
+                    index.remove(path)
+                del pages[path]
+                path.unlink()
+            index.add(photos, *pages, documents=step > 5)
+            expected = [page for count in set(pages.values()) for page in range(2, count + 1)]
+            assert positions(index) == (sorted(expected) if step > 5 else []) and index.check() == []

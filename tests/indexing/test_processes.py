@@ -79,6 +79,7 @@ def test_a_child_searches_on_threads_of_its_own(index, monkeypatch):
 
 
 @pytest.mark.parametrize("start", [pytest.param("fork", marks=forks), "spawn"])
+@pytest.mark.slow
 def test_children_add_and_search_while_the_parent_searches(index, start, monkeypatch):
     index.add_images(images(range(4)))
     stop = threading.Event()

@@ -6,6 +6,8 @@ import pytest
 
 from bagofcolors import Index
 
+pytestmark = pytest.mark.slow
+
 TWINS = [
     ("exif-orientation-examples", "Landscape_*"),
     ("exif-orientation-examples", "Portrait_*"),

@@ -58,6 +58,7 @@ def test_a_second_writer_is_told_and_a_reader_is_not_held_up(index, photos, boc,
     assert index.remove(path) == 1
 
 
+@pytest.mark.slow
 def test_two_writers_make_one_index_while_a_reader_sees_whole_snapshots(tmp_path):
     db, paths = tmp_path / "db", [*put(tmp_path / "a", range(60)), *put(tmp_path / "b", range(50, 110))]
     commands = [
@@ -113,6 +114,7 @@ def test_a_segment_merged_away_just_before_it_is_opened_is_no_damage(index, phot
         assert look(reader) == look(index) and not interruptions
 
 
+@pytest.mark.slow
 def test_a_read_only_index_is_searched_but_not_written(tmp_path, photos):
     db, (path, _) = tmp_path / "db", put(photos, [0, 1])
     with new_index(db) as index:

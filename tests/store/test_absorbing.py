@@ -21,6 +21,7 @@ def theirs(tmp_path):
         yield index
 
 
+@pytest.mark.slow
 def test_merged_indexes_answer_as_one_and_read_no_photo(ours, theirs, tmp_path, boc, monkeypatch):
     paths = put(tmp_path / "a", range(5)) + put(tmp_path / "b", range(3, 9))
     ours.add(tmp_path / "a")

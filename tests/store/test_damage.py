@@ -140,6 +140,7 @@ def test_a_copy_with_new_times_is_sound(sound, db):
         assert not index.add().warnings
 
 
+@pytest.mark.slow
 def test_silent_flips_in_every_array_crash_nothing_and_fail_the_check(sound, tmp_path):
     chance, dbs = random.Random(0), []
     for original in segment_files(sound.db):
@@ -159,6 +160,7 @@ def test_silent_flips_in_every_array_crash_nothing_and_fail_the_check(sound, tmp
         assert "fails its checksum" in outcome["check"][0] and isinstance(outcome["add"], int), outcome
 
 
+@pytest.mark.slow
 def test_flips_in_the_catalog_are_harmless_or_fail_the_check(sound, tmp_path):
     chance, content = random.Random(0), (sound.db / "catalog.sqlite").read_bytes()
     used = [place for place, byte in enumerate(content) if byte]

@@ -15,7 +15,7 @@ def test_among_twins_ids_and_fields(tmp_path, seed):
     for number in range(60):
         path = (
             photos
-            / random.choices(["most", "most/below", "most-2", "few"], [8, 8, 1, 1])[0]
+            / random.choices(["most", "most/below", "most-2", "few"], [14, 14, 1, 1])[0]
             / f"{number}.png"
         )
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -27,7 +27,7 @@ def test_among_twins_ids_and_fields(tmp_path, seed):
             (
                 item,
                 {
-                    "all": random.choices("aébz", [1, 12, 12, 1])[0],
+                    "all": random.choices("aébz", [1, 20, 20, 1])[0],
                     "some": random.choice(["", *"yyyyyyyyyn"]),
                 },
             )

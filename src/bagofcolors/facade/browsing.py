@@ -84,12 +84,12 @@ class BrowsingMethods(IndexBase):
         """
         from bagofcolors.channels.color import stored_counts
         from bagofcolors.colors.swatches import main_colors
+        from bagofcolors.search.parts import nearest_row
 
         with self._folder.reading() as (catalog, snapshot):
-            if (
-                not (ref := locate_key(catalog, item.key))
-                or not (counts := stored_counts(snapshot, ref)).true.any()
-            ):
+            if not (ref := locate_key(catalog, item.key)):
+                return []
+            if not (counts := stored_counts(snapshot, nearest_row(item, catalog, snapshot, ref))).true.any():
                 return []
             return main_colors(counts.subject if subject else counts.true, snapshot.model.palette)
 

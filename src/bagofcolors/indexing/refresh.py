@@ -10,7 +10,7 @@ from bagofcolors.files import walk
 from bagofcolors.files.identity import is_untouched
 from bagofcolors.files.walk import Found, Listing
 from bagofcolors.indexing.ledger import Ledger, tally
-from bagofcolors.indexing.mounts import is_unplugged
+from bagofcolors.indexing.mounts import infer_mounts, is_unplugged
 from bagofcolors.indexing.tasks import FileJob, decoders
 from bagofcolors.store.catalog import Catalog
 from bagofcolors.store.tables.files import Known
@@ -32,6 +32,7 @@ class Refresh:
             queue.execute("CREATE TABLE files (path, size, modified, changed, device, inode, link)")
             with self._catalog.transaction():
                 self._catalog.retry_problems_unless(decoders())
+                infer_mounts(self._catalog)
                 for root in roots:
                     for changed in self._visit(root):
                         queue.executemany("INSERT INTO files VALUES (?, ?, ?, ?, ?, ?, ?)", changed)

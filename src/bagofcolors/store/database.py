@@ -9,7 +9,6 @@ from bagofcolors.core.errors import BocError
 from bagofcolors.store import schema
 
 FILE = "catalog.sqlite"
-CACHE_KIB = 16 << 10  # a filter looks up digests in no order, and SQLite's 2 MiB hold too few
 OLDEST_SQLITE = 3, 24, 0  # the first with upserts
 
 
@@ -40,7 +39,6 @@ def connect(path: Path) -> tuple[sqlite3.Connection, bool]:
             raise
         unlocked = "win32-none" if os.name == "nt" else "unix-none"  # a copy whose log has commits
         return _unshared(_open(path, f"?mode=ro&vfs={unlocked}")), False
-    connection.execute(f"PRAGMA cache_size = -{CACHE_KIB}")
     return connection, True
 
 

@@ -60,6 +60,7 @@ class Entry(NamedTuple):
 
 
 FEW_VALUES = 50
+CACHE_KIB = 16 << 10  # a filter looks up digests in no order, and SQLite's 2 MiB hold too few
 _IMAGES = f"""(SELECT {NO_FOLDER} AS folder, id AS name, size, 1 AS online, NULL AS device, NULL AS inode,
     0 AS link, digest FROM images)"""
 _COLUMNS = """folder, name, size, online, device, inode, link, digest, segment, row,
@@ -139,6 +140,7 @@ class Selection:
         return self._rows_of(sources, no_twin_passes)
 
     def _rows_of(self, sources: list[str], test: str) -> tuple[Integers, Integers]:
+        self._catalog.run(f"PRAGMA cache_size = -{CACHE_KIB}")
         homes = ["contents", "parts"] if self._catalog.value("SELECT 1 FROM parts") else ["contents"]
         sql = "SELECT group_concat(segment << 32 | row) FROM {} CROSS JOIN {} USING (digest) WHERE {}"
         lists = (

@@ -158,6 +158,7 @@ MIGRATIONS = [
             """CREATE TRIGGER content_goes AFTER DELETE ON contents BEGIN
                 DELETE FROM media WHERE digest = OLD.digest;
                 DELETE FROM unfinished WHERE digest = OLD.digest; END""",
+            "INSERT INTO meta SELECT 'mounts unknown', 1 FROM folders LIMIT 1",
             "INSERT INTO news SELECT folder, name FROM files",
             f"INSERT INTO unrevised {_FILE_CONTENTS} UNION SELECT digest FROM undated",
         ],

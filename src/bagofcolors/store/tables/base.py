@@ -32,6 +32,10 @@ class Tables:
     def meta(self, key: str) -> Any:
         return self.value("SELECT value FROM meta WHERE key = ?", (key,))
 
+    def take_meta(self, key: str) -> bool:
+        """Delete it, and return whether it was there."""
+        return bool(self.run("DELETE FROM meta WHERE key = ?", (key,)).rowcount)
+
     def version(self) -> int:
         return schema.version(self.connection)
 

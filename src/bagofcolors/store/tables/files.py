@@ -121,6 +121,10 @@ class FileTables(MetadataTables):
         sql = f"SELECT 1 FROM files WHERE {UNDER} AND {'NOT online' if offline else 1}"
         return bool(self.value(sql, path_parameters(path)))
 
+    def folder_devices(self) -> dict[bytes, int]:
+        """The device that each folder's files were on, when they were last seen."""
+        return dict(self.run(f"SELECT path, device FROM {_FILES} WHERE NOT link GROUP BY folder"))
+
     def folders_under(self, path: bytes) -> list[bytes]:
         sql = f"SELECT path FROM folders WHERE id IN ({FOLDERS_UNDER})"
         return [folder for (folder,) in self.run(sql, path_parameters(path))]
