@@ -41,7 +41,7 @@ def test_copies_of_every_kind_gather_behind_the_original(tmp_path):
     (group,) = groups_in(tmp_path, tmp_path)
     members = by_name(group)
     assert next(iter(members)) == "original.mp4"
-    assert group.why.startswith("It is the longest, is in colour and has no stamp.")
+    assert group.why.startswith("It is the longest, is in colour and has no part stamped")
     assert members.keys() == {path.name for path in tmp_path.glob("*.*")} - {"other take.mp4", "a.boc"}
     assert [name for name, member in members.items() if member.removable] == ["original copy.mp4"]
 

@@ -92,7 +92,7 @@ def _family(
     merits: dict[str, Callable[[int], bool]] = {
         "is the longest": lambda one: all(is_as_long(one, other) for other in left),
         "is in colour": lambda one: lacks(one, _is_greyer),
-        "has no stamp": lambda one: lacks(one, _is_stamped),
+        "has no part stamped or blotted out": lambda one: lacks(one, _is_stamped),
         "has the date of the recording": videos.is_dated,
     }
     reasons = []
