@@ -16,7 +16,6 @@ from bagofcolors.core.results import Cleanup, Move, Notice
 from bagofcolors.core.threads import Progress
 from bagofcolors.files import walk
 from bagofcolors.files.identity import content_digest
-from bagofcolors.indexing import tasks
 from bagofcolors.indexing.pipeline import Pipeline
 from bagofcolors.store.folder import IndexFolder
 
@@ -96,8 +95,8 @@ def index_again(pipeline: Pipeline, index_path: Path, records: Sequence[Record])
                 catalog.put_root(nearest, [])
             if nearest in roots and not _is_passed_over(path, nearest):
                 with suppress(OSError):
-                    files[path] = tasks.File(path, walk.examine(path))
-    pipeline.run(files.values(), len(files))
+                    files[path] = walk.examine(path)
+    pipeline.add_files(files)
 
 
 def _is_passed_over(path: bytes, root: bytes) -> bool:
