@@ -70,9 +70,6 @@ class FileJob:
     part: FilePart | None = None  # if only this frame or page is wanted
 
 
-File = FileJob
-
-
 @dataclass(frozen=True)
 class Given:
     """An image under the caller's id."""
