@@ -3,6 +3,7 @@
 import os
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
@@ -147,3 +148,20 @@ def test_two_cleans_that_prefer_each_others_spares_leave_a_copy(
         assert sum(len(run.result().moves) for run in runs) <= 1
     assert picture(0) in [content for content, *_ in state(photos).values()]
     assert indexes == 2 or indexed(index, photos) == set(state(photos))
+
+
+@pytest.mark.skipif(not os.path.exists("/proc/locks"), reason="only Linux lists the locks")
+def test_an_index_beside_the_pictures_keeps_its_locks(index, photos, tmp_path):
+    """Without them, another process would take the index for closed and delete its log of changes."""
+
+    def locked_files():
+        rows = (line.split() for line in Path("/proc/locks").read_text().splitlines())
+        held = {int(row[5].split(":")[-1]) for row in rows if row[4] == str(os.getpid())}
+        return {path.name for path in Path(index.path).glob("catalog*") if path.stat().st_ino in held}
+
+    before = locked_files()
+    write(photos / "same size", bytes((Path(index.path) / "catalog.sqlite-shm").stat().st_size))
+    index.add()
+    assert index.clean().moves and not index.missing(tmp_path).complete
+    index.clean(folders=tmp_path)
+    assert before and locked_files() == before

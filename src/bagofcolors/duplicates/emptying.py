@@ -45,10 +45,7 @@ class Emptying:
 class Emptier:
     """Applies the rule for `removable` to every kind of file, with holders outside the folders only."""
 
-    def __init__(
-        self, ours: Collection, families: Iterable[Family], twins: Twins, places: Places, index_folder: bytes
-    ) -> None:
-        self._index_folder = index_folder
+    def __init__(self, ours: Collection, families: Iterable[Family], twins: Twins, places: Places) -> None:
         self.twins, self._places, self._choices = twins, places, ours.choices
         self._entries = {entry.path: entry for entries in ours.entries for entry in entries}
         self._real: Callable[[bytes], bytes] = cache(os.path.realpath)
@@ -73,12 +70,12 @@ class Emptier:
         def may_hold(path: bytes) -> bool:
             return self._real(os.path.dirname(path)) not in inside and path not in gone and _is_lasting(path)
 
-        ours = [self._index_folder, *_set_aside_folders(census)]
+        aside = _set_aside_folders(census)
         for path in sorted(census.files, key=_leaders_first):
             if path in departures or path in result.reasons:
                 continue
-            if any(is_under(path, folder) for folder in ours):
-                result.reasons[path] = "It is part of the index, or was set aside earlier."
+            if any(is_under(path, folder) for folder in aside):
+                result.reasons[path] = "It was set aside earlier."
             elif isinstance(outcome := self._depart(path, census, inside, may_hold), str):
                 result.reasons[path] = outcome
             else:

@@ -183,7 +183,7 @@ class CleaningMethods(DuplicateMethods, SearchingMethods):
         digests.read((path for path, size in twins.sizes.items() if size in wanted), progress)
         # Whoever names a folder to empty does not mean it as a label, so every other is preferred.
         places = Places(roots, roots, digests.required)
-        return Emptier(ours, families, twins, places, os.fsencode(self._folder.path))
+        return Emptier(ours, families, twins, places)
 
     def _folders_to_empty(
         self, folders: Sequence[AnyPath], prefer: Sequence[AnyPath], to: Path | None

@@ -23,6 +23,7 @@ _LITTER_FOLDER = re.compile(
     rb"|@eadir|\.@__thumb|\.thumbnails",
     re.IGNORECASE,
 )
+_INDEX = {b"catalog.sqlite", b"segments"}
 _APPLE_DOUBLE = b"\0\5\x16\7"
 
 
@@ -66,6 +67,9 @@ def _count_folder(census: Census, top: bytes) -> None:
         except OSError as error:
             if kind == "plain" and os.path.basename(folder) != b"lost+found":
                 census.problems[folder] = f"The folder cannot be read ({error.strerror})."
+            continue
+        if {entry.name for entry in entries} >= _INDEX:  # reading an open one would drop its locks
+            census.problems[folder] = "It is an index of this program, and was not looked into."
             continue
         census.folders.append(folder)
         for entry in entries:

@@ -20,6 +20,8 @@ _EXTENSION = re.compile(r"\.[a-z3][a-z0-9]{1,4}(?![a-z0-9])")
 _KEY_REVERSED = re.compile(r"[^.]*\.(\)\d+\( ?)?[a-z0-9_-]*")
 # A name without its extension, where that cannot be an ordinary word: after a folder, or with a digit.
 _BARE = re.compile(r"(?<![\w-])(?:[\w-]{1,80}/[\w-]{1,80}(?!/)|(?=[a-z_-]{0,80}\d)[\w-]{6,80})(?![\w-]|\.\w)")
+# Never opened: on POSIX, closing a file drops every lock that this process holds on it, SQLite's included.
+_DATABASE = re.compile(rb"(\.(sqlite3?|db3?|lock)|-(wal|shm|journal))$", re.IGNORECASE)
 _ESCAPE = re.compile(r"(\\u[0-9a-fA-F]{4})+")
 # This program's own reports name every spare file, and nothing depends on them.
 _OWN_REPORT = re.compile(
@@ -39,6 +41,8 @@ class Mentions(NamedTuple):
 def read_mentions(path: bytes) -> Mentions:
     """There are none in a binary file. Raises OSError."""
     found = Mentions(set(), set())
+    if _DATABASE.search(path):
+        return found
     with open_regular(path) as file:
         head = file.read(HEAD)
         encoding = _encoding(head)
