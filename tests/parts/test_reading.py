@@ -63,9 +63,9 @@ def test_every_shot_of_a_second_is_kept_once(tmp_path, monkeypatch, name, codec,
 def test_the_end_of_a_group_of_pictures_is_not_decoded(tmp_path, monkeypatch, group, large, each):
     """The last group is, since no keyframe follows it."""
     monkeypatch.setattr(video, "LARGE_FRAME", 0 if large else video.LARGE_FRAME)
-    decoded, decode_packet = [], packets.Decoder._decode
+    decoded, decode_packet = [], packets.PacketDecoder._decode
     monkeypatch.setattr(
-        packets.Decoder, "_decode", lambda *all: decoded.append(all[1]) or decode_packet(*all)
+        packets.PacketDecoder, "_decode", lambda *all: decoded.append(all[1]) or decode_packet(*all)
     )
     path = write_film(tmp_path / "a.mp4", shots((1, 16)), options={"g": str(group), "bf": "0"})
     assert len(list(chosen_parts(str(path), 0, Model.load().palette))) == 1

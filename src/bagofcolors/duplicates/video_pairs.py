@@ -6,10 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bagofcolors.channels.color import ColorChannel
-from bagofcolors.channels.local import LocalChannel
 from bagofcolors.channels.protocol import Query
-from bagofcolors.channels.registry import open_channels
+from bagofcolors.channels.registry import FEATURES, open_channels
 from bagofcolors.core.parts import FilePart
 from bagofcolors.duplicates.footage import REACH, Placing
 from bagofcolors.features.description import Description
@@ -58,7 +56,7 @@ def time_of(snapshot: Snapshot, ref: RowRef) -> float:
 
 def _nearest(snapshot: Snapshot, parts: Sequence[Part], image: Description) -> list[RowRef]:
     channels, query = open_channels(snapshot.channels, snapshot.model), Query(description=image)
-    names = [name for name in (ColorChannel.name, LocalChannel.name) if name in channels]
+    names = [name for name in FEATURES["all"] if name in channels]
     probes = tuple(probe for name in names for probe in channels[name].probes(query, snapshot))
     (listed,) = uncrowded(score_batch, snapshot)(parts, [Question(LISTED_FRAMES, probes)])
     columns = zip(probes, np.nan_to_num(listed.scores.T), strict=True)

@@ -24,7 +24,7 @@ class Timed(NamedTuple):
     packet: "Packet[Any]"
 
 
-class Decoder:
+class PacketDecoder:
     """Goes on past damaged packets, as players do."""
 
     def __init__(self, codec: VideoCodecContext) -> None:

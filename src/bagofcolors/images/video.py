@@ -15,7 +15,7 @@ from av.stream import Disposition
 from bagofcolors.core.errors import ImageError
 from bagofcolors.core.parts import FilePart, Medium
 from bagofcolors.core.threads import cores
-from bagofcolors.images.packets import BRIEF, LONGEST_GAP, STEADY_GAP, Decoder, Timed, in_order
+from bagofcolors.images.packets import BRIEF, LONGEST_GAP, STEADY_GAP, PacketDecoder, Timed, in_order
 from bagofcolors.images.reel import Parts, Reel, Survey
 from bagofcolors.images.video_frame import Display, Still, orientation_of
 
@@ -77,7 +77,7 @@ class _Video(Reel):
             )
         self._codec.options = {"max_pixels": str(MOST_FRAME_PIXELS)}
         self._codec.thread_count = 1  # spans are shared out among the cores
-        self._decoder = Decoder(self._codec)
+        self._decoder = PacketDecoder(self._codec)
         self._origin = (container.start_time or 0) / av.time_base
         self._tick = float(self._stream.time_base or 1 / av.time_base)
         self._stated = _within_limit((container.duration or 0) / av.time_base)

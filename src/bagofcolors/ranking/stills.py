@@ -27,7 +27,7 @@ SIMILAR_COLORS = 0.6  # and if nothing is verified, so may one that has the most
 BEFORE, AFTER = PACING.soonest + 0.5, PACING.latest + 0.5  # seconds that a stored frame may stand for
 
 
-class Lead(NamedTuple):
+class StoredFrame(NamedTuple):
     """A stored frame that resembles the query."""
 
     time: float
@@ -46,7 +46,7 @@ def seek_moments(inquiry: Inquiry, candidates: Candidates) -> Candidates:
     return candidates.including(finds, inquiry)
 
 
-def _likely_videos(inquiry: Inquiry, candidates: Candidates) -> dict[RowRef, list[Lead]]:
+def _likely_videos(inquiry: Inquiry, candidates: Candidates) -> dict[RowRef, list[StoredFrame]]:
     """By each one's best row."""
     snapshot, verdicts = inquiry.corpus.snapshot, candidates.verdicts
     own = inquiry.query.own and snapshot.digest(inquiry.query.own)
@@ -61,19 +61,23 @@ def _likely_videos(inquiry: Inquiry, candidates: Candidates) -> dict[RowRef, lis
         for n in candidates.order(votes).tolist()
         if n in times and n in verdicts and (verdicts[n].verified or verdicts[n].inliers >= PROMISING_INLIERS)
     ]
-    leads = {n: Lead(times[n], verdicts[n].transform) for n in fitted if votes[n] >= RIVAL * votes[fitted[0]]}
+    leads = {
+        n: StoredFrame(times[n], verdicts[n].transform)
+        for n in fitted
+        if votes[n] >= RIVAL * votes[fitted[0]]
+    }
     if not any(verdict.verified for verdict in verdicts.values()):
         for scores in candidates.color, votes:
             for n in candidates.order(scores)[:2].tolist():
                 if n in times and candidates.color[n] >= SIMILAR_COLORS:
-                    leads.setdefault(n, Lead(times[n], None))
+                    leads.setdefault(n, StoredFrame(times[n], None))
     first, videos = dict[bytes, RowRef](), defaultdict(list)
     for n, lead in leads.items():
         videos[first.setdefault(snapshot.digest(candidates.refs[n]), candidates.refs[n])].append(lead)
     return dict(list(videos.items())[:MOST_VIDEOS])
 
 
-def _find(inquiry: Inquiry, videos: dict[RowRef, list[Lead]]) -> dict[RowRef, Find]:
+def _find(inquiry: Inquiry, videos: dict[RowRef, list[StoredFrame]]) -> dict[RowRef, Find]:
     if (query := inquiry.own_pixels(inquiry.corpus.model.settings.area)) is None:
         return {}
     files = {ref: source.path for ref in videos if isinstance(source := inquiry.file_of(ref), PartOf)}
@@ -89,7 +93,7 @@ def _find(inquiry: Inquiry, videos: dict[RowRef, list[Lead]]) -> dict[RowRef, Fi
 
 
 def _best_moment(
-    inquiry: Inquiry, query: Bytes, path: str, leads: list[Lead]
+    inquiry: Inquiry, query: Bytes, path: str, leads: list[StoredFrame]
 ) -> tuple[float, Description] | None:
     """Its time, and the frame as the index would have described it. A search never fails for want of it."""
     from bagofcolors.matching import tracking  # most searches do without OpenCV
@@ -109,7 +113,7 @@ def _best_moment(
         return None
 
 
-def _stretches(leads: list[Lead]) -> list[tuple[Lead, float, float]]:
+def _stretches(leads: list[StoredFrame]) -> list[tuple[StoredFrame, float, float]]:
     """The time round each lead, joined where they overlap, with the best lead in each."""
     spans: list[list[float]] = []
     for time in sorted(lead.time for lead in leads):
