@@ -11,8 +11,9 @@ import shutil
 import sys
 import tempfile
 from functools import cached_property, partial
-from itertools import islice
+from itertools import islice, product
 from pathlib import Path
+from unittest.mock import patch
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # as `boc` has it
 
@@ -22,7 +23,7 @@ from PIL import Image
 
 from bagofcolors import Index
 from bagofcolors.ranking.search import AUTO_EFFORT, SHORT_LIST
-from benchmarks import edits, scans, synthetic
+from benchmarks import crowds, edits, scans, synthetic
 from benchmarks.timing import DATA, medians, report, run
 
 OURS = sys.executable
@@ -230,10 +231,69 @@ class Rows:
             for turn in ("first", "second"):
                 work = f"`boc duplicates` among {count:,}, the {turn} time"
                 report(work, times[turn], "indexing them", times["index"])
+            self._ten_more(folder, count, times["first"])
+
+    def _ten_more(self, folder: Path, count: int, first: float) -> None:
+        """Five new photos and five copies of old ones; the groups must be those of a run from scratch."""
+        db, more = self.scratch / "fresh", copied(self.scratch / f"more{count}", UKB[:20:4])
+        for photo in sorted(folder.iterdir())[1 :: count // 5][:5]:
+            edits.scaled(Image.open(photo), 0.7).save(more / photo.name, quality=80)
+        boc(OURS, "index", more, "--db", db)
+        listings = []
+
+        def listing() -> None:
+            listings.append(run(OURS, "-m", "bagofcolors", "duplicates", "--json", "--db", db))
+
+        later = medians(1, False, later=listing)["later"]
+        report(f"`boc duplicates` after adding 10 photos to {count:,}", later, "the first time", first)
+        (db / "duplicates.sqlite").unlink()
+        listing()
+        print(f"Its groups {'are' if listings[0] == listings[1] else 'ARE NOT'} those of a run from scratch")
+
+    def crowds(self):
+        sizes = 50, 500
+        for kind, size in product(crowds.KINDS, sizes):
+            if not (folder := self.scratch / f"{kind}{size}").exists():
+                crowds.draw(folder, kind, size, HOLIDAYS[2])
+        yield
+        for kind in crowds.KINDS:
+            times = []
+            for size in sizes:
+                self.fresh_index(OURS, self.scratch / f"{kind}{size}")
+                listing = partial(boc, OURS, "duplicates", "--db", self.scratch / "fresh")
+                times.append(medians(1, False, ours=listing)["ours"])
+            report(f"`boc duplicates` of 500 {kind}", times[1], "50 of them", times[0])
+
+    def first_run(self):
+        """A newcomer's first four commands, with no kernel in the cache."""
+        folder, db = copied(self.scratch / "twenty", UKB[:20]), ("--db", self.scratch / "fresh")
+
+        def commands(python: str) -> None:
+            with tempfile.TemporaryDirectory() as cache, patch.dict(os.environ, NUMBA_CACHE_DIR=cache):
+                self.fresh_index(python, folder)
+                boc(python, "search", UKB[1], *db)
+                boc(python, "search", "--colors", "red", *db)
+                boc(python, "duplicates", *db)
+
+        yield
+        times = medians(
+            self.rounds, False, **{name: partial(commands, one) for name, one in self.pythons.items()}
+        )
+        report("The first four commands", times["ours"], "the baseline", times["baseline"])
 
 
-ROWS = ["index", "color_index", "color_scan", "vote", "query", "short_list", "start_up", "duplicates"]
-BASELINE_ROWS = ["many_queries", "pages"]
+ROWS = [
+    "index",
+    "color_index",
+    "color_scan",
+    "vote",
+    "query",
+    "short_list",
+    "start_up",
+    "duplicates",
+    "crowds",
+]
+BASELINE_ROWS = ["many_queries", "pages", "first_run"]
 
 
 def main() -> None:

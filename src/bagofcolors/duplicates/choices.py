@@ -98,7 +98,7 @@ def mark_spare(catalog: Catalog, item: Item, members: Sequence[Item]) -> None:
 
 def forget(catalog: Catalog, items: Iterable[Item] | None, members: Sequence[Item] | None) -> None:
     """Take back the choices about these items, among those members. None stands for the whole index."""
-    keys = None if items is None else set(map(_key, items))
+    keys = None if items is None else {key for item in items for key in _keys_now(catalog, item)}
     own = None if keys is None else {digest for digest, _ in keys}
     among = None if members is None else {_key(member)[0] for member in members}
     alone = set(catalog.choices(ALONE))
@@ -116,18 +116,31 @@ def forget(catalog: Catalog, items: Iterable[Item] | None, members: Sequence[Ite
 def withdraw(catalog: Catalog, item: Item, choice: Choice) -> None:
     """Take back a choice to keep or to spare, if that is the item's."""
     for kind in (kind for kind, shown in CHOICES.items() if shown == choice):
-        catalog.drop_choice(kind, *_key(item))
+        for key in _keys_now(catalog, item):
+            catalog.drop_choice(kind, *key)
     _drop_idle_yields(catalog)
 
 
 def _choose(catalog: Catalog, item: Item, kind: str) -> None:
     key = _key(item)
-    if not (catalog.holds(key[1], key[0]) if item.id is None else catalog.digest_of_image(item.id) == key[0]):
+    if not _is_indexed(catalog, item):
         raise UsageError(f"{item.path or item.id} is not in this index.")
     for earlier in CHOICES:
         catalog.drop_choice(earlier, *key)
     _drop_idle_yields(catalog)
     catalog.put_choice(kind, *key)
+
+
+def _is_indexed(catalog: Catalog, item: Item) -> bool:
+    digest, name = _key(item)
+    return catalog.holds(name, digest) if item.id is None else catalog.digest_of_image(item.id) == digest
+
+
+def _keys_now(catalog: Catalog, item: Item) -> set[Key]:
+    """Its own; and if it has moved since, the one that its choice has moved to, where that is plain."""
+    key = _key(item)
+    alike = {one for kind in CHOICES for one in catalog.choices(kind) if one[0] == key[0]}
+    return {key} | (alike if len(alike) == 1 and not _is_indexed(catalog, item) else set())
 
 
 def _drop_idle_yields(catalog: Catalog) -> None:

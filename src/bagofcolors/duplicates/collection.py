@@ -107,9 +107,13 @@ class Collection:
         return grey
 
     def item(self, kind: type[AnyItem], entry: Entry, /, **own: Any) -> AnyItem:
+        if entry.path and not os.path.exists(entry.path):
+            entry = entry._replace(online=False)
         if ref := self._first_rows.get(entry.digest):
             return as_item(kind, entry, self.corpus.snapshot, ref, **own)
-        return kind(os.fsdecode(entry.path or b""), None, entry.digest.hex(), 0, 0, entry.size, True, **own)
+        return kind(
+            os.fsdecode(entry.path or b""), None, entry.digest.hex(), 0, 0, entry.size, entry.online, **own
+        )
 
     def has_other_names(self, entry: Entry) -> bool:
         return entry.link or (entry.identity is not None and self._names[entry.identity] > 1)
@@ -137,9 +141,6 @@ class Collection:
     def file(self, number: int) -> File | None:
         """One from which the content can be read now, if there is any."""
         return next(filter(None, map(self.file_at, self.entries[number])), None)
-
-    def file_of(self, _number: int, entry: Entry) -> File | None:
-        return self.file_at(entry)
 
     def file_at(self, entry: Entry) -> File | None:
         """None also for a file in a snapshot or a recycle bin, which must never be the one that stays."""

@@ -13,6 +13,7 @@ from bagofcolors.duplicates.pairs import kept_pairs
 from bagofcolors.features.description import Description
 from bagofcolors.ranking.verdicts import Judgement
 
+FEWEST_EXACT, EXACT_SHARE = 8, 0.7  # more than chance gives; of the inliers
 DIGITS = 6  # of a transform, to keep its row small
 
 
@@ -46,10 +47,11 @@ def grey_distance(one: Description, other: Description) -> float:
 
 
 def _summary(one: Description, other: Description, judgement: Judgement) -> list[Any] | None:
-    """Another view seldom has the very same frame, so such a pair is worth a look at its files too."""
+    """Another view seldom has the very same frame or exact keypoints, so such a pair's files are read too."""
     transform = judgement.transform
-    role = framing(one, other, transform)
-    if role is None or not (judgement.copy or role is Framing.SAME):
+    exact = judgement.exact >= max(FEWEST_EXACT, EXACT_SHARE * judgement.inliers)
+    role = framing(one, other, transform) if judgement.verified or exact else None
+    if role is None or not (judgement.copy or exact or role is Framing.SAME):
         return None
     distance = grey_distance(one, other) if role is Framing.SAME else 2 - judgement.agreement
     sure = bool(judgement.copy and not is_pasted(one, other, transform))

@@ -1,4 +1,4 @@
-"""The pairs that a search would verify. Each image has a row for its own, so a new one costs few searches."""
+"""Pairs of images, judged as a search would. Each image has a row of its own, so a new one costs little."""
 
 import zlib
 from collections import defaultdict
@@ -20,7 +20,7 @@ IMAGES_A_TASK = 32
 RIM = 4  # cells of the grey picture
 RENEWED = 0.05  # with a greater share of new images, searching again for all is the quicker way
 
-# What to keep of a verified pair, plain enough for JSON; None if it is of no interest.
+# What to keep of a pair, plain enough for JSON; None if it is of no interest.
 Summary = Callable[[Description, Description, Judgement], list[Any] | None]
 Row = list[Any]  # the other image, and then the summary
 
@@ -64,7 +64,7 @@ class PairSearch:
                     judged.add(other)
                     theirs = self._theirs.image(other)
                     judgement = judge(theirs, mirrored)
-                    if judgement.verified and (kept := self._summary(image, theirs, judgement)):
+                    if kept := self._summary(image, theirs, judgement):
                         rows.append([other, *kept])
                     else:
                         patience -= 1

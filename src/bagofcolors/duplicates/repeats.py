@@ -66,7 +66,11 @@ def _sightings(
     """Sought both ways, since a crop finds its source more surely than the source finds it."""
 
     def summary(_one: Description, _other: Description, judgement: Judgement) -> list[Any] | None:
-        return [judgement.copy, judgement.transform] if judgement.copy or similar else None
+        return (
+            [judgement.copy, judgement.transform]
+            if judgement.copy or (similar and judgement.verified)
+            else None
+        )
 
     found: dict[int, dict[int, Sighting]] = defaultdict(dict)
     for number, rows in PairSearch(ours, theirs, summary).rows(range(len(ours)), progress):

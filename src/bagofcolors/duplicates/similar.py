@@ -17,8 +17,8 @@ from bagofcolors.duplicates.comparisons import Comparisons, Run
 from bagofcolors.duplicates.groups import Families, is_raw_pair
 from bagofcolors.duplicates.members import as_group, as_member, first_member, name_of
 from bagofcolors.duplicates.pairs import kept_pairs
+from bagofcolors.duplicates.pictures import PictureFile
 from bagofcolors.duplicates.report import families_of
-from bagofcolors.duplicates.sources import Source
 from bagofcolors.features.description import Description
 from bagofcolors.matching.geometry import corners
 from bagofcolors.ranking.verdicts import Judge, Judgement
@@ -88,12 +88,12 @@ def _likeness(one: Description, other: Description, judgement: Judgement) -> flo
 def _is_shot(ours: Collection, comparisons: Comparisons, number: int) -> bool:
     """Pages of one layout look alike, and animations may start alike, without being one moment. A photo
     that is as plain as a page, such as a bird in the sky, needs its camera to vouch for it."""
-    from bagofcolors.duplicates import marks
+    from bagofcolors.matching import layout
 
     contents = comparisons.contents(ours.file(number))
     if contents and contents.frames > 1:
         return False
-    return bool(contents and (contents.camera or contents.exposure)) or not marks.is_page(
+    return bool(contents and (contents.camera or contents.exposure)) or not layout.is_page(
         preview_pixels(ours.corpus.snapshot, ours.refs[number])
     )
 
@@ -104,7 +104,7 @@ def _group(ours: Collection, comparisons: Comparisons, numbers: list[int]) -> Gr
     sizes = {number: ours.corpus.snapshot.size(ours.refs[number]) for number in numbers}
     area = min(SHARPNESS_AREA, *map(math.prod, sizes.values()))
 
-    def measure(source: Source) -> float:
+    def measure(source: PictureFile) -> float:
         size = [max(round(side * math.sqrt(area / source.area)), 1) for side in source.size]
         grey = Image.fromarray(source.read(area).pixels).convert("L")
         return spectra.sharpness(np.asarray(grey.resize((size[0], size[1]), Image.Resampling.LANCZOS)))
