@@ -1,51 +1,100 @@
-"""Fit the weights that decide `verified`: python -m benchmarks.fit_verifier [--cache FOLDER] [--write]
+"""Fit the weights that decide `verified`: python -m benchmarks.fit_verifier [--without SET] [--write]
 
-It prints how many pairs of each kind are verified. No pair with a photo of an odd group takes part in the
-fit. A garment's group is its place in the sorted list of files.
+It prints how many pairs of each set are verified, by the fit of all sets and by a fit that left that whole
+set out. With `--without SET --write`, other benchmarks measure whole searches by such a fit.
 """
 
 import argparse
 import csv
+import json
 import pickle
 import tempfile
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from bagofcolors.core.arrays import Floats, Integers
+from bagofcolors.core.arrays import Floats
 from bagofcolors.core.options import Voting
 from bagofcolors.features.description import Description, Features
-from bagofcolors.matching.measurements import Measurements, Side
-from bagofcolors.ranking.verdicts import RULES, decide
-from bagofcolors.ranking.verifier import Verifier, cues
+from bagofcolors.matching.measurements import Side
+from bagofcolors.ranking.verdicts import RULES, match_of
+from bagofcolors.ranking.verifier import WEIGHTS, Verifier, cues, weigh
 from bagofcolors.scoring.inverted import invert
 from bagofcolors.scoring.votes import vote
+from benchmarks import reposts
 from benchmarks.timing import DATA
-from benchmarks.verifier_pairs import COPY, MAKERS, OTHER, VIEW, asked, group_of, model, stored
+from benchmarks.verifier_pairs import COPY, MAKERS, OTHER, VIEW, asked, model, stored
 
-RIVALS = 16  # of each query: the pictures with the most votes, which a search would try to verify
-UNITS, STEPS, DECAY = 16, 1500, 1.2e-3
-COSTS = np.array([4.0, 1.0, 3.0])  # of confirming another subject, of missing a view, and of missing a copy
-# Most other subjects here differ in colour, but in a shop's photos they do not. So each is shown again with
-# the colours of a true view, at this weight, and colour alone confirms nothing.
-LOOKALIKE_WEIGHT = 0.2
+REAL = "ukb", "covers", "holidays", "garments", "clothes", "cartons"
+RIVALS = 12  # of each query: the pictures with the most votes, which a search would try to verify
+GREY_SHARE = 7  # one pair in so many is also shown without its previews, as an older index has it
+STEPS, STARTS, DECAY, SPARSITY, NEGLIGIBLE = 500, 3, 1e-4, 2e-4, 0.05
 SURE_INLIERS = 6  # with fewer, the transform between two true views may itself be chance
 
 
 class Row(NamedTuple):
-    kind: str
+    set: str
     label: int
-    query: int
-    fitted: bool
-    measured: Measurements | None  # None with too few inliers to be judged
+    query: str
+    cues: dict[str, float] | None  # None with too few inliers to be judged
+    grey: bool = False
 
 
-def measure(side: Side, other: Description) -> Measurements | None:
-    alignment, pairs = side.align(other)
-    return side.measure(other, alignment, pairs) if alignment.inliers >= RULES.fewest_inliers else None
+class Question(NamedTuple):
+    tests: int
+    cues: str  # one with a sign can only raise the odds, or only lower them
+    answer: Callable[[Row], bool | None]  # None for a pair that says nothing of it
+    costs: tuple[float, float]  # of a wrong yes, and of a wrong no
+
+
+def _same_subject(row: Row) -> bool | None:
+    chance = row.cues["inliers"] < np.log1p(SURE_INLIERS) - 1e-6 or row.set == "reposts"
+    return False if row.label == OTHER else None if row.label == COPY or chance else True
+
+
+def _same_exposure(row: Row) -> bool | None:
+    near = row.label == VIEW and row.set in REAL
+    return (row.label == COPY or (False if near else None)) if row.cues["rigid_in_one"] > 0.25 else None
+
+
+QUESTIONS = {
+    "subject": Question(
+        4,
+        """+subject +sharp -backdrop_lead -conflict +amount +color +seen parallax +palette +subject_palette
+        -paper inliers -exact_inliers +telling_matches +telling_in_middle +central_matches +telling_on_subject
+        +coarse_matches +matched_on_subject""",
+        _same_subject,
+        (6, 1),
+    ),
+    "picture": Question(
+        3,
+        """+rigid_in_both +rigid_in_one +exact +exact_subject +amount -conflict -bend +greater_cover -shake
+        spread +matched -uneven -uneven_on_paper -paper""",
+        lambda row: None if row.label == VIEW else row.label == COPY,
+        (8, 3),
+    ),
+    "exposure": Question(
+        3,
+        """shake turn shift stretch tilt freedom -overhang -bend -parallax inliers +exact_inliers
+        +telling_matches +border +mirrored -palette""",
+        _same_exposure,
+        (3, 2),
+    ),
+}
+
+
+def measured(name: str, label: int, query: object, side: Side, other: Description) -> Iterator[Row]:
+    greys = replace(side, image=replace(side.image, preview=b"")), Side(replace(other, preview=b""))
+    pairs = [(side, Side(other)), (greys[0] if len(other.preview) % 2 else side, greys[1])]
+    for grey, (first, second) in enumerate(pairs[: 1 + (len(other.preview) % GREY_SHARE == 0)]):
+        alignment, matches = first.align(second)
+        enough = alignment.inliers >= RULES.fewest_inliers
+        values = cues(first.measure(second, alignment, matches)) if enough else None
+        yield Row(name, label, str(query), values, bool(grey))
 
 
 def rivals_among(images: list[Description]) -> Callable[[Description], list[int]]:
@@ -63,130 +112,155 @@ def rivals_among(images: list[Description]) -> Callable[[Description], list[int]
     return rivals
 
 
-class Rows:
-    """Measures every pair, keeping descriptions in a folder, since they are most of the cost."""
-
-    def __init__(self, cache: Path) -> None:
-        self.cache = cache
-
-    def _kept(self, name: str, compute: Callable):
-        path = self.cache / f"{name}.pkl"
-        if not path.exists():
-            path.write_bytes(pickle.dumps(compute()))
-        return pickle.loads(path.read_bytes())
-
-    def _described(self, name: str) -> dict[str, tuple[Description, Description]]:
-        paths = sorted((DATA / name).rglob("*.jpg"))
-        return self._kept(name, lambda: {str(path): (stored(path), asked(path)) for path in paths})
-
-    def real(self, name: str) -> Iterator[Row]:
-        described = self._described(name)
-        paths, (images, queries) = list(map(Path, described)), zip(*described.values(), strict=True)
-        grouped, rivals = name in ("ukb", "holidays"), rivals_among(images)
-        groups = np.array([group_of(path) for path in paths] if grouped else _garment_groups(name, paths))
-        for n, query in enumerate(queries):
-            side = Side(query)
-            for other in sorted({*rivals(query), *np.flatnonzero(groups == groups[n]).tolist()} - {n}):
-                label = VIEW if groups[other] == groups[n] else OTHER
-                kind = f"{name}, {('even', 'odd')[groups[n] % 2]}" if name != "clothes" else name
-                fitted = groups[n] % 2 == groups[other] % 2 == 0 or name == "clothes"
-                yield Row(kind, label, n, bool(fitted), measure(side, images[other]))
-
-    def made(self) -> Iterator[Row]:
-        pairs = []
-        for seed, (maker, count) in enumerate(MAKERS.items()):
-            pairs += self._kept(f"made.{maker.__name__}", partial(_make, maker, seed, count))
-        # What a query matches by chance: photos that nothing was made from, and other templates' documents.
-        unused = sorted((DATA / "train").glob("*.jpg"))[1000:1400]
-        strangers = self._kept("strangers", lambda: list(map(stored, unused)))
-        strangers += [image for kind, _, _, image in pairs if kind == "document"]
-        rivals = rivals_among(strangers)
-        for n, (kind, label, query, image) in enumerate(pairs):
-            side = Side(query)
-            yield Row(kind, label, n, True, measure(side, image))
-            for other in rivals(query)[:4]:
-                if strangers[other] is not image:
-                    yield Row("chance", OTHER, n, True, measure(side, strangers[other]))
+def photos_of(name: str) -> tuple[list[Path], list[Path]]:
+    """A set's queries, and the photos that they are sought among."""
+    folder = DATA / "lookalikes" / name if name in ("covers", "cartons") else DATA / name
+    paths = sorted(folder.resolve().rglob("*.jpg"))
+    if name == "cartons":
+        return [p for p in paths if "photos" in p.parts], [p for p in paths if p.parent.name == "catalogue"]
+    return paths, paths + photos_of("ukb")[0] if name == "covers" else paths
 
 
-def _make(maker: Callable, seed: int, count: int) -> list[tuple]:
-    return [tuple(pair) for n in range(count) for pair in maker(np.random.default_rng([seed, n]))]
-
-
-def _garment_groups(name: str, paths: list[Path]) -> list[int]:
-    """Each is a group of its own, but for the pairs that are listed as the same garment, or as unsure."""
-    groups = {f"{path.parent.name}/{path.name}": n for n, path in enumerate(paths)}
-    if (listing := DATA / name / "pairs.csv").exists():
+def subjects_of(name: str, paths: list[Path]) -> dict[Path, object]:
+    """A garment is a subject of its own, but for the pairs that are listed as the same, or as unsure."""
+    if name == "cartons":
+        return {path: path.stem if path.parent.name == "catalogue" else path.parent.name for path in paths}
+    subjects = {path: reposts.scene_of(path) for path in paths}
+    if (listing := (DATA / name / "pairs.csv").resolve()).exists():
         for row in csv.DictReader(listing.read_text().splitlines()):
             if row["garment"] != "different":
-                groups[row["second"]] = groups[row["first"]]
-    return list(groups.values())
+                subjects[listing.parent / row["second"]] = subjects[listing.parent / row["first"]]
+    return subjects
 
 
-def examples(rows: list[Row], random: np.random.Generator) -> tuple[list[str], Floats, Integers, Floats]:
-    """The cues' names; and for each example its cues, its label and its weight."""
-    rows = [row for row in rows if row.fitted and row.measured]
-    rows = [row for row in rows if row.label != VIEW or row.measured.alignment.inliers >= SURE_INLIERS]
-    table, labels = [cues(row.measured) for row in rows], np.array([row.label for row in rows])
-    names, values = list(table[0]), np.array([list(one.values()) for one in table])
-    colors, lookalikes = [names.index("color"), names.index("subject_color")], values[labels == OTHER]
-    views = random.choice(values[labels == VIEW], len(lookalikes))
-    lookalikes[:, colors] = np.maximum(lookalikes[:, colors], views[:, colors])
-    weights = np.append(np.ones(len(rows)), np.full(len(lookalikes), LOOKALIKE_WEIGHT)) / len(rows)
-    return names, np.vstack([values, lookalikes]), np.append(labels, np.full(len(views), OTHER)), weights
+def real_rows(name: str) -> Iterator[Row]:
+    queries, paths = photos_of(name)
+    images, subjects = list(map(stored, paths)), subjects_of(name, queries + paths)
+    rivals = rivals_among(images)
+    for query in queries:
+        side, same = Side(asked(query)), {n for n, p in enumerate(paths) if subjects[p] == subjects[query]}
+        for n in sorted({*rivals(side.image), *same}):
+            if images[n].preview != side.image.preview:
+                yield from measured(name, VIEW if n in same else OTHER, query, side, images[n])
 
 
-def fit(rows: list[Row], seed: int = 0) -> Verifier:
-    """Adam on the weighted cross-entropy of both outputs, with weight decay."""
-    random = np.random.default_rng(seed)
-    names, values, labels, weights = examples(rows, random)
-    mean, deviation = values.mean(axis=0), values.std(axis=0)
-    inputs = np.column_stack([(values - mean) / deviation, np.ones(len(values))])
-    targets = np.column_stack([labels != OTHER, labels == COPY])
-    costs = np.column_stack([COSTS[labels] * weights, weights])
-    layers = [random.normal(0, 0.1, shape) for shape in ((inputs.shape[1], UNITS), (UNITS + 1, 2))]
-    means, squares = ([np.zeros_like(layer) for layer in layers] for _ in range(2))
+def repost_rows() -> Iterator[Row]:
+    """With other seeds than the benchmark's."""
+    paths = reposts.collection()[0]
+    images = list(map(stored, paths))
+    rivals = rivals_among(images)
+    for number, (source, edits, data) in enumerate(reposts.reposts(300, 101) + reposts.reposts(300, 102)):
+        query = asked(data)
+        yield from measured(
+            "reposts", COPY, number, Side(query, "mirror" in edits), images[paths.index(source)]
+        )
+        for n in rivals(query)[:6]:
+            if reposts.scene_of(paths[n]) != reposts.scene_of(source):
+                yield from measured("reposts", OTHER, number, Side(query), images[n])
+
+
+def made_rows() -> Iterator[Row]:
+    for seed, (maker, count) in enumerate(MAKERS.items()):
+        for n in range(count):
+            for kind, label, query, image in maker(np.random.default_rng([seed, n])):
+                yield from measured(f"made {kind}", label, (seed, n), Side(query), image)
+
+
+def all_rows(cache: Path) -> list[Row]:
+    rows = []
+    for name, make in {
+        **{n: partial(real_rows, n) for n in REAL},
+        "reposts": repost_rows,
+        "made": made_rows,
+    }.items():
+        if not (path := cache / f"{name}.pkl").exists():
+            path.write_bytes(pickle.dumps([tuple(row) for row in make()]))
+        rows += map(Row._make, pickle.loads(path.read_bytes()))
+    return rows
+
+
+def descend(
+    inputs: Floats, answers: Floats, costs: Floats, signs: Floats, tests: int, seed: int
+) -> tuple[float, Floats]:
+    """Adam on the weighted cross-entropy; the loss, and the weights. The last input is the bias's."""
+    weights = np.random.default_rng(seed).normal(0, 0.3, (inputs.shape[1], tests)).astype(np.float32)
+    mean, square = np.zeros_like(weights), np.zeros_like(weights)
     for step in range(STEPS):
-        units = np.column_stack([np.tanh(inputs @ layers[0]), inputs[:, -1]])
-        errors = costs * (1 / (1 + np.exp(-units @ layers[1])) - targets)
-        back = (errors @ layers[1].T * (1 - units**2))[:, :-1]
-        slopes = inputs.T @ back, units.T @ errors
-        for layer, slope, first, second in zip(layers, slopes, means, squares, strict=True):
-            slope[:-1] += DECAY * layer[:-1]
-            first += 0.1 * (slope - first)
-            second += 0.01 * (slope**2 - second)
-            layer -= 0.03 * (1 - step / STEPS) * first / (np.sqrt(second) + 1e-8)
-    hidden = layers[0][:-1] / deviation[:, None]
-    return Verifier(names, np.vstack([hidden, layers[0][-1] - mean @ hidden]), layers[1])
+        doubts = np.exp(-np.clip(weights.T @ inputs.T, -30, 30))
+        total = doubts.sum(axis=0)
+        slope = (doubts * (costs * (1 / (1 + total) - answers) / total) @ inputs).T
+        slope[:-1] += DECAY * weights[:-1] + SPARSITY * np.sign(weights[:-1])
+        mean += 0.1 * (slope - mean)
+        square += 0.02 * (slope**2 - square)
+        weights -= 0.1 * (1 - step / STEPS) * mean / (np.sqrt(square) + 1e-8)
+        weights[weights * signs[:, None] < 0] = 0
+    return float(costs @ (np.log1p(total) - (1 - answers) * np.log(total))), weights
 
 
-def report(rows: list[Row], verifier: Verifier) -> None:
-    print("| Pairs | Of the same subject, verified | Queries that verify another subject |\n|---|---|---|")
-    for kind in dict.fromkeys(row.kind for row in rows):
-        own = [row for row in rows if row.kind == kind]
-        passed = [row for row in own if row.measured and decide(row.measured, verifier=verifier).verified]
-        same, kept = (sum(row.label != OTHER for row in some) for some in (own, passed))
-        asked, misled = (len({row.query for row in some if row.label == OTHER}) for some in (own, passed))
-        cells = (f"{a / b:.1%} of {b}" if b else "" for a, b in ((kept, same), (misled, asked)))
-        print(f"| {kind} | {' | '.join(cells)} |")
+def fit_question(question: Question, rows: list[Row]) -> list[dict[str, float]]:
+    names = [cue.lstrip("+-") for cue in question.cues.split()]
+    signs = np.array([*({"+": 1, "-": -1}.get(cue[0], 0) for cue in question.cues.split()), 0])
+    rows = [row for row in rows if row.cues and question.answer(row) is not None]
+    values = np.array([[row.cues[name] for name in names] for row in rows], np.float32)
+    answers = np.array([question.answer(row) for row in rows], np.float32)
+    costs = (np.where(answers, *question.costs[::-1]) / len(rows)).astype(np.float32)
+    mean, deviation = values.mean(axis=0), values.std(axis=0) + 1e-6
+    inputs = np.column_stack([(values - mean) / deviation, np.ones(len(rows), np.float32)])
+    fits = (descend(inputs, answers, costs, signs, question.tests, seed) for seed in range(STARTS))
+    tests = []
+    for *weights, bias in min(fits, key=lambda fit: fit[0])[1].T.tolist():
+        raw = np.where(np.abs(weights) > NEGLIGIBLE, weights / deviation, 0)
+        test = dict(zip(["bias", *names], [bias - raw @ mean, *raw], strict=True))
+        tests.append({name: round(float(weight), 3) for name, weight in test.items() if weight})
+    return tests
+
+
+def fit(rows: list[Row], without: str | None = None) -> Verifier:
+    return {
+        name: fit_question(one, [row for row in rows if row.set != without])
+        for name, one in QUESTIONS.items()
+    }
+
+
+def figures(rows: list[Row], verifier: Verifier) -> str:
+    matches = [(row, row.cues and match_of(weigh(row.cues, verifier))) for row in rows]
+    views, copies = ([match for row, match in matches if row.label == label] for label in (VIEW, COPY))
+    misled = {row.query for row, match in matches if match and row.label == OTHER}
+    cells = [
+        f"{np.mean([bool(match) for match in own]):.1%}, {own.count('copy') / len(own):.1%}" if own else ""
+        for own in (views, copies)
+    ]
+    return " | ".join([*cells, f"{len(misled) / len({row.query for row in rows}):.1%}"])
+
+
+def report(rows: list[Row], verifier: Verifier, left_out: bool = True) -> None:
+    print(
+        "| Pairs | Views verified, and called copies | Copies, the same | Queries that verify another subject |"
+    )
+    print("|---|---|---|---|")
+    for name in dict.fromkeys(row.set for row in rows):
+        own = [row for row in rows if row.set == name and not row.grey]
+        print(f"| {name} | {figures(own, verifier)} |")
+        if left_out and not name.startswith("made"):
+            print(f"| {name}, left out | {figures(own, fit(rows, name))} |")
+    print(f"| any, without previews | {figures([row for row in rows if row.grey], verifier)} |")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
-        "--cache", type=Path, help="a folder of your own that keeps descriptions between runs"
+        "--cache", type=Path, help="a folder of your own that keeps measurements between runs"
     )
+    parser.add_argument("--without", choices=[*REAL, "reposts"], help="a set to leave out")
     parser.add_argument("--write", action="store_true", help="replace the package's weights")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        source = Rows(arguments.cache or Path(scratch))
-        source.cache.mkdir(parents=True, exist_ok=True)
-        rows = [row for name in ("ukb", "holidays", "clothes", "garments") for row in source.real(name)]
-        rows += source.made()
-    verifier = fit(rows)
-    report(rows, verifier)
+        (cache := arguments.cache or Path(scratch)).mkdir(parents=True, exist_ok=True)
+        rows = all_rows(cache)
+    verifier = fit(rows, arguments.without)
+    report(rows, verifier, not arguments.without)
     if arguments.write:
-        verifier.save()
+        WEIGHTS.write_text(json.dumps(verifier, indent=1) + "\n")
 
 
 if __name__ == "__main__":

@@ -121,7 +121,7 @@ def reposts(count: int, seed: int) -> list[Repost]:
 
 def scene_of(path: Path) -> object:
     """Other shots of the source's own scene are rightly verified, as views."""
-    if path.parent.name == "ukb":
+    if path.parent.name in ("ukb", "covers"):
         return int(path.stem[-5:]) // 4
     return path.stem[:4].replace("1039", "1031") if path.parent.name == "holidays" else path
 

@@ -1,7 +1,4 @@
-"""The labelled pairs that the verifier is fitted on, and those that it is tested on.
-
-Only the even groups of Holidays and UKB, `clothes/`, `train/` and drawn pictures are fitted on.
-"""
+"""Made-up pairs for the verifier: edits of one photo, and two subjects that have much in common."""
 
 from collections.abc import Callable, Iterator
 from functools import cache
@@ -74,10 +71,9 @@ def edited(random: np.random.Generator) -> Iterator[Pair]:
     kinds = [kind for kind in known if kind != "mirrored" and "64" not in kind and "32" not in kind]
     for kind in random.choice(kinds, 2, replace=False):
         data = known[kind](photo, random).data
-        label = VIEW if kind == "pasted" else COPY
-        yield Pair("edit", label, asked(data), source)
+        yield Pair("edit", COPY, asked(data), source)
         if random.random() < 0.3:
-            yield Pair("edit", label, asked(photo), stored(data))
+            yield Pair("edit", COPY, asked(photo), stored(data))
     yield Pair("small crop", COPY, asked(edits.crop(photo, random, random.uniform(0.015, 0.08)).data), source)
 
 
@@ -202,14 +198,14 @@ def paged(random: np.random.Generator) -> Iterator[Pair]:
 
 # Each maker, and how often it is called.
 MAKERS: dict[Callable[[np.random.Generator], Iterator[Pair]], int] = {
-    edited: 350,
-    swapped: 350,
-    laid_out: 200,
-    watermarked: 150,
-    templated: 220,
-    paged: 70,
-    plainly_laid_out: 130,
-    moved: 170,
-    refilled: 120,
+    edited: 150,
+    swapped: 150,
+    laid_out: 120,
+    watermarked: 100,
+    templated: 110,
+    paged: 40,
+    plainly_laid_out: 80,
+    moved: 100,
+    refilled: 50,
     in_series: 250,
 }

@@ -12,7 +12,7 @@ from bagofcolors.features import extraction
 from bagofcolors.features.places import scales_of
 from bagofcolors.images.decode import decode
 from bagofcolors.matching import layout
-from bagofcolors.matching.correlation import find_crop
+from bagofcolors.matching.templates import find_crop
 from bagofcolors.ranking import candidates
 from benchmarks import edits, lookalikes
 from tests.drawn import save_scenes, scene

@@ -1,20 +1,88 @@
-"""How a layer holds local features: by image, and in a large layer also by word."""
+"""What all channels of local features share. A layer holds them by image, and if large also by word."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import ClassVar
 
 import numpy as np
 
+from bagofcolors.channels.protocol import Channel
 from bagofcolors.core.arrays import Floats, Integers
+from bagofcolors.core.options import Voting
 from bagofcolors.features.description import Features
 from bagofcolors.scoring.inverted import TAIL, InvertedFile, invert, list_starts, scatter
+from bagofcolors.scoring.probe import Probe, Table
+from bagofcolors.scoring.votes import in_reading_order, vote
 from bagofcolors.store.layer import Append, Layer, LayerWriter, Packed, Sources, chunks, rowwise_layout
 from bagofcolors.store.snapshot import RowRef, Snapshot
 
+CHANCE = 0.003  # about half the local score of an unrelated photo
 FEATURE_ARRAYS = Features._fields
 LIST_ARRAYS = "lists.starts", "lists.signatures", "lists.owners"
 CHUNK_POSTINGS = 1 << 21
 POSTINGS_PER_WORD = 4  # below this, a layer stores no inverted file
 PRIOR_IMAGES = 300  # the model's word frequencies count as this many images, which steadies a small index
+
+
+class KeypointChannel(Channel):
+    """What re-ranking may ask of any channel that holds local features."""
+
+    finer: ClassVar[bool] = False  # it sees more detail than a `Description` has, in large pictures alone
+
+    @property
+    def scale_shift(self) -> int:
+        """What its scales are packed with."""
+        return 0
+
+    def pack(self, images: Sequence[Features]) -> Packed:
+        return pack_features(images, self.model.settings.words)
+
+    def merge(self, sources: Sources, writing: LayerWriter) -> None:
+        merge_features(sources, writing)
+
+    def stored(self, snapshot: Snapshot, ref: RowRef) -> Features:
+        """None at all for an image that lacks the channel."""
+        found = snapshot.find(self.name, ref)
+        return features_of(found[0], found[1], found[1] + 1) if found else Features.empty()
+
+    def is_empty(self, snapshot: Snapshot) -> bool:
+        layers = (part.segment.layers.get(self.name, ()) for part in snapshot.parts.values())
+        return not any(len(layer.arrays["words"]) for own in layers for layer in own)
+
+    def idf(self, snapshot: Snapshot) -> Floats:
+        """Each word's, over the live contents, however they are split into segments."""
+        return snapshot.derived(_word_idf, self.name)
+
+    def probe(self, features: Features, snapshot: Snapshot, voting: Voting) -> Probe:
+        features = in_reading_order(features)
+        idf = self.idf(snapshot).take(features.words, mode="clip")  # the words may come from a damaged file
+        return LocalProbe(features, idf, voting, self.name)
+
+
+def first_pass(voting: Voting) -> Voting:
+    """For picking the short list, which is then scored in full.
+
+    The last four bits of Hamming distance let in seven eighths of the matches, and the weakest.
+    """
+    return replace(voting, hamming=voting.hamming - 4) if 16 < voting.hamming < 64 else voting
+
+
+@dataclass(frozen=True)
+class LocalProbe(Probe):
+    """Keypoints that vote through the inverted file of any channel that holds local features."""
+
+    features: Features
+    idf: Floats  # of each feature's word
+    voting: Voting
+    channel: str = "local"
+    reranked = True
+
+    def score_table(self, table: Table) -> Floats:
+        inverted, counts = inverted_file(table.layer), table.layer.arrays["counts"]
+        return vote(self.features, self.idf, inverted, counts, self.voting)
+
+    def evidence(self, scores: Floats) -> Floats:
+        return np.asarray(np.log1p(scores / CHANCE))
 
 
 def pack_features(images: Sequence[Features], words: int) -> Packed:
@@ -31,20 +99,9 @@ def features_of(layer: Layer, first_row: int = 0, end_row: int = -1) -> Features
     return Features(arrays["words"][rows], arrays["signatures"][rows], arrays["places"][rows])
 
 
-def stored_features(snapshot: Snapshot, channel: str, ref: RowRef) -> Features:
-    """None at all for an image that lacks the channel."""
-    found = snapshot.find(channel, ref)
-    return features_of(found[0], found[1], found[1] + 1) if found else Features.empty()
-
-
 def inverted_file(layer: Layer) -> InvertedFile:
     """A small layer stores none: its table of words would outweigh it, and building takes moments."""
     return layer.derived(_inverted)
-
-
-def word_idf(snapshot: Snapshot, channel: str) -> Floats:
-    """Each word's, over the live contents, however they are split into segments."""
-    return snapshot.derived(_word_idf, channel)
 
 
 def merge_features(sources: Sources, writing: LayerWriter) -> None:

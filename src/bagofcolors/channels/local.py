@@ -1,30 +1,24 @@
 """Local features: SIFT keypoints, each with a visual word and 64 bits of shape and colour."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
-from bagofcolors.channels import keypoints
-from bagofcolors.channels.protocol import Channel, Query
-from bagofcolors.core.arrays import Floats
+from bagofcolors.channels.keypoints import KeypointChannel, first_pass
+from bagofcolors.channels.keypoints import LocalProbe as LocalProbe
+from bagofcolors.channels.protocol import Query
 from bagofcolors.core.errors import UsageError
-from bagofcolors.core.options import Voting
 from bagofcolors.core.threads import Progress
 from bagofcolors.features import extraction
-from bagofcolors.features.description import Features
+from bagofcolors.features.description import Description, Features
 from bagofcolors.features.model import Model
-from bagofcolors.scoring.probe import Probe, Table
-from bagofcolors.scoring.votes import in_reading_order, vote
-from bagofcolors.store.layer import LayerWriter, Packed, Sources
-from bagofcolors.store.snapshot import Snapshot
+from bagofcolors.scoring.probe import Probe
+from bagofcolors.store.snapshot import RowRef, Snapshot
 
-CHANCE = 0.003  # about half the local score of an unrelated photo
 MIRRORED_ROWS = 800  # of the query's best features; a mirrored picture is a copy, and needs few
 
 
-class LocalChannel(Channel):
+class LocalChannel(KeypointChannel):
     name = "local"
     method = "local"
     lack = "is colour-only; use --method color, or add keypoints with `boc index --features all`"
@@ -42,53 +36,17 @@ class LocalChannel(Channel):
     def extract(self, image: extraction.Prepared) -> Features:
         return extraction.find_features(image, self.model)
 
-    def pack(self, images: Sequence[Features]) -> Packed:
-        return keypoints.pack_features(images, self.model.settings.words)
+    def recall(self, snapshot: Snapshot, ref: RowRef) -> dict[str, Any]:
+        return {"features": self.stored(snapshot, ref)}
 
-    def merge(self, sources: Sources, writing: LayerWriter) -> None:
-        keypoints.merge_features(sources, writing)
+    def kept_of(self, image: Description) -> Features:
+        return image.features
 
     def probes(self, query: Query, snapshot: Snapshot) -> list[Probe]:
         if not query.description or not query.asks(self):
             return []
         features = query.description.features
         if query.method == self.method:
-            return [LocalProbe.of(features, snapshot, query.voting)]
+            return [self.probe(features, snapshot, query.voting)]
         mirrored = features.take(np.s_[:MIRRORED_ROWS]).mirrored()
-        return [LocalProbe.of(side, snapshot, first_pass(query.voting)) for side in (features, mirrored)]
-
-
-def first_pass(voting: Voting) -> Voting:
-    """For picking the short list, which is then scored in full.
-
-    The last four bits of Hamming distance let in seven eighths of the matches, and the weakest.
-    """
-    return replace(voting, hamming=voting.hamming - 4) if 16 < voting.hamming < 64 else voting
-
-
-@dataclass(frozen=True)
-class LocalProbe(Probe):
-    """Keypoints that vote through the inverted file of any channel that holds local features."""
-
-    features: Features
-    idf: Floats  # of each feature's word
-    voting: Voting
-    channel: str = LocalChannel.name
-    reranked = True
-
-    @classmethod
-    def of(
-        cls, features: Features, snapshot: Snapshot, voting: Voting, channel: str = LocalChannel.name
-    ) -> Self:
-        features = in_reading_order(features)
-        # The words may come from a damaged file.
-        return cls(
-            features, keypoints.word_idf(snapshot, channel).take(features.words, mode="clip"), voting, channel
-        )
-
-    def score_table(self, table: Table) -> Floats:
-        inverted, counts = keypoints.inverted_file(table.layer), table.layer.arrays["counts"]
-        return vote(self.features, self.idf, inverted, counts, self.voting)
-
-    def evidence(self, scores: Floats) -> Floats:
-        return np.asarray(np.log1p(scores / CHANCE))
+        return [self.probe(side, snapshot, first_pass(query.voting)) for side in (features, mirrored)]

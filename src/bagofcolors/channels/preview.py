@@ -1,12 +1,14 @@
 """A small colour picture of each image, for verifying hits and for showing images whose files are away."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
 from bagofcolors.channels.protocol import Channel, Query
 from bagofcolors.core.arrays import Bytes, Integers
 from bagofcolors.features import histogram
+from bagofcolors.features.description import Description
 from bagofcolors.features.extraction import Prepared
 from bagofcolors.features.preview import decode_preview, encode_preview
 from bagofcolors.scoring.probe import Probe
@@ -40,6 +42,12 @@ class PreviewChannel(Channel):
             for layer, kept, _ in chunks(sources):
                 for name, values in self.pack([_file(layer, row) for row in kept]).arrays.items():
                     append(name, values)
+
+    def recall(self, snapshot: Snapshot, ref: RowRef) -> dict[str, Any]:
+        return {"preview": stored_preview(snapshot, ref)}
+
+    def kept_of(self, image: Description) -> bytes:
+        return image.preview
 
     def probes(self, query: Query, snapshot: Snapshot) -> list[Probe]:
         return []

@@ -37,7 +37,7 @@ class Prepared(NamedTuple):
     gains: Floats  # the contrast stretch, by brightness
 
 
-class Budget(NamedTuple):
+class KeypointBudget(NamedTuple):
     """How hard keypoints are sought. Features found under any budget share the model's vocabulary."""
 
     area: int  # pixels; a smaller picture is enlarged towards it
@@ -95,7 +95,7 @@ def count_colors(image: Prepared, palette: Palette) -> ColorCounts:
 
 
 def find_features(
-    image: Prepared, model: Model, assignments: int | None = None, budget: Budget | None = None
+    image: Prepared, model: Model, assignments: int | None = None, budget: KeypointBudget | None = None
 ) -> Features:
     """For storing or, given the `assignments` of each keypoint, for asking."""
     patches = find_patches(image.picture, model.palette, model.settings, image.gains, budget)
@@ -106,11 +106,13 @@ def describe(
     picture: Picture | Prepared, model: Model, local: bool, assignments: int | None = None, effort: int = 1
 ) -> Description:
     """Its colours and, if `local`, its keypoints: `effort` times as many as the model stores."""
-    return describe_within(picture, model, Budget.of(model.settings, effort) if local else None, assignments)
+    return describe_within(
+        picture, model, KeypointBudget.of(model.settings, effort) if local else None, assignments
+    )
 
 
 def describe_within(
-    picture: Picture | Prepared, model: Model, budget: Budget | None, assignments: int | None = None
+    picture: Picture | Prepared, model: Model, budget: KeypointBudget | None, assignments: int | None = None
 ) -> Description:
     """Its colours and, given a budget, its keypoints as `find_features` gives them."""
     image = picture if isinstance(picture, Prepared) else prepare(picture, model.settings)
@@ -146,13 +148,13 @@ def find_patches(
     palette: Palette,
     settings: Settings,
     gains: Floats | None = None,
-    budget: Budget | None = None,
+    budget: KeypointBudget | None = None,
 ) -> Patches:
     # These load Numba, which colour alone does without.
     from bagofcolors.features.hamming import local_histograms
     from bagofcolors.features.sift import sift
 
-    budget = budget or Budget.of(settings)
+    budget = budget or KeypointBudget.of(settings)
     if gains is None:
         gains = prepare(picture, settings).gains
     image = Image.fromarray(picture.pixels)

@@ -315,6 +315,24 @@ def _fit(points: Floats, weights: Floats, freedom: int, h: Floats) -> bool:
 
 
 @kernel
+def fit_homography(points: Floats, weights: Floats, tolerance: float) -> tuple[Floats, Floats]:
+    """For rows of x and y in both pictures, which hardly differ: the robust fit, and each row's distance."""
+    h, trial, errors, reweighted = np.eye(3), np.eye(3), np.empty(len(points)), weights.copy()
+    for softness in (4 * tolerance, 2 * tolerance, tolerance, 0.0):
+        for n in range(len(points)):
+            x, y = points[n, 0], points[n, 1]
+            depth = max(h[2, 0] * x + h[2, 1] * y + 1, 0.1)
+            dx = (h[0, 0] * x + h[0, 1] * y + h[0, 2]) / depth - points[n, 2]
+            dy = (h[1, 0] * x + h[1, 1] * y + h[1, 2]) / depth - points[n, 3]
+            errors[n] = np.sqrt(dx * dx + dy * dy)
+            weight = weights[n] / (1 + errors[n] ** 2 / (softness**2 + 1e-9)) ** 2
+            reweighted[n] = weight if weight > 0.05 and n % 2 else 0.0  # half of the rows are plenty
+        if softness and _fit(points, reweighted, PERSPECTIVE, trial):
+            h, trial = trial, h
+    return h, errors
+
+
+@kernel
 def _summarise(pairs: Integers, points: Floats, errors: Floats) -> tuple[int, int, int, float]:
     taken = np.zeros((2, 1 << 2 * CELL_BITS), np.bool_)
     moments = np.zeros((2, 5))

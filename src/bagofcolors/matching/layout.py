@@ -8,6 +8,7 @@ import numpy as np
 from PIL import Image
 
 from bagofcolors.core.arrays import Array, Bytes, Flags, Floats, Integers
+from bagofcolors.features.description import Description
 
 Box = tuple[int, int, int, int]  # x, y, width and height
 
@@ -50,6 +51,11 @@ def is_page(pixels: Bytes) -> bool:
     import cv2
 
     return flat_share(sample_colors(cv2.blur(pixels, (2, 2))), RULES.papers) >= RULES.paper_share
+
+
+def ground_share(image: Description) -> float:
+    """The same from the index alone: the share of the commonest colour, which is little of a photo."""
+    return float(image.true_counts.max() / max(image.true_counts.sum(), 1))
 
 
 def sample_colors(pixels: Array, chosen: Flags | None = None) -> Floats:

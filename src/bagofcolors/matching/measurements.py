@@ -1,7 +1,9 @@
-"""Measuring a pair of pictures. Nothing here decides what the figures mean; `verdicts` does."""
+"""Measuring a pair of pictures, by keypoints and then by pixels. Nothing here decides what it means."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,23 +12,18 @@ from bagofcolors.features.description import Description, Features
 from bagofcolors.features.places import SCALE_STEPS
 from bagofcolors.jit import read_only
 from bagofcolors.matching import geometry
-from bagofcolors.matching.geometry import ORIENTATIONS as ORIENTATIONS
-from bagofcolors.matching.geometry import Alignment, half_sides
-from bagofcolors.matching.geometry import whole_transform as whole_transform
+from bagofcolors.matching.appearance import Appearance, appearance_of
+from bagofcolors.matching.geometry import ORIENTATIONS, Alignment, half_sides
+from bagofcolors.matching.layout import ground_share
 from bagofcolors.matching.overlay import Overlay, overlay
 from bagofcolors.matching.support import Coherence, Coverage, coherence, coverage
 
-Size = tuple[int, int]
-
 MARGIN = 6  # cells at the rim of a grey picture, where captions go
-WHOLE_CORRELATION = 0.7  # below it, two whole frames are not worth laying over each other
 
 
-@dataclass(frozen=True, eq=False)
-class Measurements:
+class Measurements(NamedTuple):
     """All that is known of two pictures once the first is aligned with the second."""
 
-    sizes: tuple[Size, Size]
     alignment: Alignment
     coherence: Coherence
     coverage: Coverage
@@ -34,54 +31,60 @@ class Measurements:
     color: float  # the share of their colours that the two have in common
     subject_color: float  # the same, with their backdrops discounted
     ground: float  # the share that the commonest colour fills, in the less plain of the two
+    border: float  # how much more of one's outline is a flat border
 
 
+@dataclass(frozen=True, eq=False)
 class Side:
-    """A picture as it is, or mirrored, ready to be held against many."""
+    """One side of a pair: a picture as it is, or mirrored, with what is worked out once for many pairs."""
 
-    def __init__(self, image: Description, mirrored: bool = False, scale_shift: int = 0) -> None:
-        """`scale_shift` is what its scales, and those of the others, were packed with."""
-        self.image, self.mirrored, self.scale_shift = image, mirrored, scale_shift
-        self.size = image.width, image.height
+    image: Description
+    mirrored: bool = False
+    scale_shift: int = 0  # what its scales, and those of the others, were packed with
+    make_preview: Callable[[], bytes] = bytes  # for an image that has none
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.image.width, self.image.height
 
     @cached_property
     def features(self) -> Features:
         return self.image.features.mirrored() if self.mirrored else self.image.features
 
     @cached_property
+    def appearance(self) -> Appearance:
+        """Never mirrored: a transform does that."""
+        return appearance_of(self.image, self.image.preview or self.make_preview())
+
+    @cached_property
     def _by_word(self) -> Features:
         return Features(*map(read_only, self.features.by_word()))
 
-    def align(self, other: Description) -> tuple[Alignment, Integers]:
+    def align(self, other: "Side") -> tuple[Alignment, Integers]:
         """The best alignment, and all the matches that it was chosen from."""
         pairs = geometry.match(self._by_word, other.features)
-        return geometry.align_matches(pairs, self.size, (other.width, other.height), self.mirrored), pairs
+        return geometry.align_matches(pairs, self.size, other.size, self.mirrored), pairs
 
-    def guess(self, other: Description) -> Floats | None:
+    def guess(self, other: "Side") -> Floats | None:
         """A rough transform from however few matches; None if there is not even one."""
         pairs = geometry.match(self._by_word, other.features)
-        return (
-            geometry.guess(pairs, self.size, (other.width, other.height), self.mirrored)
-            if len(pairs)
-            else None
-        )
+        return geometry.guess(pairs, self.size, other.size, self.mirrored) if len(pairs) else None
 
-    def measure(self, other: Description, alignment: Alignment, pairs: Integers) -> Measurements:
-        image, size = self.image, (other.width, other.height)
-        halves = np.array([*half_sides(*self.size), *half_sides(*size)])
-        grey, transform = image.grey, alignment.transform
+    def measure(self, other: "Side", alignment: Alignment, pairs: Integers) -> Measurements:
+        halves = np.array([*half_sides(*self.size), *half_sides(*other.size)])
+        ours, theirs, transform = self.appearance.colors, other.appearance.colors, alignment.transform
         if self.mirrored:
-            grey, transform = grey[:, ::-1], transform * [-1, 1, 1]
-        coherent = coherence(pairs, halves, grey, other.grey)
+            ours, transform = np.ascontiguousarray(ours[:, ::-1]), transform * [-1, 1, 1]
+        coherent = coherence(pairs, halves, ours, theirs)
         return Measurements(
-            (self.size, size),
             alignment,
             coherent._replace(coarse=max(coherent.coarse - self.scale_shift / SCALE_STEPS, 0)),
-            coverage(self.features, other.features, halves, transform),
-            overlay(image, other, alignment.transform),
-            shared_color(image.counts, other.counts),
-            shared_color(image.subject_counts, other.subject_counts),
-            min(ground_share(image), ground_share(other)),
+            coverage(self.features, other.features, halves, transform, theirs),
+            overlay(self.appearance, other.appearance, alignment.transform),
+            shared_color(self.image.counts, other.image.counts),
+            shared_color(self.image.subject_counts, other.image.subject_counts),
+            min(ground_share(self.image), ground_share(other.image)),
+            abs(self.appearance.border - other.appearance.border),
         )
 
 
@@ -91,23 +94,12 @@ def shared_color(first: Integers, second: Integers) -> float:
     return float(np.minimum(ours / max(ours.sum(), 1), theirs / max(theirs.sum(), 1)).sum())
 
 
-def ground_share(image: Description) -> float:
-    """The share of the commonest colour: most of a document or a screen, and little of a photo."""
-    return float(image.true_counts.max() / max(image.true_counts.sum(), 1))
-
-
-def align_whole(first: Description, second: Description) -> Floats | None:
-    """The turn or mirroring of the whole frame under which the grey pictures are alike, if there is one."""
+def align_whole(first: Description, second: Description) -> tuple[float, Floats]:
+    """The best turn or mirroring of the whole frame: the grey pictures' correlation, and the transform."""
     middle = np.s_[MARGIN:-MARGIN, MARGIN:-MARGIN]
     ours, theirs = (image.grey[middle] - image.grey[middle].mean() for image in (first, second))
-    best, best_match = None, WHOLE_CORRELATION * np.sqrt((ours * ours).sum() * (theirs * theirs).sum())
-    for matrix in ORIENTATIONS:
-        x, y = matrix.sum(axis=1)
-        if (match := (ours if matrix[0, 0] else ours.T)[::y, ::x].ravel() @ theirs.ravel()) > best_match:
-            best, best_match = matrix, match
-    if best is None:
-        return None
-    transform = np.eye(3)
-    their_halves = np.array(half_sides(second.width, second.height))
-    transform[:2, :2] = best * their_halves[:, None] / half_sides(first.width, first.height)
-    return transform
+    turned = ((ours if m[0, 0] else ours.T)[:: m[1].sum(), :: m[0].sum()] for m in ORIENTATIONS)
+    products = [float(one.ravel() @ theirs.ravel()) for one in turned]
+    best, norm = int(np.argmax(products)), np.sqrt((ours * ours).sum() * (theirs * theirs).sum())
+    sizes = (first.width, first.height), (second.width, second.height)
+    return products[best] / max(float(norm), 1e-9), geometry.whole_transform(ORIENTATIONS[best], *sizes)

@@ -1,180 +1,205 @@
-"""Laying one 32×32 grey picture over another, to see whether they show the same thing where they meet."""
+"""Laying one preview over another: how much of their subject agrees, in structure and in colour.
 
+The two are compared in small windows, by the correlation of their band-passed brightness, which other
+light and other tones leave alone. Only a window with detail has a say.
+"""
+
+import math
 from typing import NamedTuple
 
 import numpy as np
 
-from bagofcolors.core.arrays import Bytes, Floats
-from bagofcolors.features.description import GREY_SIDE, Description
-from bagofcolors.jit import kernel, read_only
-from bagofcolors.matching.geometry import half_sides
+from bagofcolors.core.arrays import Floats
+from bagofcolors.jit import kernel
+from bagofcolors.matching.appearance import Appearance, weights_at
+from bagofcolors.matching.filters import band_pass, blur, project, sample
+from bagofcolors.matching.flow import find_flow
+from bagofcolors.matching.geometry import fit_homography, zoom_of
 
-NOISE = 3.0  # grey levels between neighbouring cells that say nothing
-MOST_GAIN = 1.3  # of contrast, that another exposure accounts for
-WINDOW = 10  # cells
-SOFT_SIDE = 80  # pixels; in a smaller picture single cells show its compression more than its subject
-_SOFTEN = np.exp(-0.5 * np.subtract.outer(np.arange(GREY_SIDE), np.arange(GREY_SIDE)) ** 2)
-_SOFTEN /= _SOFTEN.sum(axis=1, keepdims=True)
+WINDOW, STRIDE = 2.0, 3  # pixels: a window's Gaussian, and the step from one to the next
+DETAIL = 6.0  # the variance, in squared grey levels, at which a window has half a say
+# Correlations between which a window goes from disagreeing to agreeing: as two shots do, and as a copy does.
+ALIKE, SAME = (0.5, 0.8), (0.75, 0.95)
+COLOR_NOISE, COLOR_SLACK = 40.0, 0.15  # squared difference that is no other colour; more, by squared chroma
+STILL = 0.5  # pixels that a window of a copy may seem to move
 
 
 class Overlay(NamedTuple):
-    agreement: float  # of the edges, from −1 to 1; a caption or a change of colours lowers it only a little
-    middle: float  # the same, in the middle of the overlap, where a backdrop is not
-    edges: float  # how many cells had an edge to compare
-    cover: float  # the overlap's share of the picture that it fills more
-    tone: float  # how much lighter or darker one is, in grey levels
-    detail: float  # agreement of light and dark spots, which a shared gradient does not have
-    spots: float  # how many cells had one
-    worst: float  # the edges' agreement in the worst busy square of WINDOW cells a side
-    middle_misfit: float  # grey levels between the two in the middle, once their tones are made alike
-    rim_misfit: float  # the same around it
+    """Shares run from 0 to 1. Where two are given, they are of each picture's own detail, the lesser first."""
+
+    subject: float = 0  # of the subject, which agrees in structure and in colour
+    sharp: float = 0  # of the subject, which agrees as closely as a copy's does
+    backdrop_lead: float = 0  # by how much more of the rest agrees than of the subject
+    conflict: float = 0  # of the subject, where both have detail and it is not the same at all
+    amount: float = 0  # how many windows of the subject agree
+    color: float = 0  # the correlation of the colours, where the structure agrees
+    seen: float = 0  # of the middle of one picture, which the other shows
+    parallax: float = 3  # pixels that agreeing windows had to be moved, on average
+
+    # The rest tells a copy. It is of the whole overlap, and counts only what one plane transform explains.
+    rigid: tuple[float, float] = (0, 0)  # which agrees
+    exact: float = 0  # which agrees as closely as a copy does
+    exact_subject: float = 0  # the same, of the subject
+    exact_amount: float = 0  # in windows
+    bend: float = 3  # pixels by which agreeing windows stray from that transform, on average
+    covers: tuple[float, float] = (0, 0)  # of each picture's area, which the other shows
+    transform: Floats = np.eye(3)  # that transform, from the first picture's units to the second's
 
 
-def overlay(first: Description, second: Description, transform: Floats) -> Overlay:
-    """`transform` takes the first picture's units to the second's."""
-    to_second: Floats = _to_cells(second) @ transform @ _from_cells(first)
-    ours, theirs = first.grey, second.grey
-    for side in (SOFT_SIDE, SOFT_SIDE / 3):
-        if min(first.width * first.height, second.width * second.height) < side**2:
-            ours, theirs = _soften(ours), _soften(theirs)
-    (a, b, _), (c, d, _), _ = transform.tolist()
-    if abs(a * d - b * c) < 1:  # compare on the coarser of the two grids
-        ours, theirs, to_second = theirs, ours, np.linalg.inv(to_second)
-    return Overlay(*_compare(read_only(ours), read_only(theirs), to_second))
+class _Windows(NamedTuple):
+    """A value for each window. Those with two rows have one for each picture."""
+
+    correlation: Floats
+    detail: Floats  # from 0 to 1; 0 outside the overlap
+    cornered: Floats  # from 0 to 1; a lone edge, such as an outline, fits any other
+    central: Floats
+    subject: Floats
+    inside: Floats
+    colors: Floats  # (2, 2, windows)
+    moves: Floats  # (windows, 4): x and y before and after the flow
 
 
-def _soften(grey: Bytes) -> Bytes:
-    return np.asarray(np.rint(_SOFTEN @ grey @ _SOFTEN.T), np.uint8)
+def overlay(first: Appearance, second: Appearance, transform: Floats) -> Overlay:
+    """`transform` takes the first picture's units to the second's. They are compared on the coarser grid."""
+    zoom = zoom_of(transform) * math.sqrt(second.grey.size / first.grey.size)
+    if zoom >= 1:
+        return _overlay(first, second, transform, zoom)
+    laid = _overlay(second, first, np.linalg.inv(transform), 1 / max(zoom, 1e-3))
+    return laid._replace(transform=np.linalg.inv(laid.transform))
 
 
-def _to_cells(image: Description) -> Floats:
-    x, y = half_sides(image.width, image.height)
-    middle = (GREY_SIDE - 1) / 2
-    return np.array([[GREY_SIDE / 2 / x, 0, middle], [0, GREY_SIDE / 2 / y, middle], [0, 0, 1]])
+def _overlay(coarse: Appearance, fine: Appearance, transform: Floats, zoom: float) -> Overlay:
+    matrix = fine.to_pixels @ transform @ np.linalg.inv(coarse.to_pixels)
+    inside, (left, top, right, bottom) = _overlap(matrix, coarse.grey.shape, fine.grey.shape)
+    if min(right - left, bottom - top) < 2 * STRIDE:
+        return Overlay(transform=transform)
+    box, from_box = np.s_[top:bottom, left:right], np.array([[1, 0, left], [0, 1, top], [0, 0, 1.0]])
+    matrix, inside = matrix @ from_box, np.ascontiguousarray(inside[box])
+    ours = band_pass(np.ascontiguousarray(coarse.grey[box])) * inside
+    grey = blur(fine.grey, min(0.45 * math.sqrt(zoom**2 - 1), 8), 1) if zoom > 1.2 else fine.grey
+    flow = np.zeros((*ours.shape[:2], 2), np.float32)
+    for reach, step in ((5, 2), (2, 1)):
+        flow += find_flow(ours, band_pass(sample(grey, project(matrix, flow))) * inside, reach, step)
+    places = project(matrix, flow)
+    sums = blur(_products(ours, band_pass(sample(grey, places)) * inside, inside), WINDOW, STRIDE)
+    windows = _Windows(*_windows(sums, places, flow, left, top, coarse.colors, fine.colors))
 
-
-def _from_cells(image: Description) -> Floats:
-    x, y = half_sides(image.width, image.height)
-    middle = (GREY_SIDE - 1) / GREY_SIDE
-    return np.array([[2 * x / GREY_SIDE, 0, -middle * x], [0, 2 * y / GREY_SIDE, -middle * y], [0, 0, 1]])
-
-
-@kernel
-def _sample(grey: Bytes, h: Floats, x: float, y: float) -> float:
-    """Bilinear, at where `h` takes the point; negative outside the picture."""
-    depth = h[2, 0] * x + h[2, 1] * y + h[2, 2]
-    if depth <= 1e-6:
-        return -1e6
-    u, v = (h[0, 0] * x + h[0, 1] * y + h[0, 2]) / depth, (h[1, 0] * x + h[1, 1] * y + h[1, 2]) / depth
-    if not (-0.6 <= u <= GREY_SIDE - 0.4 and -0.6 <= v <= GREY_SIDE - 0.4):
-        return -1e6
-    u, v = min(max(u, 0.0), GREY_SIDE - 1.001), min(max(v, 0.0), GREY_SIDE - 1.001)
-    column, row = int(u), int(v)
-    u, v = u - column, v - row
-    upper = grey[row, column] * (1 - u) + grey[row, column + 1] * u
-    return float(upper * (1 - v) + (grey[row + 1, column] * (1 - u) + grey[row + 1, column + 1] * u) * v)
-
-
-@kernel
-def _compare(coarse: Bytes, fine: Bytes, h: Floats) -> tuple[float, ...]:
-    side = GREY_SIDE
-    zoom = abs(h[0, 0] * h[1, 1] - h[0, 1] * h[1, 0]) / max(h[2, 2] ** 2, 1e-9)
-    reach = 0.4 * np.sqrt(max(0.0, 1 - 1 / max(zoom, 1e-9)))  # blurs the finer picture to match
-    laid = np.empty((side, side))
-    inside, centre_x, centre_y, lighter = 0, 0.0, 0.0, 0.0
-    for y in range(side):
-        for x in range(side):
-            total = 0.0
-            for corner in range(4):
-                total += _sample(fine, h, x + reach * (corner % 2 * 2 - 1), y + reach * (corner // 2 * 2 - 1))
-            laid[y, x] = total / 4
-            if total >= 0:
-                inside, centre_x, centre_y = inside + 1, centre_x + x, centre_y + y
-                lighter += laid[y, x] - coarse[y, x]
-    tallies = np.zeros((side, side, 2))
-    agreed = edges = middle_agreed = middle_edges = 0.0
-    for y in range(side - 1):
-        for x in range(side - 1):
-            if min(laid[y, x], laid[y + 1, x], laid[y, x + 1], laid[y + 1, x + 1]) < 0:
-                continue
-            a, b = laid[y + 1, x + 1] - laid[y, x], laid[y + 1, x] - laid[y, x + 1]
-            c = np.float64(coarse[y + 1, x + 1]) - np.float64(coarse[y, x])
-            d = np.float64(coarse[y + 1, x]) - np.float64(coarse[y, x + 1])
-            ours, theirs = a * a + b * b, c * c + d * d
-            # Every clear edge has one vote, however strong, and only its direction is compared.
-            weight = (ours + theirs) / (ours + theirs + 4 * NOISE**2)
-            vote = weight * (a * c + b * d) / np.sqrt((ours + 0.25) * (theirs + 0.25))
-            agreed, edges = agreed + vote, edges + weight
-            tallies[y, x, 0], tallies[y, x, 1] = vote, weight
-            if (x + 0.5 - centre_x / inside) ** 2 + (y + 0.5 - centre_y / inside) ** 2 < inside / 12:
-                middle_agreed, middle_edges = middle_agreed + vote, middle_edges + weight
-    agreement = agreed / max(edges, 1e-9)
-    middle = (middle_agreed + 4 * agreement) / (middle_edges + 4)
-    cover, tone = min(1.0, inside / side**2 * max(zoom, 1.0)), abs(lighter) / max(inside, 1)
-    detail, spots = _compare_spots(coarse, laid)
-    misfits = _misfits(coarse, laid, centre_x / max(inside, 1), centre_y / max(inside, 1), inside / 12)
-    return (
-        agreement,
-        middle,
-        edges,
-        cover,
-        tone,
-        detail,
-        spots,
-        _worst_window(tallies),
-        misfits[0],
-        misfits[1],
+    alike, same = (_ramp(windows.correlation, *ends) for ends in (ALIKE, SAME))
+    shared, likeliest = windows.detail.min(axis=0), windows.subject.max(axis=0)
+    agreed, subject = alike * shared, windows.detail * windows.subject * windows.cornered
+    color, same_color = _compare_colors(windows.colors, agreed * windows.central.max(axis=0))
+    plane, strays = fit_homography(windows.moves, agreed * windows.cornered, STILL)
+    still = 1 / (1 + (strays / STILL) ** 4)
+    shares = np.array([STRIDE**2 / coarse.grey.size, (STRIDE * zoom) ** 2 / fine.grey.size])
+    to_box = np.linalg.inv(from_box) @ coarse.to_pixels
+    return Overlay(
+        subject=_both(alike * same_color, subject, 0.2)[0],
+        sharp=_both(same, subject, 0.2)[1],
+        backdrop_lead=_share(alike, shared * (1 - likeliest) ** 4, 2) - _both(alike, subject, 0.2)[1],
+        conflict=_share(1 - _ramp(windows.correlation, 0.2, 0.6), shared * likeliest * windows.cornered, 0.2),
+        amount=float(agreed @ (likeliest * windows.cornered)),
+        color=color,
+        seen=min(float((windows.central @ windows.inside * shares).max()) / 0.245, 1),
+        parallax=_share(
+            np.minimum(np.hypot(*(windows.moves[:, 2:] - windows.moves[:, :2]).T), 3), agreed, 1e-3
+        ),
+        rigid=_both(alike * still, windows.detail, 2),
+        exact=_both(same * still, windows.detail, 2)[1],
+        exact_subject=_both(same * still, windows.detail * windows.subject, 0.3)[1],
+        exact_amount=float((same * still * shared) @ windows.cornered),
+        bend=_share(np.minimum(strays, 1), same * agreed * windows.cornered + 1e-6, 0),
+        covers=tuple(sorted(np.minimum(shares * inside.sum() / STRIDE**2, 1).tolist())),
+        transform=np.linalg.inv(fine.to_pixels) @ matrix @ plane @ to_box,
     )
 
 
-@kernel
-def _misfits(coarse: Bytes, laid: Floats, x0: float, y0: float, squared_radius: float) -> tuple[float, float]:
-    sums = np.zeros(5)
-    for y in range(GREY_SIDE):
-        for x in range(GREY_SIDE):
-            if laid[y, x] >= 0:
-                ours, theirs = laid[y, x], float(coarse[y, x])
-                for i, value in enumerate((1.0, ours, theirs, ours * ours, theirs * theirs)):
-                    sums[i] += value
-    count = max(sums[0], 1.0)
-    our_mean, their_mean = sums[1] / count, sums[2] / count
-    gain = np.sqrt((sums[4] / count - their_mean**2 + NOISE**2) / (sums[3] / count - our_mean**2 + NOISE**2))
-    gain = min(max(gain, 1 / MOST_GAIN), MOST_GAIN)
-    totals, cells = np.zeros(2), np.full(2, 1e-9)
-    for y in range(GREY_SIDE):
-        for x in range(GREY_SIDE):
-            if laid[y, x] >= 0:
-                rim = int((x - x0) ** 2 + (y - y0) ** 2 >= squared_radius)
-                totals[rim] += abs((laid[y, x] - our_mean) * gain - coarse[y, x] + their_mean)
-                cells[rim] += 1
-    return totals[0] / cells[0], totals[1] / cells[1]
+def _ramp(values: Floats, low: float, high: float) -> Floats:
+    return np.minimum(np.maximum((values - low) / (high - low), 0), 1)
+
+
+def _share(values: Floats, weights: Floats, doubt: float) -> float:
+    """A weighted mean, drawn towards 0 as if by so many windows that disagree."""
+    return float(values @ weights / (weights.sum() + doubt))
+
+
+def _both(values: Floats, weights: Floats, doubt: float) -> tuple[float, float]:
+    ours, theirs = (weights @ values / (weights.sum(axis=1) + doubt)).tolist()
+    return min(ours, theirs), max(ours, theirs)
+
+
+def _compare_colors(colors: Floats, weights: Floats) -> tuple[float, Floats]:
+    """Their correlation, and from 0 to 1 for each window whether it is the same. A lamp's tint and a
+    camera's saturation are taken out first."""
+    weights = (weights + 1e-6) / (weights + 1e-6).sum()
+    ours, theirs = colors - (colors @ weights)[..., None]
+    our_chroma, their_chroma, products = (
+        (ours * ours).sum(0),
+        (theirs * theirs).sum(0),
+        (ours * theirs).sum(0),
+    )
+    our_spread, their_spread = our_chroma @ weights + 4, their_chroma @ weights + 4  # two greys are alike
+    gain = min(max(math.sqrt(our_spread / their_spread), 0.6), 1.6)
+    misses = our_chroma - 2 * gain * products + gain**2 * their_chroma
+    same = 1 / (1 + (misses / (COLOR_NOISE + COLOR_SLACK * (our_chroma + their_chroma))) ** 2)
+    return float((products @ weights + 4) / math.sqrt(our_spread * their_spread)), same
 
 
 @kernel
-def _compare_spots(coarse: Bytes, laid: Floats) -> tuple[float, float]:
-    agreed = spots = 0.0
-    for y in range(2, GREY_SIDE - 2):
-        for x in range(2, GREY_SIDE - 2):
-            if min(laid[y - 2, x], laid[y + 2, x], laid[y, x - 2], laid[y, x + 2]) < 0:
-                continue
-            ours = laid[y, x] - (laid[y - 2, x] + laid[y + 2, x] + laid[y, x - 2] + laid[y, x + 2]) / 4
-            around = 0.0 + coarse[y - 2, x] + coarse[y + 2, x] + coarse[y, x - 2] + coarse[y, x + 2]
-            theirs = coarse[y, x] - around / 4
-            strength = ours * ours + theirs * theirs
-            weight = strength**2 / (strength**2 + NOISE**4)
-            agreed, spots = agreed + weight * 2 * ours * theirs / (strength + 1e-9), spots + weight
-    return agreed / max(spots, 1e-9), spots
+def _overlap(
+    matrix: Floats, ours: tuple[int, ...], theirs: tuple[int, ...]
+) -> tuple[Floats, tuple[int, ...]]:
+    """1 where a pixel lands in their picture, and the box round those."""
+    places, inside = project(matrix, np.zeros((ours[0], ours[1], 2), np.float32)), np.zeros(ours, np.float32)
+    left, top, right, bottom = ours[1], ours[0], 0, 0
+    for y in range(ours[0]):
+        for x in range(ours[1]):
+            if -0.5 <= places[y, x, 0] <= theirs[1] - 0.5 and -0.5 <= places[y, x, 1] <= theirs[0] - 0.5:
+                inside[y, x, 0] = 1
+                left, top, right, bottom = min(left, x), min(top, y), max(right, x + 1), y + 1
+    return inside, (left, top, right, bottom)
 
 
 @kernel
-def _worst_window(tallies: Floats) -> float:
-    worst = 1.0
-    for top in range(0, GREY_SIDE - WINDOW, 3):
-        for left in range(0, GREY_SIDE - WINDOW, 3):
-            agreed = edges = 0.0
-            for y in range(top, top + WINDOW):
-                for x in range(left, left + WINDOW):
-                    agreed, edges = agreed + tallies[y, x, 0], edges + tallies[y, x, 1]
-            if edges > 0.75 * WINDOW**2:
-                worst = min(worst, agreed / edges)
-    return worst
+def _products(ours: Floats, theirs: Floats, inside: Floats) -> Floats:
+    """What each window sums: for the correlation, for our structure tensor, and for its part in the overlap."""
+    height, width, _ = ours.shape
+    result = np.empty((height, width, 7), np.float32)
+    for y in range(height):
+        for x in range(width):
+            a, b = ours[y, x, 0], theirs[y, x, 0]
+            across = ours[y, min(x + 1, width - 1), 0] - ours[y, max(x - 1, 0), 0]
+            down = ours[min(y + 1, height - 1), x, 0] - ours[max(y - 1, 0), x, 0]
+            result[y, x, 0], result[y, x, 1], result[y, x, 2] = a * a, b * b, a * b
+            result[y, x, 3], result[y, x, 4], result[y, x, 5] = across * across, down * down, across * down
+            result[y, x, 6] = inside[y, x, 0]
+    return result
+
+
+@kernel
+def _windows(
+    sums: Floats, places: Floats, flow: Floats, left: int, top: int, ours: Floats, theirs: Floats
+) -> tuple[Floats, ...]:
+    """The fields of `_Windows`. `ours` and `theirs` are each picture's `Appearance.colors`."""
+    rows, columns, _ = sums.shape
+    count = rows * columns
+    correlation, cornered, inside = np.empty(count), np.empty(count), np.empty(count)
+    detail, central, subject = np.empty((2, count)), np.empty((2, count)), np.empty((2, count))
+    colors, moves = np.empty((2, 2, count)), np.empty((count, 4))
+    for n in range(count):
+        own, y, x = sums[n // columns, n % columns], n // columns * STRIDE + 1, n % columns * STRIDE + 1
+        correlation[n] = own[2] / np.sqrt((own[0] + 0.3) * (own[1] + 0.3))
+        cornered[n] = max(4 * (own[3] * own[4] - own[5] ** 2), 0) / (own[3] + own[4] + 0.06) ** 2
+        inside[n] = max(2 * own[6] - 1, 0)
+        moves[n, 0], moves[n, 1], moves[n, 2], moves[n, 3] = x, y, x + flow[y, x, 0], y + flow[y, x, 1]
+        for side, (picture, u, v) in enumerate(
+            (
+                (ours, float(x + left), float(y + top)),
+                (theirs, np.float64(places[y, x, 0]), np.float64(places[y, x, 1])),
+            )
+        ):
+            height, width, _ = picture.shape
+            u, v = min(max(u + 0.5, 0), width - 0.5), min(max(v + 0.5, 0), height - 0.5)
+            detail[side, n] = inside[n] * own[side] / (own[side] + DETAIL)
+            central[side, n], subject[side, n] = weights_at(picture, 2 * u / width - 1, 2 * v / height - 1)
+            colors[side, 0, n], colors[side, 1, n] = picture[int(v), int(u), 0], picture[int(v), int(u), 1]
+    return correlation, detail, cornered, central, subject, inside, colors, moves

@@ -8,10 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bagofcolors.core.arrays import Bytes, Floats, Integers
-from bagofcolors.features.description import GREY_SIDE, Features
+from bagofcolors.core.arrays import Floats, Integers
+from bagofcolors.features.description import Features
 from bagofcolors.features.places import ANGLES, SCALE_STEPS, SCALES
 from bagofcolors.jit import count_bits, kernel, read_only
+from bagofcolors.matching.appearance import weights_at
 from bagofcolors.matching.geometry import (
     CELL_BITS,
     HAMMING,
@@ -24,7 +25,6 @@ from bagofcolors.matching.geometry import (
 
 MOST_COMPARED = 192  # of the closest matches, since each is held against every other
 REACH = 0.3  # units; matches this near in the picture that shows them larger lie on one surface
-MIDDLE_SIGMA = 0.4  # of a half side: how fast the chance of being on the subject falls towards the rim
 CLOSE_BITS = 16  # a match that differs in so many is worth 1/e of a perfect one
 GRID = 6  # cells across the overlap
 BUCKETS = 32  # across a picture, for finding the keypoints near a point
@@ -36,11 +36,11 @@ class Coherence(NamedTuple):
     """Matches that their neighbours bear out, on any number of surfaces (Cavalli et al., 2020)."""
 
     matches: float
-    central: float  # their number, each weighted by how central it is in both pictures
-    most_central: float  # the same in one picture alone: the one in which they are more central
-    distinct: float  # their number, each weighted by how far its tone is from that of both pictures' rims
+    central: float  # their number, each weighted by how central it is, in the picture where that is more
+    on_subject: float  # the same, by how surely it lies on the subject
     telling: float  # their number, each weighted by its closeness and by the rarity of its word there
     telling_central: float  # and also by how central it is
+    telling_on_subject: float
     coarse: float  # their mean scale in octaves above the finest; a carpet's are fine
 
 
@@ -48,51 +48,30 @@ class Coverage(NamedTuple):
     """Of the keypoints in the overlap that are coarse enough for both pictures, how many are in both."""
 
     expected: float  # the lesser of the two pictures' numbers, cell by cell
-    refound: float  # how many have a twin in place, scale and angle
-    matched: float  # and in looks too
-    expected_in_middle: float
-    refound_in_middle: float
-    matched_in_middle: float
-    barren: float  # the share of the expected that lie in cells with no match
+    matched: float  # how many have a twin in place, scale, angle and looks
+    expected_on_subject: float
+    matched_on_subject: float
     uneven: float  # the share of the matches that are missing, at the rate of the better cells
 
 
-def coherence(pairs: Integers, halves: Floats, first_grey: Bytes, second_grey: Bytes) -> Coherence:
-    """`halves` holds both pictures' half sides."""
-    return Coherence(*_cohere(pairs[:MOST_COMPARED], halves, read_only(first_grey), read_only(second_grey)))
+def coherence(pairs: Integers, halves: Floats, first: Floats, second: Floats) -> Coherence:
+    """`halves` holds both pictures' half sides; `first` and `second` are their `Appearance.colors`."""
+    return Coherence(*_cohere(pairs[:MOST_COMPARED], halves, first, second))
 
 
-def coverage(first: Features, second: Features, halves: Floats, transform: Floats) -> Coverage:
-    """A keypoint's rows in `first` are adjacent. `transform` does not mirror."""
-    cells = _tally_cells(*map(read_only, (*first, *second)), halves, np.ascontiguousarray(transform))
+def coverage(
+    first: Features, second: Features, halves: Floats, transform: Floats, colors: Floats
+) -> Coverage:
+    """A keypoint's rows in `first` are adjacent. `transform` does not mirror. `colors` are the second's."""
+    cells = _tally_cells(*map(read_only, (*first, *second)), halves, np.ascontiguousarray(transform), colors)
     return Coverage(*_summarise_cells(cells))
 
 
 @kernel
-def _rim_tone(grey: Bytes) -> tuple[float, float]:
-    """The mean and the deviation of the outermost cells."""
-    total = squares = 0.0
-    for n in range(GREY_SIDE):
-        for value in (grey[0, n], grey[GREY_SIDE - 1, n], grey[n, 0], grey[n, GREY_SIDE - 1]):
-            total, squares = total + value, squares + float(value) ** 2
-    mean = total / (4 * GREY_SIDE)
-    return mean, np.sqrt(max(squares / (4 * GREY_SIDE) - mean * mean, 0.0))
-
-
-@kernel
-def _standing_out(grey: Bytes, rim: tuple[float, float], u: float, v: float) -> float:
-    """From 0 to 1, at a point whose coordinates run from −1 to 1."""
-    row, column = int((v + 1) * GREY_SIDE / 2), int((u + 1) * GREY_SIDE / 2)
-    return float(min(abs(grey[row, column] - rim[0]) / (2 * rim[1] + 10), 1.0))
-
-
-@kernel
-def _cohere(pairs: Integers, halves: Floats, first_grey: Bytes, second_grey: Bytes) -> tuple[float, ...]:
+def _cohere(pairs: Integers, halves: Floats, first: Floats, second: Floats) -> tuple[float, ...]:
     points, poses = locate_matches(pairs, halves)
     taken = np.zeros((2, 1 << 2 * CELL_BITS), np.bool_)
-    first_rim, second_rim = _rim_tone(first_grey), _rim_tone(second_grey)
-    matches = central = first_central = second_central = distinct = coarse = 0.0
-    telling, first_telling, second_telling = 0.0, 0.0, 0.0
+    sums, matches, telling, octaves = np.zeros((2, 4)), 0.0, 0.0, 0.0
     for n in range(len(pairs)):
         ours, theirs = cell_of(pairs[n, 0]), cell_of(pairs[n, 1])
         if taken[0, ours] or taken[1, theirs]:
@@ -114,19 +93,25 @@ def _cohere(pairs: Integers, halves: Floats, first_grey: Bytes, second_grey: Byt
         if supporters < 2:
             continue
         taken[0, ours] = taken[1, theirs] = True
-        u, v = points[n, 0] / halves[0], points[n, 1] / halves[1]
-        s, t = points[n, 2] / halves[2], points[n, 3] / halves[3]
-        here = np.exp(-0.5 * (u * u + v * v) / MIDDLE_SIGMA**2)
-        there = np.exp(-0.5 * (s * s + t * t) / MIDDLE_SIGMA**2)
-        matches, central = matches + 1, central + min(here, there)
-        first_central, second_central = first_central + here, second_central + there
+        here, ours_on = weights_at(first, points[n, 0] / halves[0], points[n, 1] / halves[1])
+        there, theirs_on = weights_at(second, points[n, 2] / halves[2], points[n, 3] / halves[3])
         worth = np.exp(-((pairs[n, 2] / CLOSE_BITS) ** 2)) / pairs[n, 3]
-        telling += worth
-        first_telling, second_telling = first_telling + worth * here, second_telling + worth * there
-        distinct += _standing_out(first_grey, first_rim, u, v) * _standing_out(second_grey, second_rim, s, t)
-        coarse += min(locate(pairs[n, 0], 1.0, 1.0)[2], locate(pairs[n, 1], 1.0, 1.0)[2]) / SCALE_STEPS
-    most_central, telling_central = max(first_central, second_central), max(first_telling, second_telling)
-    return matches, central, most_central, distinct, telling, telling_central, coarse / max(matches, 1.0)
+        coarse = min(locate(pairs[n, 0], 1.0, 1.0)[2], locate(pairs[n, 1], 1.0, 1.0)[2]) / SCALE_STEPS
+        matches, telling, octaves = matches + 1, telling + worth, octaves + coarse
+        for i, value in enumerate((here, there, ours_on, theirs_on)):
+            sums[0, i] += value
+            sums[1, i] += worth * value
+    central, telling_central = max(sums[0, 0], sums[0, 1]), max(sums[1, 0], sums[1, 1])
+    on_subject, telling_on_subject = max(sums[0, 2], sums[0, 3]), max(sums[1, 2], sums[1, 3])
+    return (
+        matches,
+        central,
+        on_subject,
+        telling,
+        telling_central,
+        telling_on_subject,
+        octaves / max(matches, 1),
+    )
 
 
 @kernel
@@ -184,9 +169,10 @@ def _tally_cells(
     theirs: Integers,
     halves: Floats,
     h: Floats,
+    colors: Floats,
 ) -> Floats:
-    """For each cell of the overlap: our keypoints, theirs, those found again, and those that match."""
-    cells, landed = np.zeros((GRID, GRID, 4)), _carry(places, halves, h)
+    """For each cell of the overlap: our keypoints, theirs, and those that match; as a count, and by subject."""
+    cells, landed = np.zeros((GRID, GRID, 2, 3)), _carry(places, halves, h)
     if not len(landed):
         return cells
     left, top, right, bottom, zoom = halves[2], halves[3], -halves[2], -halves[3], 0.0
@@ -202,9 +188,11 @@ def _tally_cells(
         row, column = _bucket(y, halves[3]), _bucket(x, halves[2])
         links[n], heads[row, column] = heads[row, column], n
         if scale >= finest and left <= x < right and top <= y < bottom:
-            cells[int((y - top) / (bottom - top) * GRID), int((x - left) / (right - left) * GRID), 1] += 1
+            cell = cells[int((y - top) / (bottom - top) * GRID), int((x - left) / (right - left) * GRID)]
+            cell[0, 1] += 1
+            cell[1, 1] += weights_at(colors, x / halves[2], y / halves[3])[1]
     for point in landed:
-        u, v, first, found = point[0], point[1], int(point[5]), 0
+        u, v, first, found = point[0], point[1], int(point[5]), False
         for row in range(_bucket(v - tolerance, halves[3]), _bucket(v + tolerance, halves[3]) + 1):
             for column in range(_bucket(u - tolerance, halves[2]), _bucket(u + tolerance, halves[2]) + 1):
                 other = heads[row, column]
@@ -215,35 +203,26 @@ def _tally_cells(
                         n = first
                         while turned <= POSE_LEEWAY and n < len(places) and places[n] == places[first]:
                             alike = count_bits(bits[n] ^ their_bits[other]) <= HAMMING
-                            found = max(found, 2 if alike and words[n] == their_words[other] else 1)
+                            found |= alike and words[n] == their_words[other]
                             n += 1
                     other = links[other]
         row, column = int((v - top) / (bottom - top) * GRID), int((u - left) / (right - left) * GRID)
-        cells[row, column, 0] += point[2] >= finest
-        cells[row, column, 2] += found > 0
-        cells[row, column, 3] += found > 1
+        for kind, weight in enumerate((1.0, weights_at(colors, u / halves[2], v / halves[3])[1])):
+            cells[row, column, kind, 0] += weight * (point[2] >= finest)
+            cells[row, column, kind, 2] += weight * found
     return cells
 
 
 @kernel
 def _summarise_cells(cells: Floats) -> tuple[float, ...]:
-    whole, middle, barren, rate = np.zeros(3), np.zeros(3), 0.0, 0.0
-    expected = np.empty((GRID, GRID))
-    for row in range(GRID):
-        for column in range(GRID):
-            ours, theirs, refound, matched = cells[row, column]
-            wanted = expected[row, column] = max(min(ours, theirs), refound)
-            off_centre = ((2 * row + 1 - GRID) ** 2 + (2 * column + 1 - GRID) ** 2) / GRID**2
-            weight = np.exp(-0.5 * off_centre / MIDDLE_SIGMA**2)
-            for i, value in enumerate((wanted, refound, matched)):
-                whole[i] += value
-                middle[i] += weight * value
-            barren += wanted * (matched == 0)
-            rate += matched * matched / (wanted + 2)  # weighted by the matches, so the better cells set it
-    rate /= max(whole[2], 1.0)
-    missing = 0.0
-    for row in range(GRID):
-        for column in range(GRID):
-            missing += max(0.0, 0.5 * rate * expected[row, column] - cells[row, column, 3])
-    uneven = missing / (0.5 * rate * whole[0] + 1)
-    return whole[0], whole[1], whole[2], middle[0], middle[1], middle[2], barren / (whole[0] + 1), uneven
+    cells, totals, rate, missing = cells.reshape(GRID * GRID, 2, 3), np.zeros((2, 2)), 0.0, 0.0
+    for cell in cells:
+        for kind in range(2):
+            cell[kind, 0] = max(min(cell[kind, 0], cell[kind, 1]), cell[kind, 2])
+            totals[kind, 0] += cell[kind, 0]
+            totals[kind, 1] += cell[kind, 2]
+        rate += cell[0, 2] ** 2 / (cell[0, 0] + 2)  # weighted by the matches, so the better cells set it
+    rate /= max(totals[0, 1], 1.0)
+    for cell in cells:
+        missing += max(0.0, 0.5 * rate * cell[0, 0] - cell[0, 2])
+    return totals[0, 0], totals[0, 1], totals[1, 0], totals[1, 1], missing / (0.5 * rate * totals[0, 0] + 1)

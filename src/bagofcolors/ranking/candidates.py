@@ -2,20 +2,21 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cache, cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
 
-from bagofcolors.channels.color import Similarity
 from bagofcolors.channels.protocol import Query
 from bagofcolors.core.arrays import Floats, Integers
 from bagofcolors.core.errors import BocError
+from bagofcolors.features import histogram
 from bagofcolors.features.description import Description, Features
+from bagofcolors.features.preview import encode_preview
 from bagofcolors.images.decode import ImageSource, Picture, Region, decode
 from bagofcolors.matching.measurements import Side
 from bagofcolors.ranking.corpus import Corpus
-from bagofcolors.ranking.verdicts import Judgement
+from bagofcolors.ranking.verdicts import Judgement, judge
 from bagofcolors.scoring.inverted import invert
 from bagofcolors.scoring.shortlist import Question, Shortlist
 from bagofcolors.scoring.votes import vote
@@ -41,22 +42,35 @@ class Inquiry:
     image: Description
     ask: Callable[[list[Question]], list[Shortlist]]  # of the rows that may be found
     file_of: Callable[[RowRef], ImageSource | None]  # None unless the file is there, and is as it was indexed
+    compare: Callable[[list[Description]], Floats]  # their scores by colour
     judged: dict[RowRef, Judgement] = field(default_factory=dict)
     found: dict[object, Finds] = field(default_factory=dict)  # by the stage that sought them
-    _images: dict[RowRef, Description] = field(default_factory=dict)
+    _sides: dict[RowRef, Side] = field(default_factory=dict)
+    _between: dict[object, Judgement] = field(default_factory=dict)
 
     @cached_property
     def sides(self) -> tuple[Side, Side]:
         """The query as it is, and mirrored."""
-        return Side(self.image), Side(self.image, mirrored=True)
+        own = cache(partial(self._preview, self.query.own)) if self.query.own else bytes
+        return Side(self.image, make_preview=own), Side(self.image, mirrored=True, make_preview=own)
+
+    def side(self, ref: RowRef) -> Side:
+        if ref not in self._sides:
+            self._sides[ref] = Side(self.corpus.description(ref), make_preview=partial(self._preview, ref))
+        return self._sides[ref]
 
     def stored(self, ref: RowRef) -> Description:
-        if ref not in self._images:
-            self._images[ref] = self.corpus.description(ref)
-        return self._images[ref]
+        return self.side(ref).image
 
-    def similarity(self, image: Description) -> Similarity:
-        return Similarity.to(image.counts, self.corpus.model, self.query.weighting, self.query.metric)
+    def between(self, first: RowRef, second: RowRef, copies_only: bool = False) -> Judgement:
+        if (key := (first, second, copies_only)) not in self._between:
+            self._between[key] = judge(self.side(first), self.side(second), copies_only)
+        return self._between[key]
+
+    def _preview(self, ref: RowRef) -> bytes:
+        """For a row of an index that has yet to gain its previews."""
+        picture = self.read(ref, histogram.PIXELS)
+        return encode_preview(picture.pixels) if picture else b""
 
     def votes(self, queries: list[Features], rows: list[Features]) -> Floats:
         """Each query's local score for each row, through an inverted file of these rows alone."""
@@ -111,8 +125,7 @@ class Candidates:
         new = [ref for ref, find in finds.items() if find.verdict.verified and ref not in listed]
         refs, blank, color = self.refs + new, np.zeros(len(new)), self.color
         if new:
-            counts = np.array([inquiry.stored(ref).counts for ref in new])
-            color = np.append(color, inquiry.similarity(inquiry.image)(counts))
+            color = np.append(color, inquiry.compare([*map(inquiry.stored, new)]))
         keys = np.frombuffer(b"".join(inquiry.corpus.digest(ref)[:8] for ref in new), np.uint64)
         votes, verdicts = np.append(self.votes, blank), dict(self.verdicts)
         for n, ref in enumerate(refs):

@@ -4,6 +4,7 @@ There, only the query's coarsest keypoints were found, and the votes of its thou
 theirs. So the coarse ones vote alone, once for each scale that the query may have.
 """
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import chain, islice, zip_longest
@@ -11,17 +12,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bagofcolors.channels import keypoints
-from bagofcolors.channels.fine import FineChannel
-from bagofcolors.channels.local import LocalChannel, LocalProbe
+from bagofcolors.channels.keypoints import KeypointChannel
 from bagofcolors.core.arrays import Floats
 from bagofcolors.features import extraction
 from bagofcolors.features.description import Description
-from bagofcolors.features.extraction import Budget
+from bagofcolors.features.extraction import KeypointBudget
 from bagofcolors.features.places import SCALE_STEPS, scales_of, shift_scales
 from bagofcolors.matching import geometry
 from bagofcolors.matching.measurements import Side
 from bagofcolors.ranking.candidates import Find, Finds, Inquiry
+from bagofcolors.ranking.verdicts import RULES as VERDICTS
 from bagofcolors.ranking.verdicts import Judgement, judge
 from bagofcolors.scoring.shortlist import Question
 from bagofcolors.store.snapshot import RowRef, Snapshot
@@ -36,13 +36,12 @@ class DetailRules:
     leads: int = 24  # of each vote
     failures: int = 3  # each vote's leads are judged in order until so many have failed
     largest_zoom: float = 0.5  # a larger part is the ordinary comparison's to judge
-    sure_odds: float = 3.0  # a verdict with less is checked against the file
     # A lead's file is read if it has so many inliers, or so many times the votes of a typical lead.
     promising_inliers: int = 4
     standing_out: float = 1.5
     looks: int = 2  # files that may be read in vain
     margin: float = 0.2  # of its size, around the place where the query should lie
-    look: Budget = Budget(area=320 * 320, keypoints=600)  # noqa: RUF009
+    look: KeypointBudget = KeypointBudget(area=320 * 320, keypoints=600)  # noqa: RUF009
 
     # A query with fewer coarse keypoints than this may have none in its source, so its pixels are sought.
     few_keypoints: int = 100
@@ -58,7 +57,7 @@ RULES = DetailRules()
 class Lead(NamedTuple):
     ref: RowRef
     side: Side  # the keypoints that voted
-    channel: str
+    channel: KeypointChannel
     votes: float
     prominence: float  # those votes, as a multiple of the typical lead's
 
@@ -72,7 +71,7 @@ def seek_as_detail(inquiry: Inquiry) -> Finds:
             if lead.ref in finds or _is_settled(inquiry.judged.get(lead.ref)):
                 continue
             verdict = _judge_lead(inquiry, lead)
-            if verdict and verdict.verified and verdict.odds >= RULES.sure_odds:
+            if verdict and verdict.verified and verdict.odds >= VERDICTS.sure_odds:
                 finds[lead.ref] = Find(verdict, lead.votes)
                 continue
             if verdict and _is_promising(lead, verdict):
@@ -105,14 +104,16 @@ def _scan(inquiry: Inquiry, leads: list[RowRef]) -> Finds:
         (ref for ref in dict.fromkeys(in_turn) if _may_hold(inquiry.stored(ref), image)), RULES.scans
     ):
         if picture := inquiry.read(ref, RULES.scanned_area):
-            from bagofcolors.matching.correlation import find_crop  # OpenCV is slow to import
+            from bagofcolors.matching.templates import find_crop  # OpenCV is slow to import
 
             unscaled = (image.width * image.height / (picture.width * picture.height)) ** 0.5
             matrix = find_crop(inquiry.query.pictures.at().picture.pixels, picture.pixels, unscaled)
             if matrix is not None:
                 to_shares = np.linalg.inv(geometry.from_shares((image.width, image.height)))
                 transform = geometry.from_shares(picture.box[2:]) @ matrix @ to_shares
-                return {ref: Find(Judgement(True, True, 0, RULES.sure_odds, transform), 0.0)}
+                return {
+                    ref: Find(Judgement(True, True, 0, VERDICTS.sure_odds, transform, agreement=1.0), 0.0)
+                }
     return {}
 
 
@@ -131,28 +132,28 @@ def look_closer(inquiry: Inquiry, ref: RowRef, transform: Floats) -> Judgement |
     if not (picture := inquiry.read(ref, RULES.look.area, (*low, *(high - low)))):
         return None
     part = extraction.describe_within(picture, inquiry.corpus.model, RULES.look)
-    verdict = judge(inquiry.sides[bool(np.linalg.det(transform) < 0)], part)
+    verdict = judge(inquiry.sides[bool(np.linalg.det(transform) < 0)], Side(part))
     return verdict._replace(transform=geometry.from_part(picture.box, size) @ verdict.transform)
 
 
 def _leads(inquiry: Inquiry) -> Iterator[list[Lead]]:
     """The best rows of each vote."""
     snapshot, image = inquiry.corpus.snapshot, inquiry.image
-    views = []
-    if snapshot.derived(_largest_area) >= RULES.larger * image.width * image.height:
-        views += [(LocalChannel.name, octaves, 0) for octaves in RULES.local_octaves]
-    if (record := snapshot.channels.get(FineChannel.name)) and snapshot.derived(_has_fine_features):
-        shift = Budget(**record.config).scale_shift
-        views += [(FineChannel.name, octaves, shift) for octaves in RULES.fine_octaves]
+    has_larger = snapshot.derived(_largest_area) >= RULES.larger * image.width * image.height
     sides = [
-        (channel, Side(_coarse(image, octaves, shift), mirrored, shift))
-        for channel, octaves, shift in views
-        for mirrored in (False, True)
+        (
+            channel,
+            replace(
+                side, image=_coarse(image, octaves, channel.scale_shift), scale_shift=channel.scale_shift
+            ),
+        )
+        for channel in inquiry.corpus.keypoints
+        if (not channel.is_empty(snapshot) if channel.finer else has_larger)
+        for octaves in (RULES.fine_octaves if channel.finer else RULES.local_octaves)
+        for side in inquiry.sides
     ]
     sides = [(channel, side) for channel, side in sides if len(side.features.words)]
-    probes = [
-        LocalProbe.of(side.features, snapshot, inquiry.query.voting, channel) for channel, side in sides
-    ]
+    probes = [channel.probe(side.features, snapshot, inquiry.query.voting) for channel, side in sides]
     shortlists = inquiry.ask([Question(RULES.leads, (probe,)) for probe in probes]) if probes else []
     for (channel, side), shortlist in zip(sides, shortlists, strict=True):
         votes, refs = shortlist.scores[:, 0], shortlist.refs()
@@ -164,12 +165,11 @@ def _leads(inquiry: Inquiry) -> Iterator[list[Lead]]:
 
 def _judge_lead(inquiry: Inquiry, lead: Lead) -> Judgement | None:
     """With at least a guess at the transform; None if the query is no small part of that picture."""
-    other, image = inquiry.stored(lead.ref), inquiry.image
-    if lead.channel == FineChannel.name:
-        other = replace(
-            other, features=keypoints.stored_features(inquiry.corpus.snapshot, lead.channel, lead.ref)
-        )
-    elif other.width * other.height < RULES.larger * image.width * image.height:
+    other, image = inquiry.side(lead.ref), inquiry.image
+    if lead.channel.finer:
+        features = lead.channel.stored(inquiry.corpus.snapshot, lead.ref)
+        other = replace(other, image=replace(other.image, features=features))
+    elif math.prod(other.size) < RULES.larger * image.width * image.height:
         return None
     verdict = judge(lead.side, other)
     if not verdict.inliers:
@@ -197,19 +197,14 @@ def _promise(judged: tuple[Lead, Judgement]) -> tuple[bool, float]:
 def _is_settled(verdict: Judgement | None) -> bool:
     if not verdict or not verdict.verified:
         return False
-    return verdict.odds >= RULES.sure_odds or geometry.zoom_of(verdict.transform) > RULES.largest_zoom
+    return verdict.odds >= VERDICTS.sure_odds or geometry.zoom_of(verdict.transform) > RULES.largest_zoom
 
 
 def _is_source(verdict: Judgement) -> bool:
     """Whether it surely shows the query, and is not the query's own entry."""
-    return verdict.copy and RULES.sure_odds <= verdict.odds < np.inf
+    return verdict.copy and VERDICTS.sure_odds <= verdict.odds < np.inf
 
 
 def _largest_area(snapshot: Snapshot) -> int:
     sizes = (part.segment.images.arrays["sizes"][part.allowed] for part in snapshot.parts.values())
     return max((int(own.prod(axis=1, dtype=np.int64).max(initial=0)) for own in sizes), default=0)
-
-
-def _has_fine_features(snapshot: Snapshot) -> bool:
-    layers = (part.segment.layers.get(FineChannel.name, ()) for part in snapshot.parts.values())
-    return any(len(layer.arrays["words"]) for own in layers for layer in own)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from bagofcolors.matching import geometry
-from bagofcolors.matching.measurements import ground_share
+from bagofcolors.matching.layout import ground_share
 from bagofcolors.ranking.candidates import Candidates, Inquiry
 from bagofcolors.ranking.verdicts import Judgement
 from bagofcolors.store.snapshot import RowRef
@@ -50,7 +50,7 @@ def _is_flat_match(inquiry: Inquiry, ref: RowRef, verdict: Judgement) -> bool:
 def _differs(inquiry: Inquiry, ref: RowRef, verdict: Judgement) -> bool:
     if not (theirs := inquiry.read(ref, RULES.area)) or not (ours := inquiry.own_pixels(RULES.area)):
         return False
-    from bagofcolors.matching.correlation import differing_ink  # OpenCV is slow to import
+    from bagofcolors.matching.documents import differing_ink  # OpenCV is slow to import
 
     to_shares = np.linalg.inv(geometry.from_shares(theirs.box[2:]))
     matrix = to_shares @ verdict.transform @ geometry.from_shares(ours.box[2:])

@@ -9,17 +9,16 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from bagofcolors.channels import keypoints
-from bagofcolors.channels.local import CHANCE, LocalChannel
+from bagofcolors.channels.keypoints import CHANCE
 from bagofcolors.core.arrays import Flags, Floats
 from bagofcolors.features.description import Description
-from bagofcolors.matching.measurements import Side
 from bagofcolors.ranking.candidates import Candidates, Inquiry, Stage, seeking
 from bagofcolors.ranking.details import seek_as_detail
 from bagofcolors.ranking.documents import tell_documents_apart
 from bagofcolors.ranking.pages import seek_photos_on_page
 from bagofcolors.ranking.stills import seek_moments
-from bagofcolors.ranking.verdicts import RULES, Judgement, has_keypoints, judge, judge_whole
+from bagofcolors.ranking.verdicts import RULES, Judgement, is_same_gradient, judge, judge_whole
+from bagofcolors.ranking.views import tell_siblings_apart, vouch
 from bagofcolors.store.snapshot import RowRef
 
 
@@ -34,23 +33,16 @@ class Tuning:
     # Verification follows the fused, the local and the mirrored order, each until so many have failed.
     failures: tuple[int, int, int] = (8, 6, 2)
     mirrored_lead: float = 1.2  # a row is also judged as mirrored if that gives so many times the votes
-    doubtful: int = 4  # rows that are each held against
-    witnesses: int = 3  # so many of the surest other views
     inlier_weight: float = 0.5  # for each e-fold of inliers
     odds_bonus: float = 1.0  # the most that is added as the odds grow from `hopeless_odds` to verified
-    hopeless_odds: float = -6.0
+    hopeless_odds: float = -7.0
+    agreement_weight: float = 4.0  # of a subject whose pixels all agree
     verified_bonus: float = 1.0
     firm_inliers: int = 6  # with fewer, a verdict that is no copy earns no such bonus and draws no others up
     copy_bonus: float = 20.0  # more than all other evidence can add up to: a copy comes before another shot
     inexact_penalty: float = 2.0  # of a copy with no exact inlier: the next shot of a burst fits less well
 
-    wholes: tuple[int, int] = (
-        24,
-        6,
-    )  # rows, by colour, that a query without keypoints, or with, is laid over
-    smooth: float = 1.0  # grey levels of curvature, on average; a photo has several
-    twin_color: float = 0.9  # a smooth picture's twin has its colours
-    twin_grey: float = 2.0  # and its grey levels, to within so many on average
+    wholes: int = 12  # rows, by colour, whose whole frames are laid over the query
 
     neighbourhood: int = 24  # of the best rows, which are compared with each other
     neighbours: int = 4
@@ -65,9 +57,7 @@ TUNING = Tuning()
 
 def vote_in_full(inquiry: Inquiry, candidates: Candidates) -> Candidates:
     """The short list was picked by a rougher vote."""
-    rows = [
-        keypoints.stored_features(inquiry.corpus.snapshot, LocalChannel.name, ref) for ref in candidates.refs
-    ]
+    rows = [*map(inquiry.corpus.features, candidates.refs)]
     votes, mirrored = inquiry.votes([side.features for side in inquiry.sides], rows)
     return replace(candidates, votes=votes, mirrored=mirrored)
 
@@ -82,8 +72,8 @@ def verify(inquiry: Inquiry, candidates: Candidates) -> Candidates:
     if (own := inquiry.query.own) in candidates.refs:
         # The same bytes are surely a copy. Their inliers are counted as any twin's are, so that twins tie.
         if own not in inquiry.judged:
-            inliers = _judge(inquiry, own, False).inliers
-            inquiry.judged[own] = Judgement(True, True, inliers, np.inf, exact=inliers)
+            inliers = inquiry.sides[0].align(inquiry.side(own))[0].inliers
+            inquiry.judged[own] = Judgement(True, True, inliers, np.inf, exact=inliers, agreement=1.0)
         verdicts[candidates.refs.index(own)] = inquiry.judged[own]
     for scores, patience in zip((fused, candidates.votes, candidates.mirrored), TUNING.failures, strict=True):
         for n in candidates.order(scores).tolist():
@@ -93,20 +83,6 @@ def verify(inquiry: Inquiry, candidates: Candidates) -> Candidates:
             patience -= not verdicts[n].verified
             if not patience:
                 break
-    return replace(candidates, verdicts=verdicts)
-
-
-def vouch(inquiry: Inquiry, candidates: Candidates) -> Candidates:
-    """Confirm a doubtful view through one that lies between it and the query."""
-    verdicts, refs = dict(candidates.verdicts), candidates.refs
-    by_odds = sorted(verdicts, key=lambda n: (-verdicts[n].odds, candidates.keys[n]))
-    doubtful = [n for n in by_odds if not verdicts[n].verified and verdicts[n].odds >= RULES.possible_odds]
-    # A copy of the query knows nothing that the query does not.
-    witnesses = [n for n in by_odds if verdicts[n].verified and not verdicts[n].copy][: TUNING.witnesses]
-    sides = [Side(inquiry.stored(refs[n])) for n in witnesses]
-    for n in doubtful[: TUNING.doubtful]:
-        if any(judge(side, inquiry.stored(refs[n])).odds >= RULES.vouching_odds for side in sides):
-            verdicts[n] = verdicts[n]._replace(verified=True, odds=RULES.least_odds)
     return replace(candidates, verdicts=verdicts)
 
 
@@ -122,25 +98,19 @@ def level_copies(inquiry: Inquiry, candidates: Candidates) -> Candidates:
 
 def match_wholes(inquiry: Inquiry, candidates: Candidates) -> Candidates:
     """Thumbnails have too few keypoints. A gradient's are its noise, and would bury the same pixels."""
-    image, verdicts, extra = inquiry.image, dict(candidates.verdicts), candidates.extra.copy()
-    grey = image.grey.astype(np.int16)
-    smooth = max(np.abs(np.diff(grey, 2, axis)).mean() for axis in (0, 1)) <= TUNING.smooth
-    by_color = candidates.order(candidates.color)[: TUNING.wholes[has_keypoints(image)]].tolist()
-    twins = np.flatnonzero(candidates.color >= TUNING.twin_color).tolist() if smooth else []
-    for n in {*verdicts, *by_color, *twins}:
-        other = inquiry.stored(candidates.refs[n])
-        twin = n in twins and np.abs(grey - other.grey).mean() < TUNING.twin_grey
-        earlier = verdicts.get(n, Judgement())
-        needed = twin or not (earlier.copy or (has_keypoints(image) and has_keypoints(other)))
-        if needed and (whole := judge_whole(image, other)).copy:
-            verdicts[n] = whole._replace(inliers=earlier.inliers, exact=earlier.inliers)
-            extra[n] += TUNING.copy_bonus * twin
+    verdicts, extra = dict(candidates.verdicts), candidates.extra.copy()
+    for n in {*verdicts, *candidates.order(candidates.color)[: TUNING.wholes].tolist()}:
+        other, earlier = inquiry.side(candidates.refs[n]), verdicts.get(n, Judgement())
+        if (whole := judge_whole(inquiry.sides[0], other, earlier)).copy:
+            verdicts[n] = whole
+            extra[n] += TUNING.copy_bonus * is_same_gradient(inquiry.image, other.image)
     return replace(candidates, verdicts=verdicts, extra=extra)
 
 
 STAGES: tuple[Stage, ...] = (
     vote_in_full,
     verify,
+    tell_siblings_apart,
     vouch,
     tell_documents_apart,
     seeking(seek_as_detail),
@@ -159,11 +129,11 @@ def rerank(inquiry: Inquiry, candidates: Candidates) -> tuple[Candidates, Floats
 
 
 def _judge(inquiry: Inquiry, ref: RowRef, flipped: bool) -> Judgement:
-    other = inquiry.stored(ref)
+    other = inquiry.side(ref)
     verdict = judge(inquiry.sides[0], other)
     # Between two stored pictures neither is the query by right, so a doubt is also put the other way round.
     doubtful = not verdict.verified and verdict.odds >= RULES.possible_odds
-    if doubtful and not inquiry.query.pictures and (back := judge(Side(other), inquiry.image)).verified:
+    if doubtful and not inquiry.query.pictures and (back := judge(other, inquiry.sides[0])).verified:
         verdict = back._replace(transform=np.linalg.inv(back.transform))
     if flipped and (turned := judge(inquiry.sides[1], other)).verified:
         return max(verdict, turned, key=lambda one: one.strength)
@@ -176,9 +146,10 @@ def _scores(inquiry: Inquiry, candidates: Candidates) -> Floats:
     firm = np.zeros(len(votes), np.bool_)
     for n, verdict in candidates.verdicts.items():
         firm[n] = verdict.copy or (verdict.verified and verdict.inliers >= TUNING.firm_inliers)
-        hope = (verdict.odds - TUNING.hopeless_odds) / (RULES.least_odds - TUNING.hopeless_odds)
+        hope = 1 - verdict.odds / TUNING.hopeless_odds
         geometry[n] = TUNING.inlier_weight * math.log(max(verdict.inliers / RULES.fewest_inliers, 1))
         geometry[n] += TUNING.odds_bonus * min(max(hope, 0), 1) + TUNING.verified_bonus * firm[n]
+        geometry[n] += TUNING.agreement_weight * verdict.agreement
         inexact = (verdict.inliers - verdict.exact) / max(verdict.inliers, 1)
         copies[n] = (TUNING.copy_bonus - TUNING.inexact_penalty * inexact) * verdict.copy
         # Mirrored votes would double the chance matches, so they count only once verified.

@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from bagofcolors.channels.local import LocalProbe, first_pass
+from bagofcolors.channels.keypoints import first_pass
 from bagofcolors.features import extraction
-from bagofcolors.features.extraction import Budget
+from bagofcolors.features.extraction import KeypointBudget
 from bagofcolors.images.decode import Picture, decode
 from bagofcolors.matching import geometry, layout
-from bagofcolors.matching.measurements import Side, ground_share
+from bagofcolors.matching.measurements import Side
 from bagofcolors.ranking.candidates import Find, Finds, Inquiry
 from bagofcolors.ranking.verdicts import judge
 from bagofcolors.scoring.shortlist import Question
@@ -22,7 +22,7 @@ class PageRules:
     item_ground: float = 0.3  # an indexed query's file is read only if one colour fills so much of it
     pixels: int = 1920 * 1080  # that a page is read at; a long one gets more, up to `longest` times as many
     longest: float = 3.0
-    part: Budget = Budget(area=512 * 384, keypoints=1000)  # noqa: RUF009
+    part: KeypointBudget = KeypointBudget(area=512 * 384, keypoints=1000)  # noqa: RUF009
     leads: int = 24  # of each part
     failures: int = 3  # they are judged in order until so many have failed
     # A picture that spans more of the page than this is no photo on it, but a page with a part in common.
@@ -42,7 +42,7 @@ def seek_photos_on_page(inquiry: Inquiry) -> Finds:
     ]
     if not parts:
         return {}
-    probes = (LocalProbe.of(part.features, snapshot, first_pass(voting)) for part, _ in parts)
+    probes = (inquiry.corpus.probe(part.features, first_pass(voting)) for part, _ in parts)
     shortlists = inquiry.ask([Question(RULES.leads, (probe,)) for probe in probes])
     finds: Finds = {}
     for (part, box), shortlist in zip(parts, shortlists, strict=True):
@@ -51,7 +51,7 @@ def seek_photos_on_page(inquiry: Inquiry) -> Finds:
         for n in shortlist.order(shortlist.scores[:, 0]).tolist():
             if (earlier := inquiry.judged.get(refs[n])) and earlier.copy:
                 continue
-            verdict = judge(side, inquiry.stored(refs[n]))
+            verdict = judge(side, inquiry.side(refs[n]))
             verdict = verdict._replace(transform=verdict.transform @ to_part)
             if verdict.verified and geometry.zoom_of(verdict.transform) ** 2 * RULES.largest_share >= 1:
                 find = Find(verdict, float(shortlist.scores[n, 0]))
@@ -66,7 +66,7 @@ def _page(inquiry: Inquiry) -> Picture | None:
     image = inquiry.image
     if image.width * image.height < RULES.least_area:
         return None
-    if not inquiry.query.pictures and ground_share(image) < RULES.item_ground:
+    if not inquiry.query.pictures and layout.ground_share(image) < RULES.item_ground:
         return None  # so that an ordinary item's file is not read
     working = inquiry.own_pixels(inquiry.corpus.model.settings.area)
     if not working or not layout.looks_like_page(working.pixels):

@@ -6,12 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bagofcolors.channels.color import FARTHEST, ColorChannel
 from bagofcolors.channels.protocol import Query
-from bagofcolors.channels.registry import open_channels
 from bagofcolors.core.arrays import Floats, Integers
 from bagofcolors.core.results import Corners, Likeness
-from bagofcolors.features.distances import color_distance
 from bagofcolors.images.decode import ImageSource
 from bagofcolors.matching import geometry
 from bagofcolors.ranking.candidates import Candidates, Inquiry
@@ -51,7 +48,7 @@ class Search:
         """`parts` are the snapshot's, less what a filter leaves out. Without `file_of`, no file is read."""
         self.corpus, self.scorer, self.file_of = Corpus(snapshot), scorer, file_of or (lambda _: None)
         self.parts = list(snapshot.parts.values()) if parts is None else parts
-        self.channels = open_channels(snapshot.channels, snapshot.model)
+        self.channels = self.corpus.channels  # the first, which every index has, gives the first probe
 
     def rankings(
         self, queries: Sequence[Query], expected: int, only_verified: bool = False
@@ -66,13 +63,11 @@ class Search:
 
     def _question(self, query: Query, expected: int) -> Question:
         snapshot = self.corpus.snapshot
-        probes = tuple(
-            probe for channel in self.channels.values() for probe in channel.probes(query, snapshot)
-        )
+        probes = tuple(probe for channel in self.channels for probe in channel.probes(query, snapshot))
         added = [n for n, probe in enumerate(probes) if not (probe.reranked and self._fuses(query))]
         typed = query.text is not None or query.colors is not None
         joint = tuple(added) if typed and len(added) > 1 else ()
-        settled = len(probes) == 1 and not self._fuses(query) and not self._moves_earth(query)
+        settled = len(probes) == 1 and not self._fuses(query) and not self._rough(query)
         return Question(expected if settled else SHORT_LIST, probes, query.own, joint=joint)
 
     def _deepening(
@@ -82,8 +77,8 @@ class Search:
         given: set[RowRef] = set()
         ceiling, inquiry = np.inf, None
         if query.description and self._fuses(query):
-            ask = partial(self.scorer, self.parts)
-            inquiry = Inquiry(self.corpus, query, query.description, ask, self.file_of)
+            ask, compare = partial(self.scorer, self.parts), partial(self.channels[0].compare, query)
+            inquiry = Inquiry(self.corpus, query, query.description, ask, self.file_of, compare)
         while True:
             for ranked in self._ordered(query, question, shortlist, inquiry):
                 if ranked.ref not in given and (ranked.verified or not only_verified):
@@ -103,8 +98,9 @@ class Search:
         if not len(shortlist.rows):
             return
         _fill_gaps(shortlist.scores)
-        if self._moves_earth(query):
-            self._rescore_by_earth_mover(query, shortlist)
+        if self._rough(query):
+            images = [*map(self.corpus.description, shortlist.refs())]
+            shortlist.scores[:, 0] = self.channels[0].compare(query, images)
         listed: Shortlist | Candidates = shortlist
         if inquiry:
             listed, scores = rerank(inquiry, _candidates(question, shortlist))
@@ -125,18 +121,8 @@ class Search:
         """Whether the short list is re-ranked by keypoints and geometry."""
         return query.description is not None and query.method == "auto" and self.corpus.local
 
-    def _moves_earth(self, query: Query) -> bool:
-        return query.metric == "emd" and query.asks(self.channels[ColorChannel.name])
-
-    def _rescore_by_earth_mover(self, query: Query, shortlist: Shortlist) -> None:
-        model, images = (
-            self.corpus.model,
-            [query.description, *map(self.corpus.description, shortlist.refs())],
-        )
-        signatures = model.weigh(np.array([image.counts for image in images if image]), query.weighting)
-        shortlist.scores[:, 0] = (
-            1 - color_distance(signatures[0], signatures[1:], "emd", model.palette) / FARTHEST["emd"]
-        )
+    def _rough(self, query: Query) -> bool:
+        return self.channels[0].is_rough(query)
 
     def _ranked(self, query: Query, ref: RowRef, score: float, verdict: Judgement | None) -> Ranked:
         if not verdict or not verdict.verified or not query.description:

@@ -1,4 +1,4 @@
-"""Deciding what a pair's measurements mean: the same subject? The very same picture, edited?"""
+"""Deciding what a pair's measurements mean: a copy, another view of the same subject, or neither."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -8,41 +8,33 @@ import numpy as np
 from bagofcolors.core.arrays import Floats
 from bagofcolors.core.results import Likeness
 from bagofcolors.features.description import Description
-from bagofcolors.matching.measurements import Measurements, Side, align_whole, shared_color
+from bagofcolors.matching.geometry import whole_transform
+from bagofcolors.matching.measurements import Side, align_whole, shared_color
 from bagofcolors.matching.overlay import overlay
-from bagofcolors.ranking.verifier import Verifier, default_verifier
+from bagofcolors.ranking.verifier import Odds, cues, weigh
 
 
 @dataclass(frozen=True)
 class Rules:
-    """Every threshold of a search's verdicts. Odds are the verifier's, as natural logarithms."""
+    """The thresholds of a verdict, besides the verifier's own, at odds of 0."""
 
     fewest_inliers: int = 4  # any three matches fit some transform, so with fewer a pair is not measured
-    least_odds: float = 0.85  # of the same subject, for `verified`
-    # A view from too far round is verified if it is possible, and a sure match of the query is sure of it.
-    possible_odds: float = -3.0
-    vouching_odds: float = 1.0
-    copy_odds: float = 0.0  # of the same picture, which puts a hit before other shots of its scene
+    possible_odds: float = -4.0  # with less, a second opinion is not worth its time
+    sure_odds: float = 1.5
+    edit_share: float = 0.3  # of the inliers are exact, in all but the most battered copies
 
-    # Fine print repeats itself, so the verifier doubts each of its matches. But where nearly every keypoint
-    # matches, evenly, and no block of the grey pictures differs, the picture is the same.
-    complete_share: float = 0.65
-    complete_keypoints: int = 100
-    complete_unevenness: float = 0.015
-    complete_block: float = 0.8
-    complete_odds: float = 3.0
+    # Where keypoints have little to say, the two whole frames are laid over each other.
+    telling_inliers: int = 10
+    tiny_side: int = 170  # pixels; a smaller picture's keypoints are too rough, however many
+    whole_correlation: float = 0.7  # of the grey pictures; with less it is not worth trying
+    whole_agreement: float = 0.8  # of the detail of one of them
+    whole_windows: float = 8.0  # that agree closely; any two blank pages agree somewhere
 
-    # A picture with few keypoints is compared as a whole, by the 32×32 grey pictures.
-    tiny_side: int = 170  # pixels; in a smaller picture keypoints are too few and too rough to judge by
-    fewest_keypoints: int = 100
-    whole_edges: int = 48  # cells with an edge; blank pages are not the same picture
-    whole_agreement: float = 0.94  # of those edges, overall or in the middle
-    worst_block: float = 0.2  # a block that agrees less is another subject on the same backdrop
-    middle_lead: tuple[float, float] = (-0.2, 0.3)  # over the whole; a caption spoils only the rim
-    fewest_spots: int = 12  # with fewer light and dark spots, the picture is a mere gradient
-    spot_agreement: float = 0.54  # spots that agree less are other words on the same slide
-    gradient_tone: float = 2.0  # all gradients run alike, so their grey levels must be as near as this
-    gradient_color: float = 0.85  # and they must share this much of their colours
+    # A gradient has no detail, so its grey levels and its colours must be the same.
+    smooth: float = 1.0  # grey levels of curvature, on average; a photo has several
+    gradient_tone: float = 2.0  # grey levels between the two, on average
+    gradient_contrast: float = 8.0  # plain colours are no pictures
+    gradient_color: float = 0.85
 
 
 RULES = Rules()
@@ -50,12 +42,12 @@ RULES = Rules()
 
 class Judgement(NamedTuple):
     verified: bool = False  # the same picture, object or scene
-    copy: bool = False  # the same picture
+    copy: bool = False  # one was made from the other
     inliers: int = 0
-    odds: float = -np.inf  # of the same subject
+    odds: float = -np.inf  # of the same subject, as a natural logarithm
     transform: Floats = np.eye(3)  # from the first picture's units to the second's
     exact: int = 0  # of the inliers, how many are as precise as an edit's
-    agreement: float = 0.0  # the share of the subject whose pixels agree under the transform
+    agreement: float = 0.0  # the share of the subject whose pixels agree, in structure and in colour
     time: float | None = None  # of the frame that was judged, if it was read from the video itself
 
     @property
@@ -68,76 +60,65 @@ class Judgement(NamedTuple):
         return self.copy, self.verified, self.inliers
 
 
-def decide(pair: Measurements, rules: Rules = RULES, verifier: Verifier | None = None) -> Judgement:
-    subject, picture = (verifier or default_verifier()).odds(pair)
-    if _is_complete(pair, rules):
-        subject, picture = max(subject, rules.complete_odds), rules.complete_odds
-    verified = subject >= rules.least_odds
-    copy = verified and picture >= rules.copy_odds
-    return Judgement(
-        verified,
-        copy,
-        pair.alignment.inliers,
-        subject,
-        pair.alignment.transform,
-        pair.alignment.exact,
-        max(pair.overlay.agreement, 0),
-    )
+def match_of(odds: Odds) -> Likeness | None:
+    if max(odds.subject, odds.picture) <= 0:
+        return None
+    return "copy" if odds.exposure > 0 and odds.picture > -RULES.sure_odds else "view"
 
 
-def _is_complete(pair: Measurements, rules: Rules) -> bool:
-    covered = pair.coverage
-    return (
-        covered.matched >= max(rules.complete_keypoints, rules.complete_share * covered.expected)
-        and covered.uneven <= rules.complete_unevenness
-        and min(pair.overlay.worst, pair.overlay.agreement) >= rules.complete_block
-    )
-
-
-def judge(side: Side, other: Description, rules: Rules = RULES) -> Judgement:
-    """By keypoints alone. The transform is the best that was found, however poor."""
+def judge(side: Side, other: Side, copies_only: bool = False) -> Judgement:
+    """Under the transform that the keypoints give. It is the best that was found, however poor."""
     alignment, pairs = side.align(other)
-    if alignment.inliers < rules.fewest_inliers:
+    if alignment.inliers < RULES.fewest_inliers or (
+        copies_only and alignment.exact < RULES.edit_share * alignment.inliers
+    ):
         return Judgement(inliers=alignment.inliers, transform=alignment.transform)
-    return decide(side.measure(other, alignment, pairs), rules)
-
-
-def has_keypoints(image: Description, rules: Rules = RULES) -> bool:
-    large = max(image.width, image.height) >= rules.tiny_side
-    return large and len(image.features.words) >= rules.fewest_keypoints
-
-
-def judge_whole(first: Description, second: Description, rules: Rules = RULES) -> Judgement:
-    """Whether one is all of the other, resized to any shape, turned or mirrored, by the grey pictures."""
-    transform = align_whole(first, second)
-    if transform is None:
-        return Judgement()
-    laid, (least_lead, most_lead) = overlay(first, second, transform), rules.middle_lead
-    if laid.spots >= rules.fewest_spots:
-        alike = laid.detail >= rules.spot_agreement
-    else:
-        alike = laid.tone < rules.gradient_tone
-        alike = alike and shared_color(first.counts, second.counts) > rules.gradient_color
-    same = (
-        alike
-        and laid.edges >= rules.whole_edges
-        and max(laid.agreement, laid.middle) >= rules.whole_agreement
-        and laid.worst >= rules.worst_block
-        and least_lead <= laid.middle - laid.agreement <= most_lead
+    measured = side.measure(other, alignment, pairs)
+    odds = weigh(cues(measured))
+    match, best, agreement = match_of(odds), max(odds.subject, odds.picture), measured.overlay.subject
+    return Judgement(
+        bool(match), match == "copy", alignment.inliers, best, alignment.transform, alignment.exact, agreement
     )
-    return Judgement(True, True, 0, rules.least_odds, transform, 0, laid.agreement) if same else Judgement()
+
+
+def judge_whole(side: Side, other: Side, earlier: Judgement) -> Judgement:
+    """A copy, if one is all of the other, resized to any shape, turned or mirrored; else `earlier`, the
+    verdict by keypoints."""
+    if earlier.copy:
+        return earlier
+    copy = Judgement(True, True, earlier.inliers, 0.0, exact=earlier.inliers, agreement=1.0)
+    if is_same_gradient(side.image, other.image):
+        return copy._replace(transform=whole_transform(np.eye(2), side.size, other.size))
+    if earlier.inliers >= RULES.telling_inliers and min(max(side.size), max(other.size)) >= RULES.tiny_side:
+        return earlier
+    correlation, transform = align_whole(side.image, other.image)
+    if correlation < RULES.whole_correlation:
+        return earlier
+    laid = overlay(side.appearance, other.appearance, transform)
+    if laid.rigid[1] < RULES.whole_agreement or laid.exact_amount < RULES.whole_windows:
+        return earlier
+    return copy._replace(transform=transform, agreement=laid.subject)
+
+
+def is_same_gradient(first: Description, second: Description) -> bool:
+    grey = first.grey.astype(np.int16)
+    return bool(
+        np.abs(grey - second.grey).mean() < RULES.gradient_tone
+        and max(np.abs(np.diff(grey, 2, axis)).mean() for axis in (0, 1)) <= RULES.smooth
+        and grey.std() >= RULES.gradient_contrast
+        and shared_color(first.counts, second.counts) > RULES.gradient_color
+    )
 
 
 class Judge:
     """One picture, ready to be held against many, as a search would hold it."""
 
-    def __init__(self, image: Description) -> None:
-        self.image, self.sides = image, (Side(image), Side(image, mirrored=True))
+    def __init__(self, image: Description, copies_only: bool = False) -> None:
+        """With `copies_only` it gives up early on a pair whose keypoints do not move as an edit's do."""
+        self.sides, self.copies_only = (Side(image), Side(image, mirrored=True)), copies_only
 
     def __call__(self, other: Description, mirrored: bool | None = None) -> Judgement:
         """`mirrored` says which way round to try the keypoints; by default both."""
-        sides = self.sides if mirrored is None else [self.sides[mirrored]]
-        best = max((judge(side, other) for side in sides), key=lambda one: one.strength)
-        if best.copy or (has_keypoints(self.image) and has_keypoints(other)):
-            return best
-        return max(best, judge_whole(self.image, other), key=lambda one: one.strength)
+        theirs, sides = Side(other), self.sides if mirrored is None else [self.sides[mirrored]]
+        best = max((judge(side, theirs, self.copies_only) for side in sides), key=lambda one: one.strength)
+        return judge_whole(self.sides[0], theirs, best)

@@ -8,7 +8,7 @@ from functools import partial
 from itertools import chain, islice
 
 from bagofcolors.channels import registry
-from bagofcolors.channels.local import LocalChannel
+from bagofcolors.channels.keypoints import KeypointChannel
 from bagofcolors.channels.protocol import Channel, Pictures, Query
 from bagofcolors.core.errors import BocError, ImageError, MissingExtraError, NotIndexedError, UsageError
 from bagofcolors.core.parts import FilePart
@@ -67,11 +67,12 @@ class Searcher:
         self._require_channels(channels)
         outcomes: dict[int, list[Hit] | BocError] = {}
         read: dict[int, tuple[Query, str]] = {}
-        for number, image in enumerate(images):
-            try:
-                read[number] = self._read(image, channels)
-            except (ImageError, MissingExtraError, UsageError) as error:
-                outcomes[number] = error
+        with self.folder.selecting(self.filter):
+            for number, image in enumerate(images):
+                try:
+                    read[number] = self._read(image, channels)
+                except (ImageError, MissingExtraError, UsageError) as error:
+                    outcomes[number] = error
         with self.folder.reading() as (catalog, snapshot):
             if snapshot.model.id != model_id:  # another index has just taken its place
                 return self.answer_all(images)
@@ -112,7 +113,10 @@ class Searcher:
         description = extraction.describe(
             pictures.at(),
             next(iter(channels.values())).model,
-            LocalChannel.name in channels and method in ("auto", LocalChannel.method),
+            any(
+                isinstance(one, KeypointChannel) and one.method and method in ("auto", one.method)
+                for one in channels.values()
+            ),
             self.query.voting.assignments,
             AUTO_EFFORT if method == "auto" else 1,
         )

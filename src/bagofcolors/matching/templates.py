@@ -1,4 +1,4 @@
-"""Comparing real pixels, where keypoints cannot tell."""
+"""Template matching: sliding a crop over a picture, where it has too few keypoints to be found by."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -10,7 +10,7 @@ from bagofcolors.core.arrays import Array, Bytes, Floats
 
 
 @dataclass(frozen=True)
-class CorrelationRules:
+class TemplateRules:
     # A crop with few keypoints is slid over the picture, upright and at its own brightness.
     zooms: tuple[float, float, int] = (0.06, 0.5, 26)  # its side as a share of the picture's: from, to, steps
     sliding_side: int = 24  # pixels that it is shrunk to
@@ -20,13 +20,8 @@ class CorrelationRules:
     detail_agreement: float = 0.9
     least_detail: float = 0.15  # grey levels a pixel, in its weakest direction; a lone edge fits anywhere
 
-    # Two documents are laid over each other in windows about the size of a word.
-    window: int = 24  # pixels
-    ink: float = 4.0  # grey levels of detail in a window that holds any
-    word_agreement: float = 0.6
 
-
-RULES = CorrelationRules()
+RULES = TemplateRules()
 
 
 class Placement(NamedTuple):
@@ -37,7 +32,7 @@ class Placement(NamedTuple):
 
 def find_crop(crop: Bytes, picture: Bytes, likely_zoom: float) -> Floats | None:
     """Where an otherwise unchanged crop lies, as `Placement.matrix`; None if it is not surely there."""
-    ours, theirs = _grey(crop), _grey(picture)
+    ours, theirs = grey_of(crop), grey_of(picture)
     template = _shrunk(ours, RULES.judging_side)
     if min(template.shape) < RULES.sliding_side or _weakest_detail(template) < RULES.least_detail:
         return None
@@ -54,39 +49,7 @@ def find_crop(crop: Bytes, picture: Bytes, likely_zoom: float) -> Floats | None:
     return None
 
 
-def differing_ink(first: Bytes, second: Bytes, matrix: Floats) -> float:
-    """Of the windows with ink in both pictures, the share in which it differs.
-
-    `matrix` takes shares of the first's sides to shares of the second's.
-    """
-    ours, theirs = _grey(first), _grey(second)
-    to_theirs = _to_pixels(theirs) @ matrix @ np.linalg.inv(_to_pixels(ours))
-    zoom = abs(np.linalg.det(to_theirs[:2, :2])) ** 0.5 / abs(to_theirs[2, 2])
-    if zoom < 1:  # compare on the coarser of the two grids
-        ours, theirs, to_theirs, zoom = theirs, ours, np.linalg.inv(to_theirs), 1 / zoom
-    theirs = cv2.GaussianBlur(theirs, (0, 0), 0.5 * max(zoom**2 - 1, 0.01) ** 0.5)
-    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-    laid = cv2.warpPerspective(theirs, to_theirs, ours.shape[::-1], flags=flags, borderValue=(np.nan,))
-    ours, laid, side = _detail(ours), _detail(laid), RULES.window
-    rows, columns = ours.shape[0] // side, ours.shape[1] // side
-
-    def means(values: Floats) -> Floats:
-        return np.asarray(
-            values[: rows * side, : columns * side].reshape(rows, side, columns, side).mean(axis=(1, 3))
-        )
-
-    energies = means(ours * ours), means(laid * laid)
-    inked = np.minimum(*energies) >= RULES.ink**2  # false outside the overlap, which is NaN
-    if not inked.any():
-        return 0.0
-    # Paper bends and alignments are rough, so each window may shift by a little.
-    shifts = ((y, x) for y in (-2, 0, 2) for x in (-2, 0, 2))
-    products = np.fmax.reduce([means(ours * np.roll(laid, shift, (0, 1))) for shift in shifts])
-    # Against the lesser ink, so that a stamp or a note added to one of them is no difference.
-    return float(np.mean(products[inked] < RULES.word_agreement * np.minimum(*energies)[inked]))
-
-
-def _grey(pixels: Bytes) -> Array:
+def grey_of(pixels: Bytes) -> Array:
     return cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY).astype(np.float32)
 
 
@@ -97,16 +60,16 @@ def _shrunk(grey: Array, side: float) -> Array:
     return cv2.resize(grey, size, interpolation=cv2.INTER_AREA)
 
 
-def _detail(grey: Array) -> Array:
+def detail_of(grey: Array) -> Array:
     return np.asarray(cv2.GaussianBlur(grey, (0, 0), 1.2) - cv2.GaussianBlur(grey, (0, 0), 3))
 
 
 def _weakest_detail(grey: Array) -> float:
-    slopes = np.array([slope.ravel() for slope in np.gradient(_detail(grey))])
+    slopes = np.array([slope.ravel() for slope in np.gradient(detail_of(grey))])
     return float(np.sqrt(max(np.linalg.eigvalsh(slopes @ slopes.T / grey.size)[0], 0)))
 
 
-def _to_pixels(grey: Array) -> Floats:
+def from_shares(grey: Array) -> Floats:
     """From shares of the sides, to coordinates in which a pixel's centre is whole."""
     return np.array([[grey.shape[1], 0, -0.5], [0, grey.shape[0], -0.5], [0, 0, 1]])
 
@@ -133,7 +96,7 @@ def _refine(template: Array, picture: Array, box: list[float]) -> Placement | No
     x, y, width, height = box
     ground = _shrunk(picture, (template.size / (width * height)) ** 0.5)
     start = np.array([[width, 0, x], [0, height, y], [0, 0, 1]])
-    warp = (_to_pixels(ground) @ start @ np.linalg.inv(_to_pixels(template)))[:2].astype(np.float32)
+    warp = (from_shares(ground) @ start @ np.linalg.inv(from_shares(template)))[:2].astype(np.float32)
     try:
         _, found = cv2.findTransformECC(
             template, ground, warp, cv2.MOTION_AFFINE, (cv2.TERM_CRITERIA_COUNT, 12, 0)
@@ -142,8 +105,8 @@ def _refine(template: Array, picture: Array, box: list[float]) -> Placement | No
         return None
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     laid = cv2.warpAffine(ground, found, template.shape[::-1], flags=flags, borderMode=cv2.BORDER_REPLICATE)
-    ours, theirs = _detail(template).ravel(), _detail(laid).ravel()
+    ours, theirs = detail_of(template).ravel(), detail_of(laid).ravel()
     agreement = ours @ theirs / (np.linalg.norm(ours) * np.linalg.norm(theirs) + 1e-9)
     misfit = np.sqrt(np.mean(cv2.GaussianBlur(template - laid, (0, 0), 1.2) ** 2)) / template.std()
-    matrix = np.linalg.inv(_to_pixels(ground)) @ np.vstack([found, [0, 0, 1]]) @ _to_pixels(template)
+    matrix = np.linalg.inv(from_shares(ground)) @ np.vstack([found, [0, 0, 1]]) @ from_shares(template)
     return Placement(matrix, float(misfit), float(agreement))
