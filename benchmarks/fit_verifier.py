@@ -9,6 +9,7 @@ import csv
 import json
 import pickle
 import tempfile
+from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
@@ -33,6 +34,7 @@ REAL = "ukb", "covers", "holidays", "garments", "clothes", "cartons"
 RIVALS = 12  # of each query: the pictures with the most votes, which a search would try to verify
 GREY_SHARE = 7  # one pair in so many is also shown without its previews, as an older index has it
 STEPS, STARTS, DECAY, SPARSITY, NEGLIGIBLE = 500, 3, 1e-4, 2e-4, 0.05
+SMALL_SET = 1500  # the true pairs of a real set with fewer count for more
 SURE_INLIERS = 6  # with fewer, the transform between two true views may itself be chance
 
 
@@ -117,7 +119,7 @@ def photos_of(name: str) -> tuple[list[Path], list[Path]]:
     folder = DATA / "lookalikes" / name if name in ("covers", "cartons") else DATA / name
     paths = sorted(folder.resolve().rglob("*.jpg"))
     if name == "cartons":
-        return [p for p in paths if "photos" in p.parts], [p for p in paths if p.parent.name == "catalogue"]
+        return paths, [path for path in paths if path.parent.name == "catalogue"]
     return paths, paths + photos_of("ukb")[0] if name == "covers" else paths
 
 
@@ -203,7 +205,11 @@ def fit_question(question: Question, rows: list[Row]) -> list[dict[str, float]]:
     rows = [row for row in rows if row.cues and question.answer(row) is not None]
     values = np.array([[row.cues[name] for name in names] for row in rows], np.float32)
     answers = np.array([question.answer(row) for row in rows], np.float32)
-    costs = (np.where(answers, *question.costs[::-1]) / len(rows)).astype(np.float32)
+    sizes = Counter(row.set for row, answer in zip(rows, answers, strict=True) if answer)
+    rarity = np.array([(SMALL_SET / max(sizes[row.set], 1)) ** 0.5 if row.set in REAL else 1 for row in rows])
+    costs = np.where(answers, question.costs[1] * rarity.clip(1), question.costs[0]).astype(np.float32) / len(
+        rows
+    )
     mean, deviation = values.mean(axis=0), values.std(axis=0) + 1e-6
     inputs = np.column_stack([(values - mean) / deviation, np.ones(len(rows), np.float32)])
     fits = (descend(inputs, answers, costs, signs, question.tests, seed) for seed in range(STARTS))
@@ -234,9 +240,7 @@ def figures(rows: list[Row], verifier: Verifier) -> str:
 
 
 def report(rows: list[Row], verifier: Verifier, left_out: bool = True) -> None:
-    print(
-        "| Pairs | Views verified, and called copies | Copies, the same | Queries that verify another subject |"
-    )
+    print("| Pairs | Views: verified, as copies | Copies: the same | Queries that verify another subject |")
     print("|---|---|---|---|")
     for name in dict.fromkeys(row.set for row in rows):
         own = [row for row in rows if row.set == name and not row.grey]

@@ -156,6 +156,25 @@ def in_series(random: np.random.Generator) -> Iterator[Pair]:
     yield Pair("series", OTHER, query, stored(other))
 
 
+def flavours(random: np.random.Generator) -> Iterator[Pair]:
+    """Two packs of one design, with another picture in one band: in a catalogue, or shot on one table."""
+    series, first = int(random.integers(10**6)), ImageOps.fit(any_photo(random), (400, 500))
+    second, height = first.copy(), int(random.uniform(0.4, 0.65) * 500)
+    second.paste(ImageOps.fit(any_photo(random), (400, height)), (0, int(random.integers(500 - height))))
+    packs = [lookalikes.cased(art, series) for art in (first, second)]
+    if random.random() < 0.5:
+        side = int(random.integers(200, 500))
+        shots = [
+            ImageOps.pad(ImageOps.expand(pack, 30, "white"), (side, side), color="white") for pack in packs
+        ]
+        yield Pair("flavour", OTHER, asked(lookalikes.scanned(shots[0], random)), stored(shots[1]))
+        return
+    table = Image.new("RGB", (640, 480), lookalikes.color(random, 100))
+    one, again, other = (lookalikes.photographed(packs[n], table, random) for n in (0, 0, 1))
+    yield Pair("flavour", VIEW, query := asked(one), stored(again))
+    yield Pair("flavour", OTHER, query, stored(other))
+
+
 def _from_an_angle(image: Image.Image, random: np.random.Generator) -> Image.Image:
     corners = np.array([[0, 0], [0, 1], [1, 1], [1, 0]])
     quad = np.abs(corners - random.uniform(0, 0.2, (4, 2))) * image.size
@@ -208,4 +227,5 @@ MAKERS: dict[Callable[[np.random.Generator], Iterator[Pair]], int] = {
     moved: 100,
     refilled: 50,
     in_series: 250,
+    flavours: 160,
 }

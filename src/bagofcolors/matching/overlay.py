@@ -25,7 +25,7 @@ STILL = 0.5  # pixels that a window of a copy may seem to move
 
 
 class Overlay(NamedTuple):
-    """Shares run from 0 to 1. Where two are given, they are of each picture's own detail, the lesser first."""
+    """Shares run from 0 to 1. A pair of them is of each picture's own detail, the lesser first."""
 
     subject: float = 0  # of the subject, which agrees in structure and in colour
     sharp: float = 0  # of the subject, which agrees as closely as a copy's does
@@ -161,7 +161,7 @@ def _overlap(
 
 @kernel
 def _products(ours: Floats, theirs: Floats, inside: Floats) -> Floats:
-    """What each window sums: for the correlation, for our structure tensor, and for its part in the overlap."""
+    """What each window sums: for the correlation, for our structure tensor, and for the overlap."""
     height, width, _ = ours.shape
     result = np.empty((height, width, 7), np.float32)
     for y in range(height):

@@ -171,7 +171,7 @@ def _tally_cells(
     h: Floats,
     colors: Floats,
 ) -> Floats:
-    """For each cell of the overlap: our keypoints, theirs, and those that match; as a count, and by subject."""
+    """For each cell of the overlap: our keypoints, theirs, and those that match; plain, and by subject."""
     cells, landed = np.zeros((GRID, GRID, 2, 3)), _carry(places, halves, h)
     if not len(landed):
         return cells

@@ -18,7 +18,7 @@ from bagofcolors.ranking.documents import tell_documents_apart
 from bagofcolors.ranking.pages import seek_photos_on_page
 from bagofcolors.ranking.stills import seek_moments
 from bagofcolors.ranking.verdicts import RULES, Judgement, is_same_gradient, judge, judge_whole
-from bagofcolors.ranking.views import tell_siblings_apart, vouch
+from bagofcolors.ranking.views import keep_one_source, tell_siblings_apart, vouch
 from bagofcolors.store.snapshot import RowRef
 
 
@@ -37,6 +37,7 @@ class Tuning:
     odds_bonus: float = 1.0  # the most that is added as the odds grow from `hopeless_odds` to verified
     hopeless_odds: float = -7.0
     agreement_weight: float = 4.0  # of a subject whose pixels all agree
+    chance_agreement: float = 0.2
     verified_bonus: float = 1.0
     firm_inliers: int = 6  # with fewer, a verdict that is no copy earns no such bonus and draws no others up
     copy_bonus: float = 20.0  # more than all other evidence can add up to: a copy comes before another shot
@@ -110,11 +111,12 @@ def match_wholes(inquiry: Inquiry, candidates: Candidates) -> Candidates:
 STAGES: tuple[Stage, ...] = (
     vote_in_full,
     verify,
-    tell_siblings_apart,
     vouch,
+    tell_siblings_apart,
     tell_documents_apart,
     seeking(seek_as_detail),
     seeking(seek_photos_on_page),
+    keep_one_source,
     seek_moments,
     level_copies,
     match_wholes,
@@ -149,7 +151,7 @@ def _scores(inquiry: Inquiry, candidates: Candidates) -> Floats:
         hope = 1 - verdict.odds / TUNING.hopeless_odds
         geometry[n] = TUNING.inlier_weight * math.log(max(verdict.inliers / RULES.fewest_inliers, 1))
         geometry[n] += TUNING.odds_bonus * min(max(hope, 0), 1) + TUNING.verified_bonus * firm[n]
-        geometry[n] += TUNING.agreement_weight * verdict.agreement
+        geometry[n] += TUNING.agreement_weight * max(verdict.agreement - TUNING.chance_agreement, 0)
         inexact = (verdict.inliers - verdict.exact) / max(verdict.inliers, 1)
         copies[n] = (TUNING.copy_bonus - TUNING.inexact_penalty * inexact) * verdict.copy
         # Mirrored votes would double the chance matches, so they count only once verified.
