@@ -58,9 +58,10 @@ def _same_subject(row: Row) -> bool | None:
     return False if row.label == OTHER else None if row.label == COPY or chance else True
 
 
-def _same_exposure(row: Row) -> bool | None:
-    near = row.label == VIEW and row.set in REAL
-    return (row.label == COPY or (False if near else None)) if row.cues["rigid_in_one"] > 0.25 else None
+def _reshot(row: Row) -> bool | None:
+    if row.cues["rigid_in_one"] < 0.25:
+        return None
+    return False if row.label == COPY else (row.label == VIEW and row.set in REAL) or None
 
 
 QUESTIONS = {
@@ -75,16 +76,16 @@ QUESTIONS = {
     "picture": Question(
         3,
         """+rigid_in_both +rigid_in_one +exact +exact_subject +amount -conflict -bend +greater_cover -shake
-        spread +matched -uneven -uneven_on_paper -paper""",
+        spread +matched -uneven -uneven_on_paper -inexact_on_paper""",
         lambda row: None if row.label == VIEW else row.label == COPY,
         (8, 3),
     ),
-    "exposure": Question(
+    "reshot": Question(
         3,
-        """shake turn shift stretch tilt freedom -overhang -bend -parallax inliers +exact_inliers
-        +telling_matches +border +mirrored -palette""",
-        _same_exposure,
-        (3, 2),
+        """+shake turn +shift stretch tilt freedom +overhang +bend +parallax inliers -exact_inliers
+        -telling_matches -border -mirrored +palette""",
+        _reshot,
+        (2, 2.5),
     ),
 }
 

@@ -175,6 +175,25 @@ def flavours(random: np.random.Generator) -> Iterator[Pair]:
     yield Pair("flavour", OTHER, query, stored(other))
 
 
+def plainly_edited(random: np.random.Generator) -> Iterator[Pair]:
+    """Edits of a picture that is mostly one colour, as a catalogue's are, or one of a thing on a bare table."""
+    pack = lookalikes.cased(any_photo(random), int(random.integers(10**6)))
+    ground = Image.new("RGB", (640, 480), "white" if random.random() < 0.5 else lookalikes.color(random))
+    photo = lookalikes.photographed(pack, ground, random) if random.random() < 0.5 else _plainest(random)
+    source = stored(photo)
+    for kind in random.choice(
+        [kind for kind in edits.COPY_EDITS if kind[0].isalpha() and kind != "mirrored"], 2
+    ):
+        yield Pair("plain edit", COPY, asked(edits.COPY_EDITS[kind](photo, random).data), source)
+
+
+def _plainest(random: np.random.Generator) -> Image.Image:
+    return max(
+        (any_photo(random) for _ in range(6)),
+        key=lambda photo: max(photo.convert("L").histogram()) / photo.width / photo.height,
+    )
+
+
 def _from_an_angle(image: Image.Image, random: np.random.Generator) -> Image.Image:
     corners = np.array([[0, 0], [0, 1], [1, 1], [1, 0]])
     quad = np.abs(corners - random.uniform(0, 0.2, (4, 2))) * image.size
@@ -228,4 +247,5 @@ MAKERS: dict[Callable[[np.random.Generator], Iterator[Pair]], int] = {
     refilled: 50,
     in_series: 250,
     flavours: 160,
+    plainly_edited: 120,
 }

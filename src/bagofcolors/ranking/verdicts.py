@@ -19,7 +19,7 @@ class Rules:
     """The thresholds of a verdict, besides the verifier's own, at odds of 0."""
 
     fewest_inliers: int = 4  # any three matches fit some transform, so with fewer a pair is not measured
-    possible_odds: float = -4.0  # with less, a second opinion is not worth its time
+    possible_odds: float = -6.0  # with less, a second opinion is not worth its time
     sure_odds: float = 1.5
     edit_share: float = 0.3  # of the inliers are exact, in all but the most battered copies
 
@@ -27,12 +27,13 @@ class Rules:
     telling_inliers: int = 10
     tiny_side: int = 170  # pixels; a smaller picture's keypoints are too rough, however many
     whole_correlation: float = 0.7  # of the grey pictures; with less it is not worth trying
-    whole_agreement: float = 0.8  # of the detail of one of them
+    whole_agreement: float = 0.78  # of the detail of one of them
+    whole_parallax: float = 0.3  # pixels; the next shot has moved by more
     whole_windows: float = 8.0  # that agree closely; any two blank pages agree somewhere
 
     # A gradient has no detail, so its grey levels and its colours must be the same.
     smooth: float = 1.0  # grey levels of curvature, on average; a photo has several
-    gradient_tone: float = 2.0  # grey levels between the two, on average
+    gradient_tone: float = 4.0  # grey levels between the two, anywhere
     gradient_contrast: float = 8.0  # plain colours are no pictures
     gradient_color: float = 0.85
 
@@ -63,7 +64,7 @@ class Judgement(NamedTuple):
 def match_of(odds: Odds) -> Likeness | None:
     if max(odds.subject, odds.picture) <= 0:
         return None
-    return "copy" if odds.exposure > 0 and odds.picture > -RULES.sure_odds else "view"
+    return "copy" if odds.reshot < 0 and odds.picture > -RULES.sure_odds else "view"
 
 
 def judge(side: Side, other: Side, copies_only: bool = False) -> Judgement:
@@ -95,7 +96,8 @@ def judge_whole(side: Side, other: Side, earlier: Judgement) -> Judgement:
     if correlation < RULES.whole_correlation:
         return earlier
     laid = overlay(side.appearance, other.appearance, transform)
-    if laid.rigid[1] < RULES.whole_agreement or laid.exact_amount < RULES.whole_windows:
+    agrees = laid.rigid[1] >= RULES.whole_agreement and laid.exact_amount >= RULES.whole_windows
+    if not agrees or laid.parallax > RULES.whole_parallax:
         return earlier
     return copy._replace(transform=transform, agreement=laid.subject)
 
@@ -103,7 +105,7 @@ def judge_whole(side: Side, other: Side, earlier: Judgement) -> Judgement:
 def is_same_gradient(first: Description, second: Description) -> bool:
     grey = first.grey.astype(np.int16)
     return bool(
-        np.abs(grey - second.grey).mean() < RULES.gradient_tone
+        np.abs(grey - second.grey).max() <= RULES.gradient_tone
         and max(np.abs(np.diff(grey, 2, axis)).mean() for axis in (0, 1)) <= RULES.smooth
         and grey.std() >= RULES.gradient_contrast
         and shared_color(first.counts, second.counts) > RULES.gradient_color

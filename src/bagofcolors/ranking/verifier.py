@@ -24,7 +24,7 @@ class Odds(NamedTuple):
 
     subject: float  # that two shots show one subject, and not two
     picture: float  # that an edit of one gives the other, and not only a backdrop or a template is shared
-    exposure: float  # that they are one exposure, and not two shots from one spot
+    reshot: float  # that they are two shots from one spot, and not one exposure
 
 
 def weigh(values: Mapping[str, float], verifier: Verifier | None = None) -> Odds:
@@ -76,6 +76,7 @@ def cues(pair: Measurements) -> dict[str, float]:
         "seen": laid.seen,
         "parallax": math.log(0.1 + laid.parallax),
         "rigid_in_both": laid.rigid[0],
+        "inexact_on_paper": (1 - laid.exact) * pair.ground,
         "rigid_in_one": laid.rigid[1],
         "exact": laid.exact,
         "exact_subject": laid.exact_subject,
@@ -101,7 +102,7 @@ def _shake(transform: Floats) -> float:
     """How far it is from a mere resize, crop or quarter turn. No hand holds a camera so still."""
     (a, b, _), (c, d, _), (u, v, _) = (transform / transform[2, 2]).tolist()
     zoom = max(zoom_of(transform), 1e-3)
-    return min(abs(a) + abs(d), abs(b) + abs(c)) / zoom + math.hypot(u, v) / max(zoom, 1)
+    return float(min(abs(a) + abs(d), abs(b) + abs(c)) / zoom + math.hypot(u, v) / max(zoom, 1))
 
 
 def _count(number: float) -> float:

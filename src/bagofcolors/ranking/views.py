@@ -6,20 +6,22 @@ import numpy as np
 
 from bagofcolors.matching.geometry import corners
 from bagofcolors.matching.measurements import Side
-from bagofcolors.ranking.verdicts import Judgement
 from bagofcolors.ranking.candidates import Candidates, Inquiry
 from bagofcolors.ranking.verdicts import RULES as VERDICTS
+from bagofcolors.ranking.verdicts import Judgement
 
 
 @dataclass(frozen=True)
 class ViewRules:
     doubtful: int = 4  # rows that are each held against
-    witnesses: int = 2  # so many of the surest views
-    vouching_odds: float = 0.5
+    witnesses: int = 3  # so many of the surest views
+    # Where so many inliers are exact, two pictures were taken from one side, and more of them should agree.
+    one_side: float = 0.35
+    vouching: float = 0.4
     rivals: int = 8  # hits that are held against the best
     close: float = 0.9  # a hit with this share of the best one's agreement or inliers is as good as that one
     # Two pictures with the same framing have no difference of angle to excuse a subject that disagrees.
-    same_framing: float = 0.25  # units that a corner may move
+    same_framing: float = 0.35  # units that a corner may move
     same_subject: float = 0.75
 
 
@@ -39,7 +41,7 @@ def tell_siblings_apart(inquiry: Inquiry, candidates: Candidates) -> Candidates:
 
 
 def keep_one_source(inquiry: Inquiry, candidates: Candidates) -> Candidates:
-    """An edited query hides the signs of a second shot. But if two hits are two shots, only one is its source."""
+    """An edit hides the signs of a second shot. But of two hits that are two shots, only one is its source."""
     verdicts, refs = dict(candidates.verdicts), candidates.refs
     copies = {n: float(one.exact) for n, one in verdicts.items() if one.copy and refs[n] != inquiry.query.own}
     for best, n in _rivals(copies, candidates):
@@ -52,6 +54,10 @@ def _rivals(merits: dict[int, float], candidates: Candidates) -> list[tuple[int,
     """The best row, with each of those that are clearly worse."""
     order = sorted(merits, key=lambda n: (-merits[n], candidates.keys[n]))
     return [(order[0], n) for n in order if merits[n] < RULES.close * merits[order[0]]][: RULES.rivals]
+
+
+def _share_a_design(between: Judgement) -> bool:
+    return between.exact >= RULES.one_side * between.inliers and between.agreement < RULES.vouching
 
 
 def _have_one_framing(side: Side, between: Judgement) -> bool:
@@ -68,6 +74,6 @@ def vouch(inquiry: Inquiry, candidates: Candidates) -> Candidates:
     witnesses = [n for n in by_odds if verdicts[n].match == "view"][: RULES.witnesses]
     for n in doubtful[: RULES.doubtful]:
         opinions = (inquiry.between(refs[witness], refs[n]) for witness in witnesses)
-        if any(one.match == "view" and one.odds >= RULES.vouching_odds for one in opinions):
+        if any(one.match == "view" and not _share_a_design(one) for one in opinions):
             verdicts[n] = verdicts[n]._replace(verified=True, odds=0.0)
     return replace(candidates, verdicts=verdicts)
