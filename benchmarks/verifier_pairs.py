@@ -176,7 +176,7 @@ def flavours(random: np.random.Generator) -> Iterator[Pair]:
 
 
 def plainly_edited(random: np.random.Generator) -> Iterator[Pair]:
-    """Edits of a picture that is mostly one colour, as a catalogue's are, or one of a thing on a bare table."""
+    """Edits of a picture that is mostly one colour, as a catalogue's or a bare table is."""
     pack = lookalikes.cased(any_photo(random), int(random.integers(10**6)))
     ground = Image.new("RGB", (640, 480), "white" if random.random() < 0.5 else lookalikes.color(random))
     photo = lookalikes.photographed(pack, ground, random) if random.random() < 0.5 else _plainest(random)

@@ -41,7 +41,7 @@ def tell_siblings_apart(inquiry: Inquiry, candidates: Candidates) -> Candidates:
 
 
 def keep_one_source(inquiry: Inquiry, candidates: Candidates) -> Candidates:
-    """An edit hides the signs of a second shot. But of two hits that are two shots, only one is its source."""
+    """An edit hides the signs of a second shot. But of two shots, only one can be the query's source."""
     verdicts, refs = dict(candidates.verdicts), candidates.refs
     copies = {n: float(one.exact) for n, one in verdicts.items() if one.copy and refs[n] != inquiry.query.own}
     for best, n in _rivals(copies, candidates):
