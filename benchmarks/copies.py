@@ -43,7 +43,7 @@ def copies(scratch: Path, count: int, seed: int) -> None:
     random, kinds, made = np.random.default_rng(seed), list(edits.COPY_EDITS), {}
     for number, source in enumerate(originals[n] for n in random.permutation(len(originals))[:count]):
         for kind in (kinds[(2 * number + step) % len(kinds)] for step in (0, 1)):
-            path = folder / f"{number} {kind}.jpg"
+            path = folder / f"{source.stem} ({kinds.index(kind) + 1}).jpg"  # a telling name would keep it
             path.write_bytes(edits.COPY_EDITS[kind](Image.open(source).convert("RGB"), random).data)
             made[str(path)] = kind, str(source)
     with Index.open(scratch / f"copies {seed}.boc", create=True) as index:
@@ -101,19 +101,19 @@ def documents(scratch: Path, count: int, seed: int) -> None:
         for number, (layout, draw) in zip(range(count), itertools.cycle(pages.LAYOUTS.items())):
             page = draw(random)
             page.save(folder / f"{layout} {number}.{'png' if page.mode == 'RGB' else 'jpg'}", quality=88)
-            (folder / f"{layout} {number}.small.jpg").write_bytes(edits.jpeg(edits.scaled(page, 2 / 3), 70))
+            (folder / f"{layout} {number} (1).jpg").write_bytes(edits.jpeg(edits.scaled(page, 2 / 3), 70))
     with Index.open(scratch / f"documents {seed}.boc", create=True) as index:
         index.add(folder)
         groups = index.duplicates()
-    names = [[Path(path).name.partition(".")[0] for path in group.paths] for group in groups]
+    names = [[Path(path).stem.removesuffix(" (1)") for path in group.paths] for group in groups]
     print("| Layout | Documents | Copies found | Removable | Mixed groups |\n|---|---|---|---|---|")
     for layout in pages.LAYOUTS:
         own = [
             (group, found) for group, found in zip(groups, names, strict=True) if found[0].startswith(layout)
         ]
         right = [group for group, found in own if len(set(found)) == 1]
-        spare = sum(group.members[1].removable and ".small." in group.paths[1] for group in right)
-        made = len(list(folder.glob(f"{layout} *.small.jpg")))
+        spare = sum(group.members[1].removable and " (1)." in group.paths[1] for group in right)
+        made = len(list(folder.glob(f"{layout} * (1).jpg")))
         print(f"| {layout} | {made} | {len(right)} | {spare} | {len(own) - len(right)} |")
 
 

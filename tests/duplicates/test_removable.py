@@ -189,7 +189,7 @@ def test_the_kept_verdicts_can_be_lost_without_harm(photos, index, found, small,
     else:
         with closing(sqlite3.connect(path)) as connection, connection:
             connection.execute(
-                "UPDATE kept SET value = json_set(value, '$.extras', json('{}')) WHERE kind = 'contents'"
+                "UPDATE kept SET value = json_set(value, '$.holdings', json('{}')) WHERE kind = 'contents'"
             )
     assert found() == found() == expected == [[("a.jpg", "best"), ("small.jpg", "resaved")]]
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from bagofcolors.core.threads import Progress, in_order
 from bagofcolors.duplicates.collection import Collection
 from bagofcolors.duplicates.comparisons import Comparisons, Run
-from bagofcolors.duplicates.evidence import Comparison
+from bagofcolors.duplicates.evidence import PixelComparison
 from bagofcolors.duplicates.framing import Framing
 from bagofcolors.duplicates.groups import Families, never_copies
 from bagofcolors.duplicates.links import Link
@@ -19,7 +19,7 @@ CROWD = 200  # links; pages of one layout are all linked, and would otherwise ke
 BATCH = 32  # links of a crowd that are checked at once
 
 
-def _stands(link: Link, found: Comparison | None) -> bool:
+def _stands(link: Link, found: PixelComparison | None) -> bool:
     """A doubtful link needs files that agree all over, unless they have the very same frame."""
     if found is None:
         return link.sure
@@ -49,7 +49,7 @@ def check(
     standing, refuted = list[Link](), list[Link]()
     waiting = deque(sorted(links, key=lambda link: (link.distance, *link[:2])))
 
-    def judge(link: Link) -> Comparison | None:
+    def judge(link: Link) -> PixelComparison | None:
         return comparisons.comparison(
             collection.file(link.first), collection.file(link.second), link.transform
         )
@@ -83,7 +83,7 @@ def check(
     return standing, refuted
 
 
-def _corrected(link: Link, found: Comparison | None) -> Link:
+def _corrected(link: Link, found: PixelComparison | None) -> Link:
     """With what the files show, so that a group does not grow from a collage or a stamped copy."""
     if found is None:
         return link._replace(distance=UNCHECKED + link.distance)

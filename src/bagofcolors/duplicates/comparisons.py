@@ -19,11 +19,11 @@ from bagofcolors.core.threads import Progress, in_order
 from bagofcolors.core.version import __version__
 from bagofcolors.duplicates.cache import Cache
 from bagofcolors.duplicates.collection import File
-from bagofcolors.duplicates.evidence import Comparison, ContentEvidence, Traces
+from bagofcolors.duplicates.evidence import ContentEvidence, PixelComparison, Traces
 from bagofcolors.duplicates.original import Version, content_evidence
-from bagofcolors.duplicates.pictures import Decoder, PictureFile
+from bagofcolors.duplicates.pictures import PictureFile, RecentPictures
 from bagofcolors.files.identity import is_unchanged
-from bagofcolors.images.budget import Budget
+from bagofcolors.images.budget import MemoryBudget
 from bagofcolors.images.failures import decoder_versions
 from bagofcolors.images.inspection import read_contents
 
@@ -39,7 +39,7 @@ class Run:
     """What the threads of one search share."""
 
     def __init__(self, cache: Cache) -> None:
-        self.cache, self.budget, self.stopped = cache, Budget(MEMORY), threading.Event()
+        self.cache, self.budget, self.stopped = cache, MemoryBudget(MEMORY), threading.Event()
 
     def map(self, work: Callable[[Task], Result], tasks: Sequence[Task], progress: Progress) -> list[Result]:
         """On all cores. An error or an interruption stops the other threads after their current pair."""
@@ -68,10 +68,12 @@ class Comparisons:
     """It keeps the last pictures at hand. Its answers are None where a file cannot be read."""
 
     def __init__(self, run: Run) -> None:
-        self._run, self._decoder = run, Decoder()
+        self._run, self._decoder = run, RecentPictures()
         self.contents = cache(self._contents)
 
-    def comparison(self, first: File | None, second: File | None, transform: Floats) -> Comparison | None:
+    def comparison(
+        self, first: File | None, second: File | None, transform: Floats
+    ) -> PixelComparison | None:
         """`transform` takes the first's units roughly to the second's."""
         if first is None or second is None:
             return None
@@ -85,7 +87,9 @@ class Comparisons:
             return asdict(compare(ours, theirs, transform))
 
         fields = self.measured("comparison", work, first, second)
-        return fields and Comparison(**fields | {"traces": tuple(Traces(**one) for one in fields["traces"])})
+        return fields and PixelComparison(
+            **fields | {"traces": tuple(Traces(**one) for one in fields["traces"])}
+        )
 
     def evidence(self, kept: File | None, copy: File | None, transform: Floats) -> ContentEvidence:
         """`transform` takes the kept file's units roughly to the copy's."""
@@ -144,7 +148,7 @@ def evidence_of_files(
 
     try:
         ours, theirs = (
-            PictureFile(path, size, read_contents(path), Decoder()) for path, size in (kept, copy)
+            PictureFile(path, size, read_contents(path), RecentPictures()) for path, size in (kept, copy)
         )
         found = compare(ours, theirs, transform)
     except UNREADABLE:

@@ -21,7 +21,7 @@ class Traces:
 
 
 @dataclass
-class Comparison:
+class PixelComparison:
     """What the pixels of two files show. The files are its sides, 0 and 1."""
 
     kinship: Kinship = "different"
@@ -31,7 +31,7 @@ class Comparison:
     same_pixels: bool = False
     traces: tuple[Traces, Traces] = (Traces(), Traces())
 
-    def swapped(self) -> "Comparison":
+    def swapped(self) -> "PixelComparison":
         leads = {lead: 1 - side for lead, side in self.leads.items()}
         return replace(self, leads=leads, traces=(self.traces[1], self.traces[0]))
 

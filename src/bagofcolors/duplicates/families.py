@@ -13,11 +13,12 @@ from bagofcolors.core.threads import Progress
 from bagofcolors.duplicates.clusters import PATIENCE, check, clusters
 from bagofcolors.duplicates.collection import CHOSEN, Collection
 from bagofcolors.duplicates.comparisons import Comparisons, Run
-from bagofcolors.duplicates.evidence import Comparison, ContentEvidence
+from bagofcolors.duplicates.evidence import ContentEvidence, PixelComparison
 from bagofcolors.duplicates.framing import framing
 from bagofcolors.duplicates.groups import group, is_tiny, never_copies
 from bagofcolors.duplicates.links import Link
 from bagofcolors.duplicates.original import Precedence, Version, content_evidence, precedence
+from bagofcolors.files.places import UNDECIDED
 
 INSET = 0.4  # a picture that fills less of another is only a part of that one's content
 UNCHECKED = "By the index alone it is the largest whole copy; the files could not be compared."
@@ -32,7 +33,7 @@ class Copy(NamedTuple):
 
 class Family(NamedTuple):
     first: int
-    why: str  # what put it before its closest rival
+    why: str  # what put it before its closest rival; empty if nothing did
     copies: list[Copy]
 
 
@@ -87,10 +88,11 @@ class _Cluster:
         copies = self._confirmed(first, members)
         for number in sorted(free & self._links[first].keys()):
             found = self._compare(first, number)
-            if found and found.kinship in ("resaved", "cropped") and not self._contest(first, number).side:
-                images = {n: self._image(n) for n in (number, *copies)}
-                if not any(never_copies(self._collection, number, other, images) for other in copies):
-                    copies.append(number)
+            if not found or found.kinship == "different" or self._is_host(first, number):
+                continue
+            images = {n: self._image(n) for n in (number, *copies)}
+            parted = any(never_copies(self._collection, number, other, images) for other in copies)
+            copies += [] if parted or self._contest(first, number).side else [number]
         reasons = (self._contest(first, number) for number in copies)
         closest = max((reason for reason in reasons if not reason.side), key=lambda r: r.doubt, default=None)
         why = CHOSEN if chosen else closest.why if closest else ""
@@ -99,16 +101,10 @@ class _Cluster:
     def _confirmed(self, first: int, members: list[int]) -> list[int]:
         found = {number: self._compare(first, number) for number in members if number != first}
         strangers = {number for number, one in found.items() if one and one.kinship == "different"}
-        # Several pages that show one picture, or one logo, are not copies of each other.
-        hosts = {
-            number
-            for number, one in found.items()
-            if one and one.leads.get("unframed") == 0
-            if abs(np.linalg.det(self._transform(first, number))) < INSET
-        }
+        hosts = {number for number in found if self._is_host(first, number)}
         strangers |= hosts if len(hosts) > 1 else set()
 
-        def is_nearer_a_stranger(number: int, own: Comparison) -> bool:
+        def is_nearer_a_stranger(number: int, own: PixelComparison) -> bool:
             """A small copy may pass for that of two close shots, and belongs to the nearer."""
             links = self._links[number]
             nearest = sorted(strangers & links.keys(), key=lambda n: (links[n].distance, n))[:PATIENCE]
@@ -123,6 +119,11 @@ class _Cluster:
         return [
             n for n, one in found.items() if n not in strangers and not (one and is_nearer_a_stranger(n, one))
         ]
+
+    def _is_host(self, first: int, number: int) -> bool:
+        """Several pages that show one picture, or one logo, are not copies of each other."""
+        found, share = self._compare(first, number), abs(np.linalg.det(self._transform(first, number)))
+        return bool(found and found.leads.get("unframed") == 0 and share < INSET)
 
     def _copy(self, first: int, number: int) -> Copy:
         found, ours, theirs = self._compare(first, number), self._version(first), self._version(number)
@@ -142,9 +143,10 @@ class _Cluster:
             return decided
         paths = [self._collection.twins(number)[0].path or b"" for number in (one, other)]
         (best, _), why = self._collection.places.order(paths)
-        return Precedence(paths.index(best), f"Their contents do not show which came first. {why}", BY_PLACE)
+        why = "" if why == UNDECIDED else f"Their contents do not show which came first. {why}"
+        return Precedence(paths.index(best), why, BY_PLACE)
 
-    def _compare(self, one: int, other: int) -> Comparison | None:
+    def _compare(self, one: int, other: int) -> PixelComparison | None:
         files, matrix = (
             (self._collection.file(one), self._collection.file(other)),
             self._transform(one, other),
@@ -154,7 +156,7 @@ class _Cluster:
             and other not in self._links[one]
             and not framing(self._image(one), self._image(other), matrix)
         ):
-            return Comparison()
+            return PixelComparison()
         return self._comparisons.comparison(*files, matrix)
 
     def _version(self, number: int) -> Version | None:

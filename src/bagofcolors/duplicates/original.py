@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 from bagofcolors.containers.contents import Contents, lacking
-from bagofcolors.duplicates.evidence import Comparison, ContentEvidence, Lead, Traces
+from bagofcolors.duplicates.evidence import ContentEvidence, Lead, PixelComparison, Traces
 from bagofcolors.duplicates.framing import Framing
 from bagofcolors.duplicates.removable import content_loss
 
@@ -31,7 +31,7 @@ class Precedence(NamedTuple):
 
 
 def precedence(
-    versions: tuple[Version, Version], found: Comparison, role: Framing | None
+    versions: tuple[Version, Version], found: PixelComparison, role: Framing | None
 ) -> Precedence | None:
     """None if nothing in the files tells. `role` is what the index takes the first to be to the second."""
     spare = (
@@ -55,7 +55,7 @@ def precedence(
         retouched = size == other.size and other.contents.camera and not contents.camera
         return [
             (not tiny, "Its copies are thumbnails."),
-            (not contents.damaged, "It is whole, and a copy of it is damaged."),
+            (not contents.damaged, "It is whole, and a copy of it does not end as it should."),
             (has("unstamped") and not retouched, "It has nothing stamped on it or hidden."),
             (has("unframed"), "It is the picture itself, with nothing added around it."),
             (has("whole"), "It shows the whole picture."),
@@ -87,7 +87,7 @@ def precedence(
     return None
 
 
-def content_evidence(kept: Version, copy: Version, found: Comparison) -> ContentEvidence:
+def content_evidence(kept: Version, copy: Version, found: PixelComparison) -> ContentEvidence:
     """The kept file is side 0."""
     return ContentEvidence(
         same_bytes=False,

@@ -9,8 +9,8 @@ import numpy as np
 from bagofcolors.containers.contents import Contents
 from bagofcolors.core.arrays import Flags, Floats
 from bagofcolors.core.results import Corners
-from bagofcolors.duplicates import kinship
-from bagofcolors.duplicates.pictures import Decoder, PictureFile
+from bagofcolors.duplicates import edits
+from bagofcolors.duplicates.pictures import PictureFile, RecentPictures, is_finer
 from bagofcolors.features import extraction
 from bagofcolors.features.description import Description
 from bagofcolors.features.model import Model
@@ -32,7 +32,7 @@ class Differences(NamedTuple):
 
 def differences(first: str | os.PathLike[str], second: str | os.PathLike[str]) -> Differences:
     """Line up two picture files as the search for duplicates does. Raises ImageError."""
-    model, decoder = Model.load(), Decoder()
+    model, decoder = Model.load(), RecentPictures()
     pictures = [extraction.read(path, model, True) for path in (first, second)]
     transform = _align(*(extraction.describe(picture, model, True) for picture in pictures))
     if transform is None:
@@ -41,11 +41,11 @@ def differences(first: str | os.PathLike[str], second: str | os.PathLike[str]) -
         PictureFile(os.fspath(path), (picture.width, picture.height), Contents(""), decoder)
         for path, picture in zip((first, second), pictures, strict=True)
     )
-    swapped = kinship.is_finer(ours, theirs, transform)
+    swapped = is_finer(ours, theirs, transform)
     studied = (
-        kinship.study(theirs, ours, np.linalg.inv(transform))
+        edits.study(theirs, ours, np.linalg.inv(transform))
         if swapped
-        else kinship.study(ours, theirs, transform)
+        else edits.study(ours, theirs, transform)
     )
     # From units to the first's pixels, measured from their corner.
     to_first = alignment.to_pixels(pictures[0], ours.size[::-1]) + np.array(

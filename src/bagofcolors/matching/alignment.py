@@ -11,6 +11,7 @@ from bagofcolors.images.decode import Picture
 from bagofcolors.images.geometry import Size
 from bagofcolors.matching.geometry import ORIENTATIONS, corners, half_sides, whole_transform
 
+LEAST_TURN = 0.002  # radians
 RIM = 3  # pixels along an outline that mix both its sides, and are not compared
 GRID = 12  # points are tracked on a grid of so many a side
 WINDOW = 21  # pixels around a tracked point
@@ -33,10 +34,10 @@ def whole_frame(transform: Floats, sizes: tuple[Size, Size], slack: float) -> Fl
     return exact if np.abs(corners(exact, sizes[0]) - corners(transform, sizes[0])).max() < slack else None
 
 
-def is_upright(transform: Floats, slack: float) -> bool:
-    """Whether it neither mirrors, nor turns any point by more than about `slack` units."""
+def is_upright(transform: Floats) -> bool:
+    """Whether it neither mirrors nor turns."""
     (a, b), (c, d) = transform[:2, :2]
-    return bool(a > 0 and d > 0 and abs(c - b) / (a + d) < slack)
+    return bool(a > 0 and d > 0 and abs(c - b) / (a + d) < LEAST_TURN)
 
 
 def to_pixels(picture: Picture, shape: tuple[int, ...] | None = None) -> Floats:

@@ -57,7 +57,7 @@ def measure(laid: Laid, toned: Laid, changed: Flags) -> Mark | None:
     )
 
 
-def filled_around(outer: Bytes, outline: Floats) -> float:
+def flatness_around(outer: Bytes, outline: Floats) -> float:
     """The share of all outside an outline, in pixels, that is one flat colour, as a turn's corners are."""
     inside = np.zeros(outer.shape[:2], np.uint8)
     cv2.fillConvexPoly(inside, np.rint(outline).astype(np.int32), (1,))

@@ -15,7 +15,6 @@ from bagofcolors.containers.contents import Contents
 from bagofcolors.core.arrays import Array, Bytes, Flags, Floats
 from bagofcolors.matching.alignment import luma
 from bagofcolors.matching.layout import is_page
-from bagofcolors.matching.spectra import basis
 
 BLOCK = 8
 STRIP = 256  # rows at a time, which bounds the memory
@@ -33,7 +32,8 @@ COARSE_STEP = 5  # smaller steps drown in the rounding of pixels
 CALM = 8.0  # levels of fine contrast; smoothing spares whatever has more
 
 _ORDER = np.add.outer(np.arange(BLOCK), np.arange(BLOCK)).ravel()
-_COSINES = np.kron(basis(BLOCK), basis(BLOCK)).T.copy()
+_WAVES = cv2.dct(np.eye(BLOCK, dtype=np.float32), flags=cv2.DCT_ROWS)
+_COSINES = np.kron(_WAVES, _WAVES)  # from a row of a block's samples to its coefficients
 _FINENESS = np.minimum(_ORDER / 4, 1).astype(np.float32) ** 2
 _SLACK = np.where(_ORDER > 0, ROUNDING, TONE).astype(np.float32)
 _UNBLEND = np.array([1, -7, 41, -7, 1]) / 29  # undoes the 1/8, 3/4, 1/8 of doubling and halving again
@@ -49,7 +49,7 @@ class Remake(NamedTuple):
     crowding: float  # the share within a quarter step of the multiples; 0.5 for an even spread
 
 
-class _Blocks(NamedTuple):
+class _Coefficients(NamedTuple):
     """A row for each block of one plane."""
 
     own: Floats  # coefficients
@@ -157,13 +157,13 @@ def _fit_filter(
     return weights, start + weights @ changes
 
 
-def _strips(own: Array, made: Array, steps: Floats) -> Iterator[_Blocks]:
+def _strips(own: Array, made: Array, steps: Floats) -> Iterator[_Coefficients]:
     return (
         _blocks(own[top : top + STRIP], made[top : top + STRIP], steps) for top in range(0, len(own), STRIP)
     )
 
 
-def _blocks(own: Array, made: Array, steps: Floats) -> _Blocks:
+def _blocks(own: Array, made: Array, steps: Floats) -> _Coefficients:
     """Decoding has clipped some samples, and cut off others. They are filled in again so as to bring their
     block as near to its intervals as they can, by alternating projections."""
     samples, theirs = _split(own), _split(made) @ _COSINES
@@ -176,10 +176,10 @@ def _blocks(own: Array, made: Array, steps: Floats) -> _Blocks:
     for _ in range(16):
         filled = ((2 * filled.clip(least, most) - filled) @ _COSINES.T).clip(low, high) @ _COSINES
     ours[inexact] = filled
-    return _Blocks(ours, theirs, -(-own.shape[1] // BLOCK), ~inexact)
+    return _Coefficients(ours, theirs, -(-own.shape[1] // BLOCK), ~inexact)
 
 
-def _excess(blocks: _Blocks, steps: Floats, floor: float, share: float) -> float:
+def _excess(blocks: _Coefficients, steps: Floats, floor: float, share: float) -> float:
     difference, made = blocks.own - blocks.made, blocks.made
     # Thrifty encoders, such as mozjpeg, round up to a whole step towards zero.
     inward = (difference * made < 0) & (_ORDER > 0)
@@ -189,7 +189,7 @@ def _excess(blocks: _Blocks, steps: Floats, floor: float, share: float) -> float
     return float((np.linalg.norm(outside, axis=1) / BLOCK / (floor + share * felt)).max())
 
 
-def _strays(blocks: _Blocks, steps: Floats) -> Floats:
+def _strays(blocks: _Coefficients, steps: Floats) -> Floats:
     """For each block: its coefficients that lie outside their intervals towards zero, and away from it;
     how many it has at all; its contrast; and its level."""
     difference, half = blocks.own - blocks.made, steps / 2 + ROUNDING

@@ -7,6 +7,7 @@ import numpy as np
 
 from bagofcolors.core.arrays import Array, Bytes, Flags, Floats
 from bagofcolors.matching.alignment import Laid
+from bagofcolors.matching.layout import sample_colors
 
 CELL = 8  # pixels
 STRIP = 1 << 21  # pixels at a time, which bounds the memory
@@ -71,11 +72,11 @@ def tone_shift(left: Residuals) -> float:
     )
 
 
-def hue_agreement(left: Residuals) -> float:
+def hue_agreement(laid: Laid) -> float:
     """The cosine between the two pictures' colours, which brightness and saturation leave alone."""
-    ours = left.levels[left.shared][:, 1:] - 128
-    theirs = ours - left.mean[left.shared][:, 1:]
-    return float(((ours * theirs).sum() + len(ours)) / (np.sqrt((ours**2).sum() * (theirs**2).sum()) + 1e-9))
+    samples = (sample_colors(cv2.blur(pixels, (CELL, CELL)), laid.shared) for pixels in laid[:2])
+    ours, theirs = (colors - colors.mean(axis=1, keepdims=True) for colors in samples)
+    return float(((ours * theirs).sum() + ours.size) / (np.sqrt((ours**2).sum() * (theirs**2).sum()) + 1e-9))
 
 
 def _measure(first: Bytes, second: Bytes, shared: Flags | None) -> tuple[Array, ...]:

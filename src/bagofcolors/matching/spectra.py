@@ -1,7 +1,4 @@
-"""How sharp pictures are, read from small patches."""
-
-from functools import cache
-from typing import NamedTuple
+"""How sharp pictures are, and by which filter one was resized, read from small patches."""
 
 import cv2
 import numpy as np
@@ -11,33 +8,10 @@ from PIL import Image
 from bagofcolors.core.arrays import Array, Bytes, Flags, Floats, Integers
 from bagofcolors.matching.alignment import Laid
 
-PATCH = 32  # pixels of the smaller picture
+PATCH = 32  # pixels
 BLURS = (0, 0.6, 0.9, 1.3, 1.8, 2.5, 3.5)  # σ, in pixels
-LOW, TOP, BEYOND = (3, 10), (16, 28), (35, 48)  # rings of a spectrum; the smaller picture's ends at PATCH
 
 _LUMA = np.array([0.299, 0.587, 0.114], np.float32)
-
-
-class Spectra(NamedTuple):
-    """Of a larger picture beside a smaller one. Resizing either way weakens the finest detail, and a plain
-    enlargement has none beyond the smaller's reach."""
-
-    gain: float  # the larger's finest shared detail over the smaller's
-    beyond: float  # the larger's detail beyond the smaller's reach over that just within it
-
-
-def spectra(small: Bytes, large: Bytes) -> Spectra | None:
-    """None for a picture that is too small to tell."""
-    zoom = np.divide(large.shape[:2], small.shape[:2])
-    sides = np.rint(PATCH * zoom).astype(int)
-    if min(small.shape[:2]) < 2 * PATCH or min(sides) < PATCH:
-        return None
-    places = _busiest_places(small, PATCH, 48)
-    theirs = _cut(
-        large, np.minimum(np.rint(places * zoom).astype(int), large.shape[:2] - sides), tuple(sides)
-    )
-    (low, top, _), (their_low, their_top, beyond) = map(_rings, (_cut(small, places, (PATCH, PATCH)), theirs))
-    return Spectra(float(np.sqrt(their_top / their_low * low / top)), beyond / their_top)
 
 
 def nearest_resizing(source: Bytes, target: Bytes) -> tuple[Image.Resampling, float]:
@@ -101,14 +75,6 @@ def _busiest_places(pixels: Bytes, side: int, count: int) -> Integers:
     return places[np.argsort(detail, kind="stable")[-count:]]
 
 
-@cache
-def basis(side: int) -> Floats:
-    """The orthonormal cosine transform, as JPEG scales it, up to the highest ring."""
-    frequencies = np.arange(min(side, BEYOND[1]))[:, None]
-    waves = np.cos(np.pi * frequencies * (np.arange(side) + 0.5) / side)
-    return np.asarray(waves * np.sqrt(np.where(frequencies, 2, 1) / side), np.float32)
-
-
 def _grid(pixels: Array, side: int, most: int, shared: Flags | None = None) -> Integers:
     tops, lefts = (np.linspace(0, n - side, min(most, n // side)).astype(np.intp) for n in pixels.shape[:2])
     places = np.stack(np.meshgrid(tops, lefts), axis=-1).reshape(-1, 2)
@@ -118,11 +84,3 @@ def _grid(pixels: Array, side: int, most: int, shared: Flags | None = None) -> I
 def _cut(pixels: Bytes, places: Array, sides: tuple[int, ...]) -> Floats:
     colors = sliding_window_view(pixels, (*sides, 3))[places[:, 0], places[:, 1], 0]
     return np.asarray(colors.reshape(-1, 3).astype(np.float32) @ _LUMA).reshape(colors.shape[:3])
-
-
-def _rings(patches: Floats) -> list[float]:
-    cosines = basis(patches.shape[1]) @ patches @ basis(patches.shape[2]).T
-    power = (cosines**2).mean(axis=0) / patches[0].size
-    radius = np.maximum.outer(np.arange(power.shape[0]), np.arange(power.shape[1]))
-    rings = (power[(radius >= inner) & (radius < outer)] for inner, outer in (LOW, TOP, BEYOND))
-    return [float(ring.sum() / max(ring.size, 1)) + 1e-9 for ring in rings]

@@ -20,6 +20,11 @@ def match_tones(laid: Laid) -> Laid:
     return laid._replace(second=_recolored(laid.second, backward))
 
 
+def contrast(pixels: Bytes) -> float:
+    """The widest range of any channel, in levels, without the noise."""
+    return float(np.ptp(cv2.blur(pixels, (8, 8))[::4, ::4].reshape(-1, 3).T.copy(), axis=1).max())
+
+
 def colorfulness(pixels: Bytes) -> float:
     """The levels by which its channels differ, but for a few stray pixels."""
     return float(np.quantile(np.ptp(sample_colors(pixels), axis=1), 0.998))

@@ -1,3 +1,0 @@
-from bagofcolors.matching.layout import is_page
-
-__all__ = ["is_page"]

@@ -1,3 +1,0 @@
-from bagofcolors.duplicates.pictures import PictureFile as Source
-
-__all__ = ["Source"]
