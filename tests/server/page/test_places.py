@@ -108,7 +108,8 @@ def test_the_mix_and_subject_only_are_kept(page):
     button(page, "Subject only").click()
     expect(page.get_by_role("link", name="Harbour")).to_have_attribute("href", re.compile("subject="))
     page.get_by_role("link", name="Harbour").click()
-    opener(page, "mostly navy.png").click()
+    button(page, "Remove white").click()  # no picture here has all three
+    page.locator(".opener").first.click()
     page.get_by_role("link", name="These colours").click()
     expect(page.locator(".chosen .name").first).to_contain_text("#")
     expect(button(page, "Subject only")).to_have_attribute("aria-pressed", "true")

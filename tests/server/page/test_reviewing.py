@@ -137,7 +137,8 @@ def test_the_groups_follow_the_index_and_a_missing_keeper_is_labelled(review, un
     untidy.review(group.members, keep=group.members[0])
     (tmp_path / "untidy" / "40.png").unlink()
     button(review, "Look again").click()
-    expect(review.locator(".tile", has_text="Offline").locator(".caption")).to_have_text(["40.png"])
+    expect(review.locator(".tile", has_text="Offline").locator(".name")).to_have_text(["40.png"])
+    expect(review.locator(".group .caution")).to_contain_text("The file to keep is offline or missing")
 
 
 @on_both
@@ -253,6 +254,7 @@ def test_a_similar_shot_is_moved_only_once_it_is_marked(serve, empty, page, tmp_
     expect(page.get_by_role("button", name="aside")).to_have_count(0)
     marked = compared(page).last.text_content()
     press(page, "x", "Escape")
+    expect(page.locator("dialog")).to_be_hidden()
     button(page, "Mark spare").last.click()
     expect(page.locator(".badge.spare")).to_have_count(2)
     expect(button(page, "Mark spare")).to_have_count(0)  # the last of the group
