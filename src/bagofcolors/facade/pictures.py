@@ -145,15 +145,15 @@ class PictureMethods(IndexBase):
         return tints
 
     def _stored_preview(self, item: Item) -> bytes | None:
-        from bagofcolors.channels.preview import preview_pixels, stored_preview
         from bagofcolors.images import thumbnails
+        from bagofcolors.ranking.corpus import Corpus
         from bagofcolors.search.parts import nearest_row
 
         with self._folder.reading() as (catalog, snapshot):
-            first = locate_key(catalog, item.key)
-            if first and stored_preview(snapshot, ref := nearest_row(item, catalog, snapshot, first)):
-                return thumbnails.to_jpeg(preview_pixels(snapshot, ref))
-        return None
+            if not (first := locate_key(catalog, item.key)):
+                return None
+            corpus, ref = Corpus(snapshot), nearest_row(item, catalog, snapshot, first)
+            return thumbnails.to_jpeg(corpus.pixels(ref)) if corpus.description(ref).preview else None
 
     def _intact_files(self, item: Item) -> Iterator[tuple[bytes, Found]]:
         """The item gives only its key, so no file but an indexed one is ever opened."""
