@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from bagofcolors.channels.local import LocalProbe
 from bagofcolors.core.arrays import Bytes, Integers
 from bagofcolors.core.options import Voting
 from bagofcolors.features.description import Description
@@ -25,13 +24,13 @@ MOST_BITS = 14
 
 
 def by_keypoints(
-    image: Description, snapshot: Corpus, parts: list[Part], thorough: bool
+    image: Description, corpus: Corpus, parts: list[Part], thorough: bool
 ) -> list[tuple[RowRef, bool]]:
     """Places in `parts` that share keypoints with the image, likeliest first, and whether mirrored."""
     probes = image.features
     if not thorough:
         probes = probes.take(np.sort(np.argsort(scales_of(probes.places), kind="stable")[-PROBES:]))
-    channels = tuple(LocalProbe(f, snapshot.idf_of(f), VOTING) for f in (probes, probes.mirrored()))
+    channels = tuple(corpus.probe(f, VOTING) for f in (probes, probes.mirrored()))
     # A score falls with the root of the number of probes, so the same matches count as much either way.
     least = LEAST_VOTES * min(PROBES / max(len(probes.words), 1), 1) ** 0.5
     shortlist = score_parts(parts, Question(MOST_CANDIDATES, channels, least=least))

@@ -14,6 +14,7 @@ from bagofcolors.features.description import Description
 from bagofcolors.ranking.verdicts import Judgement
 
 FEWEST_EXACT, EXACT_SHARE = 8, 0.7  # more than chance gives; of the inliers
+INTACT = 0.8  # with less, only the files can tell a sticker from another thing on the same backdrop
 DIGITS = 6  # of a transform, to keep its row small
 
 
@@ -33,7 +34,8 @@ class Link(NamedTuple):
 def kept_links(ours: Collection, cache: Cache, progress: Progress) -> list[Link]:
     """Each pair once, the lower number first."""
     links: dict[tuple[int, int], Link] = {}
-    for first, second, role, sure, distance, matrix in kept_pairs(ours, cache, "links", _summary, progress):
+    rows = kept_pairs(ours, cache, "links", _summary, copies_only=True, progress=progress)
+    for first, second, role, sure, distance, matrix in rows:
         pair = min(first, second), max(first, second)
         if pair not in links or sure > links[pair].sure:
             link = Link(first, second, Framing(role), sure, distance, np.array(matrix))
@@ -54,5 +56,5 @@ def _summary(one: Description, other: Description, judgement: Judgement) -> list
     if role is None or not (judgement.copy or exact or role is Framing.SAME):
         return None
     distance = grey_distance(one, other) if role is Framing.SAME else 2 - judgement.agreement
-    sure = bool(judgement.copy and not is_pasted(one, other, transform))
+    sure = bool(judgement.copy and judgement.intact >= INTACT and not is_pasted(one, other, transform))
     return [role.value, sure, distance, transform.round(DIGITS).tolist()]

@@ -28,7 +28,8 @@ Row = list[Any]  # the other image, and then the summary
 class PairSearch:
     """Seeks images of one collection in another, which may be the same one."""
 
-    def __init__(self, ours: Collection, theirs: Collection, summary: Summary) -> None:
+    def __init__(self, ours: Collection, theirs: Collection, summary: Summary, copies_only: bool) -> None:
+        self._copies_only = copies_only
         self._ours, self._theirs, self._summary = ours, theirs, summary
         self._numbers = {ref: number for number, ref in enumerate(theirs.refs)}
         self._parts = theirs.corpus.only(theirs.refs)
@@ -54,7 +55,7 @@ class PairSearch:
 
     def _search(self, number: int, alike: Sequence[int]) -> list[Row]:
         image = self._ours.image(number)
-        judge, judged = Judge(image), {number} if self._ours is self._theirs else set()
+        judge, judged = Judge(image, self._copies_only), {number} if self._ours is self._theirs else set()
         voted = self._voted(image, thorough=self._ours is not self._theirs)
         rows = []
         for listed in (voted, [(other, None) for other in alike]):
@@ -90,7 +91,9 @@ class PairSearch:
         return alike
 
 
-def kept_pairs(ours: Collection, cache: Cache, kind: str, summary: Summary, progress: Progress) -> list[Row]:
+def kept_pairs(
+    ours: Collection, cache: Cache, kind: str, summary: Summary, copies_only: bool, progress: Progress
+) -> list[Row]:
     """Two images' numbers and their summary. Only the searches that a change bears on are made again."""
     kind = f"{kind} {ours.corpus.model.id} {' '.join(ours.corpus.snapshot.channels)}"
     names = [_name(ours, number) for number in range(len(ours))]
@@ -103,7 +106,7 @@ def kept_pairs(ours: Collection, cache: Cache, kind: str, summary: Summary, prog
         if name in numbers and all(other in numbers for other, *_ in own)
     }
     if len(rows) < len(ours) or len(kept) > len(rows):
-        search = PairSearch(ours, ours, summary)
+        search = PairSearch(ours, ours, summary, copies_only)
         for number in list(rows) if len(new) > RENEWED * len(ours) else [*new, *search.finders(new)]:
             rows.pop(number, None)
         cache.drop(kind, kept.keys() - {names[number] for number in rows})

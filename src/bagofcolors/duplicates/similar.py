@@ -9,7 +9,6 @@ from itertools import pairwise, product
 import numpy as np
 from PIL import Image
 
-from bagofcolors.channels.preview import preview_pixels
 from bagofcolors.core.results import Group
 from bagofcolors.core.threads import Progress
 from bagofcolors.duplicates.collection import CHOSEN, Collection
@@ -34,7 +33,7 @@ def find_similar(ours: Collection, run: Run, progress: Progress) -> list[Group]:
     copies = {copy.number for family in families_of(ours, run, progress) for copy in family.copies}
     found = {
         (min(one, other), max(one, other)): value
-        for one, other, value in kept_pairs(ours, run.cache, "similar", _summary, progress)
+        for one, other, value in kept_pairs(ours, run.cache, "similar", _summary, False, progress)
     }
     # The frames of a long burst all find each other, so those that follow one another are tried as well.
     dated = sorted((time, n) for n in range(len(ours)) if n not in copies and (time := ours.captured(n)))
@@ -94,7 +93,7 @@ def _is_shot(ours: Collection, comparisons: Comparisons, number: int) -> bool:
     if contents and contents.frames > 1:
         return False
     return bool(contents and (contents.camera or contents.exposure)) or not layout.is_page(
-        preview_pixels(ours.corpus.snapshot, ours.refs[number])
+        ours.corpus.pixels(ours.refs[number])
     )
 
 

@@ -82,16 +82,16 @@ class BrowsingMethods(IndexBase):
             item: An item or a hit of this index.
             subject: Discount the backdrop.
         """
-        from bagofcolors.channels.color import stored_counts
         from bagofcolors.colors.swatches import main_colors
+        from bagofcolors.ranking.corpus import Corpus
         from bagofcolors.search.parts import nearest_row
 
         with self._folder.reading() as (catalog, snapshot):
             if not (ref := locate_key(catalog, item.key)):
                 return []
-            if not (counts := stored_counts(snapshot, nearest_row(item, catalog, snapshot, ref))).true.any():
-                return []
-            return main_colors(counts.subject if subject else counts.true, snapshot.model.palette)
+            image = Corpus(snapshot).description(nearest_row(item, catalog, snapshot, ref))
+        counts = image.subject_counts if subject else image.true_counts
+        return main_colors(counts, snapshot.model.palette) if image.true_counts.any() else []
 
     def info(self) -> Info:
         """How many images the index has, how large it is, and what it was made with."""
