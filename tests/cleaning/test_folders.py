@@ -320,3 +320,31 @@ def test_no_cleaning_of_a_random_tree_loses_a_content_or_parts_a_photo(indexing,
         assert all(any(thing <= other for other in new.values()) for thing in old.values())
         assert not aside.exists() or index.undo_clean(aside).skipped == []
         assert state(root) == before
+
+
+def test_a_document_that_stays_keeps_those_that_it_needs(indexing, root):
+    held = {
+        "a.png": 1,
+        "site/css/style.css": b"body {}",
+        "thesis/chapter.tex": b"Once",
+        "maps/roads.shp": b"\0shapes",
+        "maps/rivers.shp": b"\0rivers",
+    }
+    own = {
+        "site/index.html": b'<link href="css/style.css">',
+        "thesis/main.tex": rb"\input{chapter}",
+        "maps/roads.dbf": b"\0names",
+    }
+    index = indexing(Pictures=held, Backup=held | own)
+    assert sorted(Path(move.path).name for move in index.clean(folders=root / "Backup").moves) == [
+        "a.png",
+        "rivers.shp",
+    ]
+
+
+def test_neither_a_cache_nor_a_file_marked_spare_holds_anything(indexing, root):
+    index = indexing(Wedding={"a.png": 1, "b.png": 2}, Cache={"a.png": 1}, Old={"b.png": 2})
+    group = next(group for group in index.duplicates() if str(root / "Old/b.png") in group.paths)
+    index.review(group.members, spare=next(one for one in group.members if "Old" in Path(one.path).parts))
+    assert index.clean(folders=root / "Wedding").moves == []
+    assert [file.status for file in index.missing(root / "Wedding/a.png").files] == ["missing"]

@@ -39,7 +39,7 @@ def test_a_true_copy_is_held_and_nothing_is_written(boc, index, photos, tmp_path
     fill(archive.build(photos), {".config/deep/x": b"hidden", "empty": b"", "broken.jpg": b"no picture"})
     index.add()
     card = shutil.copytree(photos, tmp_path / "copy")
-    fill(card, {"._a.png": b"\0\5\x16\7", ".fseventsd/0001": b"log", ".Trashes/501/x.txt": b"deleted"})
+    fill(card, {"._a.png": b"\0\5\x16\7", ".fseventsd/0001": b"log", "$RECYCLE.BIN/S-1/$I1A2B3C.txt": b"\2"})
     before = state(card), index.items(), index.info().roots
     done = boc("missing", card, "--json", "--db", index.path)
     assert done.code == 0 and len(done.records) == len(state(card)) - 4
@@ -56,6 +56,8 @@ def test_what_the_collection_lacks_is_named(boc, index, card):
         "._diary.txt": b"Today",
         "empty": b"",
         ".Trashes/f.png": 6,
+        ".Trashes/501/thesis.pdf": b"%PDF",
+        "._Letter": b"\0\5\x16\7" + b"a resource fork" * 400,
     }
     fill(card, lacking | {"renamed.png": 2})
     assert unheld(index, card) == dict.fromkeys(lacking, "missing")

@@ -269,3 +269,52 @@ def test_where_nothing_else_decides_the_larger_collection_keeps_its_file(root):
         "Pictures/2019/a.jpg",
         "It is in the larger collection.",
     )
+
+
+@pytest.mark.parametrize(
+    ("spare", "kept"),
+    [
+        ("t/shirt-S.jpg", "t/shirt-M.jpg"),
+        ("t/shirt-XL.jpg", "t/shirt-M.jpg"),
+        ("t/4006381333948.jpg", "t/4006381333931.jpg"),
+        ("t/B5678.jpg", "t/A1234.jpg"),
+        ("SKU-4712/1.jpg", "SKU-4711/1.jpg"),
+        ("Claim 1042/IMG_1.jpg", "Claim 1041/IMG_1.jpg"),
+    ],
+)
+def test_a_code_in_a_name_or_a_folder_tells_things_apart(root, spare, kept):
+    assert ties(root, spare, kept) and ties(root, kept, spare)
+
+
+@pytest.mark.parametrize(
+    ("spare", "kept"),
+    [
+        ("t/shirt small.jpg", "t/shirt large.jpg"),
+        ("t/1625393730.jpg", "t/1625393799.jpg"),
+        ("t/DSC1234.jpg", "t/IMG5678.jpg"),
+        ("Summer trip 2020/IMG_1.jpg", "Summer trip 2019/IMG_1.jpg"),
+    ],
+)
+def test_versions_clocks_cameras_and_years_are_no_codes(root, spare, kept):
+    assert ties(root, spare, kept) == ""
+
+
+@pytest.mark.parametrize("folder", ["App/Cache", "Trash", "Recently Deleted", "To delete"])
+def test_no_file_gives_way_to_one_in_a_folder_that_gets_cleared(root, folder):
+    assert "temporary" in ties(root, "Wedding/IMG_1.jpg", f"{folder}/IMG_1.jpg")
+    assert ties(root, f"{folder}/IMG_1.jpg", "Wedding/IMG_1.jpg") == ""
+
+
+def test_the_name_with_the_only_date_stays(root):
+    dated = "z/IMG-20190704-WA0001.jpg"
+    assert "only date" in ties(root, dated, "a/image.jpg")
+    assert order(root, "a/image.jpg", dated) == (dated, "Its name has the picture's only date.")
+
+
+@pytest.mark.skipif(os.name == "nt", reason="makes a link")
+def test_a_link_to_its_folder_ties_a_file(root):
+    write(root, ["Albums/x.txt", "Backup/a.jpg"])
+    (root / "Albums/Wedding").symlink_to("../Backup")
+    (root / "Albums/All").symlink_to("..")
+    assert "Wedding is a link" in ties(root, "Backup/a.jpg", "Pictures/a.jpg")
+    assert ties(root, "Pictures/a.jpg", "Backup/a.jpg") == ""

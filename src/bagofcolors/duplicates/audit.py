@@ -14,6 +14,7 @@ from bagofcolors.duplicates.twins import Twins
 from bagofcolors.files.census import take_census
 from bagofcolors.files.companions import is_media, role_of
 from bagofcolors.files.identity import file_digest, is_unchanged
+from bagofcolors.files.names import is_temporary
 from bagofcolors.files.paths import is_under
 from bagofcolors.files.places import Places
 from bagofcolors.files.status import examine
@@ -37,6 +38,7 @@ class Auditor:
         self._tops, self._find = tops, find
         self._digest, self._is_safe = cache(_digest), cache(self._is_safe_folder)
         self._twins, self._places = Twins(catalog, self._digest), Places(tops)
+        self._roots = set(catalog.roots())
         self._identities = {_identity(top) for top in tops}
 
     def audit(self, progress: Progress) -> Audit:
@@ -133,6 +135,8 @@ class Auditor:
         if any(is_under(one, top) for one in (folder, real) for top in self._tops):
             return False
         if transience(os.path.join(real, b"any")) or os.path.lexists(os.path.join(real, _MARK)):
+            return False
+        if is_temporary(folder, self._roots):
             return False
         parent = os.path.dirname(real)
         return _identity(real) not in self._identities and (parent == real or self._is_safe(parent))

@@ -15,6 +15,7 @@ from bagofcolors.duplicates.removable import content_loss, why_kept
 from bagofcolors.duplicates.twins import Twins
 from bagofcolors.files.census import Census
 from bagofcolors.files.companions import is_media, role_of
+from bagofcolors.files.documents import Documents
 from bagofcolors.files.identity import is_one_file
 from bagofcolors.files.paths import is_under, lineage
 from bagofcolors.files.places import Places
@@ -68,7 +69,9 @@ class Emptier:
         departures: dict[bytes, Departure] = {}
 
         def may_hold(path: bytes) -> bool:
-            return self._real(os.path.dirname(path)) not in inside and path not in gone and _is_lasting(path)
+            marked = path in self._entries and self._choices.choice(self._entries[path]) == "spare"
+            outside = self._real(os.path.dirname(path)) not in inside
+            return outside and not marked and path not in gone and _is_lasting(path)
 
         aside = _set_aside_folders(census)
         for path in sorted(census.files, key=_leaders_first):
@@ -160,10 +163,11 @@ class Emptier:
             for needer, why in departure.needed_by.items():
                 needs[needer].append((path, why))
         has_notes = not all(map(is_media, departures))
-        waiting = list(reasons)
+        waiting, documents = list(reasons), Documents(departures)
         while waiting:
             path = waiting.pop()
             held = [pair for above in lineage(path) for pair in needs.pop(above, ())]
+            held += documents.needed_by(path)
             if has_notes and is_media(path):
                 referring = [tie.holder for tie in self._places.needs(path, ()) if tie.holder]
                 why = "It refers to a file that stays."

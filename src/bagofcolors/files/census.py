@@ -23,8 +23,10 @@ _LITTER_FOLDER = re.compile(
     rb"|@eadir|\.@__thumb|\.thumbnails",
     re.IGNORECASE,
 )
+_BIN_RECORD = re.compile(rb"\$I\w{6}(\..*)?|INFO2|.*\.trashinfo|directorysizes")  # where its files came from
 _INDEX = {b"catalog.sqlite", b"segments"}
 _APPLE_DOUBLE = b"\0\5\x16\7"
+_BARE_DOUBLE = 4096  # bytes, of one that has attributes and no resource fork
 
 
 @dataclass
@@ -51,6 +53,8 @@ def is_litter(path: bytes) -> bool:
     if name.startswith(b"._"):  # macOS's attributes of a file, on a drive that has no room for them
         with suppress(OSError), formats.open_regular(path) as file:
             head, described = file.read(formats.HEAD_BYTES), os.path.join(os.path.dirname(path), name[2:])
+            if os.path.getsize(path) > _BARE_DOUBLE and not is_media(described):
+                return False  # an old Mac's document or font may lie wholly in its resource fork
             return head.startswith(_APPLE_DOUBLE) or (
                 os.path.lexists(described) and not formats.looks_like_image(head)
             )
@@ -83,7 +87,7 @@ def _count_folder(census: Census, top: bytes) -> None:
 
 
 def _count_file(census: Census, path: bytes, kind: str) -> None:
-    """A picture in a recycle bin may have been deleted by mistake, so it counts."""
+    """A file in a recycle bin may have been deleted by mistake, so it counts."""
     try:
         status = os.stat(path)
     except OSError as error:
@@ -93,7 +97,11 @@ def _count_file(census: Census, path: bytes, kind: str) -> None:
         census.problems[path] = "It is a link to a folder, which was not followed."
     elif not stat.S_ISREG(status.st_mode):
         census.problems[path] = "It is a pipe, socket or device, not a file."
-    elif kind == "litter" or is_litter(path) or (kind == "bin" and not is_media(path)):
+    elif (
+        kind == "litter"
+        or is_litter(path)
+        or (kind == "bin" and _BIN_RECORD.fullmatch(os.path.basename(path)))
+    ):
         census.litter[path] = status.st_size
     else:
         census.files[path] = status.st_size

@@ -7,6 +7,7 @@ from typing import NamedTuple
 class Names(NamedTuple):
     files: frozenset[bytes]
     folders: frozenset[bytes]  # without links to folders
+    links: frozenset[bytes]  # to folders
     error: str | None = None  # why the folder could not be listed
 
 
@@ -14,15 +15,17 @@ class Listings(dict[bytes, Names]):
     """By folder. It does not notice changes, so it is for one run only."""
 
     def __missing__(self, folder: bytes) -> Names:
-        files, folders, problem = [], [], None
+        files, folders, links, problem = [], [], [], None
         try:
             with os.scandir(folder) as entries:
                 for entry in entries:
                     if entry.is_dir(follow_symlinks=False):
                         folders.append(entry.name)
-                    elif not (entry.is_symlink() and os.path.isdir(entry.path)):
+                    elif entry.is_symlink() and os.path.isdir(entry.path):
+                        links.append(entry.name)
+                    else:
                         files.append(entry.name)
         except OSError as error:
             problem = error.strerror or str(error)
-        self[folder] = Names(frozenset(files), frozenset(folders), problem)
+        self[folder] = Names(frozenset(files), frozenset(folders), frozenset(links), problem)
         return self[folder]

@@ -62,6 +62,20 @@ def read_mentions(path: bytes) -> Mentions:
     return found._replace(complete=False)
 
 
+def read_words(path: bytes) -> set[str]:
+    """All that may be a file's name, or its last word, in the first block of a text. Raises OSError."""
+    if _DATABASE.search(path):
+        return set()
+    with open_regular(path) as file:
+        head = file.read(HEAD)
+        text = (head + file.read(BLOCK)).decode(encoding, "replace") if (encoding := _encoding(head)) else ""
+    return {word for spelling in _spellings(text) for word in words_in(spelling)}
+
+
+def words_in(text: str) -> list[str]:
+    return re.findall(r"[\w-]+(?:\.[\w-]+)*", text)
+
+
 def key_of(text: str) -> str:
     """An end that a name has in common with every mention of it."""
     end = _KEY_REVERSED.match(text[::-1])

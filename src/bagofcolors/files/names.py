@@ -3,8 +3,10 @@
 import os
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from functools import lru_cache
+
+from bagofcolors.files.paths import lineage
 
 # What file managers, browsers and sync programs add to the name of a copy, in the commonest languages.
 _COPY = "copy|copies|duplicates?|backups?|kopie|kopia|kopi|copie|c[oó]pia|копия"
@@ -30,7 +32,8 @@ _PLACES = """desktop documents home users laptop computer drive disk card usb na
 _FILLERS = """the and from for von one two three four first second third
     at of in on to by my de am pm no wa fb ig mp hd hq lq hi lo sm md lg xl xs"""
 _ORIGINAL = frozenset(["original", "originals", "orig", "master", "source", "full"])
-_SILENT = frozenset(f"{_DEVICES} {_SENDERS} {_VERSIONS} {_PLACES} {_FILLERS}".split()) | _ORIGINAL
+_UNTELLING = frozenset(f"{_DEVICES} {_SENDERS} {_VERSIONS} {_PLACES}".split()) | _ORIGINAL
+_SILENT = _UNTELLING | frozenset(_FILLERS.split())
 
 _SERIAL = re.compile(  # hashes, UUIDs, and the random letters and digits of web sites
     r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|(?<![a-z0-9])((?=[a-f]*\d)[0-9a-f]{6,}|([a-z]*\d+[a-z]+){3,}\d*)"
@@ -40,8 +43,12 @@ _WORD = re.compile(r"[a-z]{3,}(?![^\W\d_])|(?<![^\W_])[a-z]{2}(?![^\W_])|[^\W\d_
 _NUMBER = re.compile(r"(?<![\dx])\d{3,}(?![\dxwp])")  # but no size, such as 800x600, 640w or 1080p
 _DIGITS = re.compile(r"\d+")
 _SIZE = re.compile(r"\d+x\d+|\d+[wpx](?![a-z])|(?<![a-z])[qv]\d+")
-_TIMESTAMP = 8  # digits; a number so long was given by a clock
-_PASSING = re.compile(r"te?mp|\.?caches?|temporary.*|thumbnails")
+_TIMESTAMP = re.compile(r"(1[2-9]|20)\d{6,}")  # a date, or seconds since 1970
+_CODE = re.compile(r"([a-z]{1,3})[-_]?\d{3,}")
+_TOKEN = re.compile(r"[^\W\d_]+")
+_PASSING = re.compile(
+    r"te?mp|\.?caches?|temporary.*|thumbnails|trash|(recently |to )?delete(d| me)?( items| files)?"
+)
 _YEAR = re.compile(r"(?<![\w.-])(18|19|20)\d\d(-\d\d){0,2}(?![\w.-])")
 _CLOCK = re.compile(r"\d\d?[.:_-]\d\d[.:_-]\d\d\D*\d*\D*$")
 
@@ -68,6 +75,12 @@ def copy_marks(folder: bytes) -> int:
 def temporary_marks(folder: bytes) -> int:
     """How many names in a folder's path are those of places that get cleared without a second look."""
     return sum(bool(_PASSING.fullmatch(name)) for name in folded(folder).split(os.sep))
+
+
+def is_temporary(folder: bytes, roots: Container[bytes]) -> bool:
+    """By its path below the indexed folder. Whoever indexes a temporary folder by name means to keep it."""
+    root = next((above for above in lineage(folder) if above in roots), folder)
+    return temporary_marks(folder) > temporary_marks(root)
 
 
 def folded(text: bytes | str) -> str:
@@ -99,9 +112,12 @@ def caption(path: bytes) -> frozenset[str]:
 def says_more(path: bytes, other: bytes) -> bool:
     """Whether a file's name tells something that the other's name and folder do not."""
     own, others = stem_of(path), stem_of(other)
+    beside = os.path.dirname(path) == os.path.dirname(other)
+    if beside and _are_variants(own, others):
+        return True
     # Where names are numbers, or differ in nothing else, the number tells them apart: a product's, or an age.
     if own != others and _DIGITS.sub("0", own) == _DIGITS.sub("0", others) and not _COPY_MARK.search(own):
-        numbered = own.isdigit() and len(own) < _TIMESTAMP and os.path.dirname(path) == os.path.dirname(other)
+        numbered = own.isdigit() and not _TIMESTAMP.fullmatch(own) and beside
         if numbered or (words(own) and _SIZE.sub("", own) != _SIZE.sub("", others)):
             return True
     said = folded(os.path.basename(os.path.dirname(other))) + " " + others
@@ -111,6 +127,21 @@ def says_more(path: bytes, other: bytes) -> bool:
     base, mark = re.fullmatch(r"(.*?)([a-z]*)", others, re.DOTALL).groups()  # type: ignore[union-attr]
     tag = os.fsdecode(os.path.splitext(os.path.basename(path))[0])[len(base) :]
     return not (base and mark in _ORIGINAL and own.startswith(base) and re.fullmatch(r"[a-z0-9-]+", tag))
+
+
+def _are_variants(own: str, other: str) -> bool:
+    """Whether each of two names has letters of its own, as shirt-S and shirt-XL do, or A1234 and B5678."""
+    if not (words(own) or (_CODE.fullmatch(own) and _CODE.fullmatch(other))):
+        return False
+    ours, theirs = (set(_TOKEN.findall(_COPY_MARK.sub(" ", _SIZE.sub(" ", stem)))) for stem in (own, other))
+    return all(one - another - _UNTELLING for one, another in ((ours, theirs), (theirs, ours)))
+
+
+def are_numbered_cases(first: bytes, second: bytes) -> bool:
+    """Whether two folders' names differ only in a number that is no year, as Claim 1041 and Claim 1042 do."""
+    ours, theirs = (_YEAR.sub("", folded(name)) for name in (first, second))
+    alike = _DIGITS.sub("0", ours) == _DIGITS.sub("0", theirs)
+    return alike and bool(words(ours)) and _NUMBER.findall(ours) != _NUMBER.findall(theirs)
 
 
 def are_classes(parent: bytes, first: bytes, second: bytes) -> bool:

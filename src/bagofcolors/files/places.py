@@ -5,9 +5,11 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 
+from bagofcolors.containers.dates import read_captured
 from bagofcolors.files import names, sidecars
 from bagofcolors.files.attributes import notes_on
 from bagofcolors.files.companions import Companions, belongs, is_media, role_of
+from bagofcolors.files.dates import date_in_name
 from bagofcolors.files.identity import file_digest
 from bagofcolors.files.listings import Listings
 from bagofcolors.files.paths import is_under, lineage
@@ -123,6 +125,7 @@ class Places:
                 (len(companions), belongs(companions[0]) if companions else ""),
                 self._anchor(path, rivals),
                 (any(names.says_more(path, other) for other in rivals), "Its name says the most."),
+                (_has_only_date(path), "Its name has the picture's only date."),
                 (len(self._sequences.run_of(path)), "It is part of a numbered run."),
                 (-copy, "Its name is not that of a copy."),
                 (-backup, "Its folder is not named as a copy or a backup."),
@@ -154,14 +157,18 @@ class Places:
             yield Tie(
                 f"Its place is its label in the data set {os.fsdecode(top)}.", top if mirrored else None
             )
+        if names.is_temporary(other, self._roots) and not names.is_temporary(folder, self._roots):
+            yield Tie("The first is in a temporary folder, which may be cleared.")
         if folder != other:
-            if self._sorts(folder, other):
-                labels = (os.fsdecode(os.path.basename(one)) for one in (folder, other))
-                yield Tie("It is filed under both {} and {}.".format(*labels), folder)
+            labels = [os.path.basename(one) for one in (folder, other)]
+            if self._sorts(folder, other) or names.are_numbered_cases(*labels):
+                yield Tie("It is filed under both {} and {}.".format(*map(os.fsdecode, labels)), folder)
             if _LOOKED_UP.fullmatch(names.stem_of(spare)) or _is_repeated_in_series(spare, kept):
                 yield Tie(f"Its folder needs a {os.fsdecode(os.path.basename(spare))} of its own.", folder)
         if names.says_more(spare, kept):
             yield Tie("Its name says something that the first's does not.")
+        if not date_in_name(os.path.basename(kept)) and _has_only_date(spare) and self.holds(kept, spare):
+            yield Tie("Its name has the picture's only date.")
 
     def _are_labels(self, folder: bytes, other: bytes) -> bool:
         """Whether two folders sort pictures, as cats/ and dogs/ do, and neither is a copy of the other."""
@@ -199,6 +206,15 @@ class Places:
             )
         except OSError:
             return float("inf")
+
+
+def _has_only_date(path: bytes) -> bool:
+    if not date_in_name(os.path.basename(path)) or role_of(path) != "picture":
+        return False
+    try:
+        return not read_captured(path)
+    except OSError:
+        return True
 
 
 def _is_repeated_in_series(spare: bytes, kept: bytes) -> bool:

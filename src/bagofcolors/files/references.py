@@ -46,6 +46,7 @@ class References:
         self._by_bare_name: dict[tuple[bytes, bytes], set[bytes]] = defaultdict(set)
         self._by_stem = cache(self._list_by_stem)
         self._namesakes: dict[bytes, list[bytes]] = defaultdict(list)  # by stem
+        self._links: dict[bytes, bytes] = {}  # to folders, by their targets
         self._unread: dict[bytes, Tie] = {}  # by the folder whose files it casts doubt on
 
     def to(self, path: bytes, rivals: Sequence[bytes] = ()) -> list[Tie]:
@@ -60,6 +61,9 @@ class References:
                 texts.add(text)
         found = [(text, "refers to it") for text in sorted(texts) if text not in own]
         found += [(other, "is named after it") for other in sorted(self._named_after(path, area, rivals))]
+        for target in self._links.keys() & lineage(folder) if self._links else ():
+            if not (rivals and all(is_under(rival, target) for rival in rivals)):
+                found.append((self._links[target], "is a link to its folder"))
         ties = [Tie(f"{os.fsdecode(os.path.relpath(by, folder))} {how}.", by) for by, how in found]
         return ties + [self._unread[top] for top in area if top in self._unread]
 
@@ -155,6 +159,8 @@ class References:
         names = self._listings[folder]
         if names.error:
             self._doubt(folder, f"cannot be listed ({names.error})")
+        for link in (os.path.join(folder, name) for name in sorted(names.links)):
+            self._links.setdefault(os.path.realpath(link), link)
         texts = []
         for name in sorted(name for name in names.files if role_of(name) != "picture"):
             path = os.path.join(folder, name)
