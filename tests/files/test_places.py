@@ -207,7 +207,8 @@ def test_places_and_names_that_mean_something(root, spare, kept, others, said):
         "DSC_0042_small.jpg",
     ],
 )
-def test_a_name_that_a_program_gave_says_nothing(root, name):
+def test_a_name_that_a_program_gave_says_nothing(root, name, monkeypatch):
+    monkeypatch.setattr("bagofcolors.files.places.read_captured", lambda _: 1)  # the camera dated it
     assert ties(root, name, "Beach.jpg") == ""
 
 
@@ -318,3 +319,7 @@ def test_a_link_to_its_folder_ties_a_file(root):
     (root / "Albums/All").symlink_to("..")
     assert "Wedding is a link" in ties(root, "Backup/a.jpg", "Pictures/a.jpg")
     assert ties(root, "Pictures/a.jpg", "Backup/a.jpg") == ""
+
+
+def test_the_day_of_a_sync_conflict_is_not_the_pictures(root):
+    assert ties(root, "Beach (Ann's conflicted copy 2021-07-04).jpg", "Beach.jpg") == ""

@@ -29,6 +29,7 @@ _FORMS = [
     )
 ]
 _UNIX_TIME = re.compile(rb"(?:FB_IMG_|mmexport|wx_camera_)(1\d{9})\d{3}(?!\d)")  # Facebook, WeChat
+_CONFLICT = re.compile(rb"\([^()]*conflicted copy[^()]*\)|sync-conflict-[\w-]*")  # dated by a sync program
 _FOUR_DIGITS = re.compile(rb"(?:18|19|20)\d\d")
 _DAY_MS = 86_400_000
 
@@ -46,6 +47,7 @@ def outside_date(
 
 def date_in_name(name: bytes) -> int:
     """0 unless the name gives one day, and can be read in only one way."""
+    name = _CONFLICT.sub(b"", name)
     if match := _UNIX_TIME.match(name):
         return times.from_seconds(int(match[1]))
     if not _FOUR_DIGITS.search(name):
