@@ -133,6 +133,11 @@ def test_a_retouched_file_and_its_source_both_stay(save, kind, factor):
     assert loss(edit, source)
 
 
+def test_a_lossy_file_that_states_no_steps_stays(save):
+    source = save(photo(), "a.jpg", quality=95, exif=exif())
+    assert "retouching" in loss(source, save(edits.scaled(Image.open(source), 0.7), "b.webp", quality=85))
+
+
 def test_a_comma_for_a_full_stop_keeps_a_page(save):
     def page(amount):
         image = pages.ticket(np.random.default_rng(0))

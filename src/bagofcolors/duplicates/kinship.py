@@ -123,7 +123,8 @@ def _remade(files: Files, ours: Picture, theirs: Picture) -> tuple[Laid, tuple[T
     def traces(side: int) -> Traces:
         file, own, other = files[side], (small, large)[side], (large, small)[side]
         full_size = own.shape == small.shape and own.shape[1::-1] == file.size
-        if not full_size or min(file.size) < quantisation.BLOCK or _are_equal(ours, theirs):
+        stated = file.contents.steps or file.contents.lossless  # WebP and HEIC round by no one rule
+        if not (full_size and stated) or min(file.size) < quantisation.BLOCK or _are_equal(ours, theirs):
             return Traces(resizing_error=errors[side])
         others = map(file.turned_as_stored, (laid.first if side else laid.second, other))
         return Traces(*quantisation.remake(file.planes(own), file.contents, *others), errors[side])

@@ -3,8 +3,8 @@
 from bagofcolors.duplicates.evidence import ContentEvidence, Evidence, Traces
 
 MOST_EXCESS = 1.2  # copies by the usual programs stay under 1, and a speck of dust reaches 2
-MOST_SMOOTHING = 3.3
-MOST_RESIZING_ERROR = 1.0
+MOST_SMOOTHING = 3.3  # standard deviations, in the worst of all regions
+MOST_RESIZING_ERROR = 1.0  # levels
 RESIZING = 0.7, 1.08  # the sharpening of the softest usual filter, and of the sharpest
 
 
@@ -62,7 +62,7 @@ def content_loss(content: ContentEvidence | None) -> str | None:
 def pixel_loss(traces: Traces | None) -> str | None:
     """None if resizing the kept picture and saving it as the copy was saved would give the copy again."""
     if traces is None or traces.excess is None or traces.smoothing is None or traces.sharpening is None:
-        return "Its pixels could not be compared one by one."
+        return "Its format or its size does not let retouching be told from compression."
     if not traces.excess <= MOST_EXCESS:
         return "It differs from the first by more than its compression explains, so it may be retouched."
     if not traces.smoothing <= MOST_SMOOTHING:

@@ -20,7 +20,7 @@ BLOCK = 8
 STRIP = 256  # rows at a time, which bounds the memory
 SAMPLES = 600  # blocks from which the way of resizing is learnt
 STIFFNESS = 10.0  # the pull of that fit towards Lanczos's filter
-UNKNOWN_STEP = 24  # stands for the quantisation of a lossy format that states none
+UNKNOWN_STEP = 24  # stands for the noise of a lossy format that states no steps
 
 # What two programs may disagree by. A coefficient counts eightfold in a block's levels.
 ROUNDING = 0.5  # of a coefficient, since pixels are whole numbers
@@ -59,10 +59,10 @@ class _Coefficients(NamedTuple):
 
 
 def remake(planes: Bytes, coding: Contents, resized: Bytes, source: Bytes) -> Remake:
-    """`planes` are a file's Y, Cb and Cr. `source` is the other picture, and `resized` the same at the file's
-    size. All lie as the file is stored."""
-    unstated = [0 if coding.lossless else UNKNOWN_STEP] * BLOCK**2
-    steps, color_steps = (np.array(s or unstated, np.float32) for s in (coding.steps, coding.chroma_steps))
+    """`planes` are the Y, Cb and Cr of a JPEG or a lossless file. `source` is the other picture, and
+    `resized` the same at the file's size. All lie as the file is stored."""
+    tables = coding.steps, coding.chroma_steps or coding.steps
+    steps, color_steps = (np.array(table or [0] * BLOCK**2, np.float32) for table in tables)
     plain, *colors = cv2.split(cv2.cvtColor(resized, cv2.COLOR_RGB2YCrCb))
     own, *own_colors = cv2.split(planes)
     places, reduced = _sample_places(own), source.shape != planes.shape
@@ -80,7 +80,7 @@ def remake(planes: Bytes, coding: Contents, resized: Bytes, source: Bytes) -> Re
     ours, before, after = (_cut(plane, places) @ _COSINES for plane in (own, plain, fitted))
     fine = _ORDER >= 3
     sharpening = (np.vdot(after[:, fine], before[:, fine]) + 1) / ((before[:, fine] ** 2).sum() + 1)
-    telling = (np.abs(ours) > steps / 2) & (steps >= COARSE_STEP) & (_ORDER > 0) & bool(coding.steps)
+    telling = (np.abs(ours) > steps / 2) & (steps >= COARSE_STEP) & (_ORDER > 0)
     count = max(int(telling.sum()), 1)
 
     def share(made: Floats, limit: float) -> float:
