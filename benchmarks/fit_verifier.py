@@ -58,10 +58,10 @@ def _same_subject(row: Row) -> bool | None:
     return False if row.label == OTHER else None if row.label == COPY or chance else True
 
 
-def _reshot(row: Row) -> bool | None:
-    if row.cues["rigid_in_one"] < 0.25:
+def _same_exposure(row: Row) -> bool | None:
+    if row.cues["rigid_in_one"] < 0.25 or (row.label != COPY and row.set not in REAL):
         return None
-    return False if row.label == COPY else (row.label == VIEW and row.set in REAL) or None
+    return None if row.label == OTHER else row.label == COPY
 
 
 QUESTIONS = {
@@ -80,12 +80,12 @@ QUESTIONS = {
         lambda row: None if row.label == VIEW else row.label == COPY,
         (8, 3),
     ),
-    "reshot": Question(
+    "exposure": Question(
         3,
-        """+shake turn +shift stretch tilt freedom +overhang +bend +parallax inliers -exact_inliers
-        -telling_matches -border -mirrored +palette""",
-        _reshot,
-        (2, 2.5),
+        """shake turn shift stretch tilt freedom -overhang -bend -parallax inliers +exact_inliers
+        +telling_matches +border +mirrored -palette""",
+        _same_exposure,
+        (3, 2),
     ),
 }
 

@@ -1,7 +1,7 @@
 """What all channels of local features share. A layer holds them by image, and if large also by word."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import ClassVar
 
 import numpy as np
@@ -74,7 +74,7 @@ class LocalProbe(Probe):
     features: Features
     idf: Floats  # of each feature's word
     voting: Voting
-    channel: str = "local"
+    channel: str = field()
     reranked = True
 
     def score_table(self, table: Table) -> Floats:

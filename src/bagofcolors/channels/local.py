@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 
 from bagofcolors.channels.keypoints import KeypointChannel, first_pass
-from bagofcolors.channels.keypoints import LocalProbe as LocalProbe
 from bagofcolors.channels.protocol import Query
 from bagofcolors.core.errors import UsageError
 from bagofcolors.core.threads import Progress

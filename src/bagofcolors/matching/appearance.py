@@ -14,6 +14,7 @@ from bagofcolors.matching.geometry import from_shares
 
 GREY_BINS, COLOR_BINS, COLOR_STEP = 6, 12, 12  # of the histogram that tells a subject from its backdrop
 MIDDLE = 0.4  # of a half side: how fast the chance of being on the subject falls towards the rim
+MIDDLE_SHARE = 0.245  # the mean of that weight over a whole picture
 BACKDROP = 0.05  # the weight that the rim's own colours keep
 
 

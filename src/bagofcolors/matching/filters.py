@@ -51,24 +51,20 @@ def band_pass(image: Floats) -> Floats:
 
 
 @kernel
-def sample(image: Floats, places: Floats) -> Floats:
-    """Bilinear, at each x and y of `places`. Beyond the image its rim goes on."""
-    height, width, depth = image.shape
-    result = np.empty((places.shape[0], places.shape[1], depth), np.float32)
-    zero, right, bottom = np.float32(0), np.float32(width - 1), np.float32(height - 1)
-    for row in range(places.shape[0]):
-        for column in range(places.shape[1]):
-            u, v = (
-                min(max(places[row, column, 0], zero), right),
-                min(max(places[row, column, 1], zero), bottom),
-            )
-            x, y = np.uint32(u), np.uint32(v)
-            next_x, next_y = np.uint32(min(x + 1, width - 1)), np.uint32(min(y + 1, height - 1))
-            u, v = u - np.float32(x), v - np.float32(y)
-            for n in range(depth):
-                upper = image[y, x, n] + u * (image[y, next_x, n] - image[y, x, n])
-                lower = image[next_y, x, n] + u * (image[next_y, next_x, n] - image[next_y, x, n])
-                result[row, column, n] = upper + v * (lower - upper)
+def sample(grey: Floats, places: Floats) -> Floats:
+    """One channel, bilinearly, at each x and y of `places`. Beyond the image its rim goes on."""
+    height, width, _ = grey.shape
+    result = np.empty((places.shape[0], places.shape[1], 1), np.float32)
+    levels, points, found = grey.reshape(-1), places.reshape(-1), result.reshape(-1)
+    zero, right, bottom = np.float32(0), np.float32(max(width - 1.01, 0)), np.float32(max(height - 1.01, 0))
+    across, down = np.uint32(min(width - 1, 1)), np.uint32(width * min(height - 1, 1))
+    for n in range(len(found)):
+        u, v = min(max(points[2 * n], zero), right), min(max(points[2 * n + 1], zero), bottom)
+        x, y = np.int32(u), np.int32(v)
+        at, u, v = np.uint32(y * width + x), u - np.float32(x), v - np.float32(y)
+        upper = levels[at] + u * (levels[at + across] - levels[at])
+        lower = levels[at + down] + u * (levels[at + down + across] - levels[at + down])
+        found[n] = upper + v * (lower - upper)
     return result
 
 

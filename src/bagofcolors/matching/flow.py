@@ -4,7 +4,7 @@ import numpy as np
 
 from bagofcolors.core.arrays import Floats
 from bagofcolors.jit import kernel
-from bagofcolors.matching.filters import blur, project, sample
+from bagofcolors.matching.filters import blur
 
 BLOCK = 4  # pixels
 # Both in blocks. A shift must suit a whole neighbourhood, or any texture could be bent to fit any other.
@@ -21,10 +21,32 @@ def find_flow(ours: Floats, theirs: Floats, reach: int, step: int) -> Floats:
     height, width, _ = ours.shape
     costs = _block_costs(_normalised(ours, step), _normalised(theirs, step), reach)
     votes = blur(_best_shifts(blur(costs, SUPPORT, 1), reach), STIFFNESS, 1)
-    size = BLOCK * step
-    to_blocks = np.array([[1 / size, 0, 0.5 / size - 0.5], [0, 1 / size, 0.5 / size - 0.5], [0, 0, 1]])
-    places = project(to_blocks, np.zeros((height, width, 2), np.float32))
-    return sample(votes[..., :2] * (step / votes[..., 2:]), places)
+    return _spread(votes[..., :2] * (step / votes[..., 2:]), BLOCK * step, height, width)
+
+
+@kernel
+def _spread(shifts: Floats, size: int, height: int, width: int) -> Floats:
+    """From blocks of that size to pixels, linearly: first along each row of blocks, then between rows."""
+    rows, columns, _ = shifts.shape
+    lines, flow = np.empty((rows, 2 * width), np.float32), np.empty((height, 2 * width), np.float32)
+    for x in range(width):
+        left, right, share = _between(x, size, columns)
+        for row in range(rows):
+            for axis in range(2):
+                lines[row, 2 * x + axis] = (1 - share) * shifts[row, left, axis] + share * shifts[
+                    row, right, axis
+                ]
+    for y in range(height):
+        upper, lower, share = _between(y, size, rows)
+        for x in range(2 * width):
+            flow[y, x] = lines[upper, x] + share * (lines[lower, x] - lines[upper, x])
+    return flow.reshape(height, width, 2)
+
+
+@kernel
+def _between(pixel: int, size: int, blocks: int) -> tuple[int, int, np.float32]:
+    place = min(max((pixel + 0.5) / size - 0.5, 0), blocks - 1)
+    return int(place), min(int(place) + 1, blocks - 1), np.float32(place - int(place))
 
 
 def _normalised(detail: Floats, step: int) -> Floats:

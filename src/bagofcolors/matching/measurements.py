@@ -60,6 +60,33 @@ class Side:
     def _by_word(self) -> Features:
         return Features(*map(read_only, self.features.by_word()))
 
+    @cached_property
+    def curvature(self) -> float:
+        """Of its grey picture, in levels: several for a photo, and next to none for a gradient."""
+        return float(
+            max(np.abs(np.diff(self.image.grey.astype(np.int16), 2, axis)).mean() for axis in (0, 1))
+        )
+
+    @cached_property
+    def _middle(self) -> Floats:
+        """Of its grey picture, with no mean and a norm of 1."""
+        middle = self.image.grey[MARGIN:-MARGIN, MARGIN:-MARGIN].astype(np.float32)
+        middle -= middle.sum() / middle.size
+        return middle / np.float32(max(np.vdot(middle, middle) ** 0.5, 1e-3))
+
+    @cached_property
+    def _turned_middles(self) -> Floats:
+        middle = self._middle
+        return np.array(
+            [(middle if m[0, 0] else middle.T)[:: m[1].sum(), :: m[0].sum()].ravel() for m in ORIENTATIONS]
+        )
+
+    def align_whole(self, other: "Side") -> tuple[float, Floats]:
+        """The best of `ORIENTATIONS` for the whole frame, after the grey pictures' correlation under it."""
+        correlations = self._turned_middles @ other._middle.ravel()
+        best = int(correlations.argmax())
+        return float(correlations[best]), ORIENTATIONS[best]
+
     def align(self, other: "Side") -> tuple[Alignment, Integers]:
         """The best alignment, and all the matches that it was chosen from."""
         pairs = geometry.match(self._by_word, other.features)
@@ -92,14 +119,3 @@ def shared_color(first: Integers, second: Integers) -> float:
     """Of two rows of palette counts: from 0 to 1, and about a quarter for unrelated photos."""
     ours, theirs = np.sqrt(first, dtype=np.float32), np.sqrt(second, dtype=np.float32)
     return float(np.minimum(ours / max(ours.sum(), 1), theirs / max(theirs.sum(), 1)).sum())
-
-
-def align_whole(first: Description, second: Description) -> tuple[float, Floats]:
-    """The best turn or mirroring of the whole frame: the grey pictures' correlation, and the transform."""
-    middle = np.s_[MARGIN:-MARGIN, MARGIN:-MARGIN]
-    ours, theirs = (image.grey[middle] - image.grey[middle].mean() for image in (first, second))
-    turned = ((ours if m[0, 0] else ours.T)[:: m[1].sum(), :: m[0].sum()] for m in ORIENTATIONS)
-    products = [float(one.ravel() @ theirs.ravel()) for one in turned]
-    best, norm = int(np.argmax(products)), np.sqrt((ours * ours).sum() * (theirs * theirs).sum())
-    sizes = (first.width, first.height), (second.width, second.height)
-    return products[best] / max(float(norm), 1e-9), geometry.whole_transform(ORIENTATIONS[best], *sizes)

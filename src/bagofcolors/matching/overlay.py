@@ -11,7 +11,7 @@ import numpy as np
 
 from bagofcolors.core.arrays import Floats
 from bagofcolors.jit import kernel
-from bagofcolors.matching.appearance import Appearance, weights_at
+from bagofcolors.matching.appearance import MIDDLE_SHARE, Appearance, weights_at
 from bagofcolors.matching.filters import band_pass, blur, project, sample
 from bagofcolors.matching.flow import find_flow
 from bagofcolors.matching.geometry import fit_homography, zoom_of
@@ -99,7 +99,7 @@ def _overlay(coarse: Appearance, fine: Appearance, transform: Floats, zoom: floa
         conflict=_share(1 - _ramp(windows.correlation, 0.2, 0.6), shared * likeliest * windows.cornered, 0.2),
         amount=float(agreed @ (likeliest * windows.cornered)),
         color=color,
-        seen=min(float((windows.central @ windows.inside * shares).max()) / 0.245, 1),
+        seen=min(float((windows.central @ windows.inside * shares).max()) / MIDDLE_SHARE, 1),
         parallax=_share(
             np.minimum(np.hypot(*(windows.moves[:, 2:] - windows.moves[:, :2]).T), 3), agreed, 1e-3
         ),

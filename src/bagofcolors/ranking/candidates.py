@@ -62,9 +62,9 @@ class Inquiry:
     def stored(self, ref: RowRef) -> Description:
         return self.side(ref).image
 
-    def between(self, first: RowRef, second: RowRef, copies_only: bool = False) -> Judgement:
-        if (key := (first, second, copies_only)) not in self._between:
-            self._between[key] = judge(self.side(first), self.side(second), copies_only)
+    def between(self, first: RowRef, second: RowRef) -> Judgement:
+        if (key := (first, second)) not in self._between:
+            self._between[key] = judge(self.side(first), self.side(second))
         return self._between[key]
 
     def _preview(self, ref: RowRef) -> bytes:

@@ -4,7 +4,6 @@ Evidence adds up, in nats. Local votes count by their logarithm above the level 
 decide when they stand out and vanish when they do not; colour then orders what is left.
 """
 
-import math
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -26,18 +25,17 @@ from bagofcolors.store.snapshot import RowRef
 class Tuning:
     """The weights and limits of re-ranking. Weights and bonuses are in nats."""
 
-    color_weight: float = 3.4  # between a picture of the same colours and one that shares none
+    color_weight: float = 4.0  # between a picture of the same colours and one that shares none
     doubted_color: float = 0.25  # the share of their weight that misleading colours keep
     grey_chroma: float = 3.0  # in Lab; a query with less is grey or sepia, so its colours mislead
 
     # Verification follows the fused, the local and the mirrored order, each until so many have failed.
     failures: tuple[int, int, int] = (8, 6, 2)
     mirrored_lead: float = 1.2  # a row is also judged as mirrored if that gives so many times the votes
-    inlier_weight: float = 0.5  # for each e-fold of inliers
     odds_bonus: float = 1.0  # the most that is added as the odds grow from `hopeless_odds` to verified
     hopeless_odds: float = -7.0
     agreement_weight: float = 4.0  # of a subject whose pixels all agree
-    chance_agreement: float = 0.2
+    chance_agreement: float = 0.3
     verified_bonus: float = 1.0
     firm_inliers: int = 6  # with fewer, a verdict that is no copy earns no such bonus and draws no others up
     copy_bonus: float = 20.0  # more than all other evidence can add up to: a copy comes before another shot
@@ -48,8 +46,8 @@ class Tuning:
     neighbourhood: int = 24  # of the best rows, which are compared with each other
     neighbours: int = 4
     neighbour_pull: float = 0.6  # the share of the way to its best path that a row is lifted
-    hub_penalty: float = 0.4  # a row that resembles all the others, as foliage does, resembles any query
-    expansion: float = 0.2  # the share that a row gains of its evidence for a confirmed match
+    hub_penalty: float = 0.6  # a row that resembles all the others, as foliage does, resembles any query
+    expansion: float = 0.25  # the share that a row gains of its evidence for a confirmed match
     stored_gain: float = 2.2  # stored features visit one word, not three, and so vote less
 
 
@@ -104,7 +102,7 @@ def match_wholes(inquiry: Inquiry, candidates: Candidates) -> Candidates:
         other, earlier = inquiry.side(candidates.refs[n]), verdicts.get(n, Judgement())
         if (whole := judge_whole(inquiry.sides[0], other, earlier)).copy:
             verdicts[n] = whole
-            extra[n] += TUNING.copy_bonus * is_same_gradient(inquiry.image, other.image)
+            extra[n] += TUNING.copy_bonus * is_same_gradient(inquiry.sides[0], other)
     return replace(candidates, verdicts=verdicts, extra=extra)
 
 
@@ -149,8 +147,7 @@ def _scores(inquiry: Inquiry, candidates: Candidates) -> Floats:
     for n, verdict in candidates.verdicts.items():
         firm[n] = verdict.copy or (verdict.verified and verdict.inliers >= TUNING.firm_inliers)
         hope = 1 - verdict.odds / TUNING.hopeless_odds
-        geometry[n] = TUNING.inlier_weight * math.log(max(verdict.inliers / RULES.fewest_inliers, 1))
-        geometry[n] += TUNING.odds_bonus * min(max(hope, 0), 1) + TUNING.verified_bonus * firm[n]
+        geometry[n] = TUNING.odds_bonus * min(max(hope, 0), 1) + TUNING.verified_bonus * firm[n]
         geometry[n] += TUNING.agreement_weight * max(verdict.agreement - TUNING.chance_agreement, 0)
         inexact = (verdict.inliers - verdict.exact) / max(verdict.inliers, 1)
         copies[n] = (TUNING.copy_bonus - TUNING.inexact_penalty * inexact) * verdict.copy
@@ -178,7 +175,9 @@ def _standing(between: Floats, confirmed: Flags) -> Floats:
     ascending = np.sort(between, axis=1)
     if not (strangers := ascending[:, 1 : -TUNING.neighbours]).size:
         return np.zeros(len(between))
-    above_usual = between[confirmed] - ascending[confirmed, len(between) // 2, None]
+    # A confirmed match resembles itself no less than it does any other, so that none is lifted past it.
+    itself = np.where(np.isinf(between), ascending[:, -1:], between)
+    above_usual = itself[confirmed] - ascending[confirmed, len(between) // 2, None]
     hubness = strangers.mean(axis=1) - strangers.mean()
     return np.asarray(TUNING.expansion * above_usual.max(axis=0, initial=0) - TUNING.hub_penalty * hubness)
 

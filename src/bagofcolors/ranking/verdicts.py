@@ -9,7 +9,7 @@ from bagofcolors.core.arrays import Floats
 from bagofcolors.core.results import Likeness
 from bagofcolors.features.description import Description
 from bagofcolors.matching.geometry import whole_transform
-from bagofcolors.matching.measurements import Side, align_whole, shared_color
+from bagofcolors.matching.measurements import Side, shared_color
 from bagofcolors.matching.overlay import overlay
 from bagofcolors.ranking.verifier import Odds, cues, weigh
 
@@ -19,14 +19,14 @@ class Rules:
     """The thresholds of a verdict, besides the verifier's own, at odds of 0."""
 
     fewest_inliers: int = 4  # any three matches fit some transform, so with fewer a pair is not measured
-    possible_odds: float = -6.0  # with less, a second opinion is not worth its time
+    possible_odds: float = -4.0  # with less, a second opinion is not worth its time
     sure_odds: float = 1.5
     edit_share: float = 0.3  # of the inliers are exact, in all but the most battered copies
 
     # Where keypoints have little to say, the two whole frames are laid over each other.
     telling_inliers: int = 10
     tiny_side: int = 170  # pixels; a smaller picture's keypoints are too rough, however many
-    whole_correlation: float = 0.7  # of the grey pictures; with less it is not worth trying
+    whole_correlation: float = 0.8  # of the grey pictures; with less it is not worth trying
     whole_agreement: float = 0.78  # of the detail of one of them
     whole_parallax: float = 0.3  # pixels; the next shot has moved by more
     whole_windows: float = 8.0  # that agree closely; any two blank pages agree somewhere
@@ -49,6 +49,7 @@ class Judgement(NamedTuple):
     transform: Floats = np.eye(3)  # from the first picture's units to the second's
     exact: int = 0  # of the inliers, how many are as precise as an edit's
     agreement: float = 0.0  # the share of the subject whose pixels agree, in structure and in colour
+    intact: float = 0.0  # the share of both pictures' detail that is the same under one transform
     time: float | None = None  # of the frame that was judged, if it was read from the video itself
 
     @property
@@ -64,7 +65,7 @@ class Judgement(NamedTuple):
 def match_of(odds: Odds) -> Likeness | None:
     if max(odds.subject, odds.picture) <= 0:
         return None
-    return "copy" if odds.reshot < 0 and odds.picture > -RULES.sure_odds else "view"
+    return "copy" if odds.exposure > 0 and odds.picture > -RULES.sure_odds else "view"
 
 
 def judge(side: Side, other: Side, copies_only: bool = False) -> Judgement:
@@ -78,7 +79,14 @@ def judge(side: Side, other: Side, copies_only: bool = False) -> Judgement:
     odds = weigh(cues(measured))
     match, best, agreement = match_of(odds), max(odds.subject, odds.picture), measured.overlay.subject
     return Judgement(
-        bool(match), match == "copy", alignment.inliers, best, alignment.transform, alignment.exact, agreement
+        bool(match),
+        match == "copy",
+        alignment.inliers,
+        best,
+        alignment.transform,
+        alignment.exact,
+        agreement,
+        measured.overlay.rigid[0],
     )
 
 
@@ -87,27 +95,31 @@ def judge_whole(side: Side, other: Side, earlier: Judgement) -> Judgement:
     verdict by keypoints."""
     if earlier.copy:
         return earlier
-    copy = Judgement(True, True, earlier.inliers, 0.0, exact=earlier.inliers, agreement=1.0)
-    if is_same_gradient(side.image, other.image):
-        return copy._replace(transform=whole_transform(np.eye(2), side.size, other.size))
+    if is_same_gradient(side, other):
+        return _as_copy(earlier, whole_transform(np.eye(2), side.size, other.size), 1, 1)
     if earlier.inliers >= RULES.telling_inliers and min(max(side.size), max(other.size)) >= RULES.tiny_side:
         return earlier
-    correlation, transform = align_whole(side.image, other.image)
+    correlation, orientation = side.align_whole(other)
     if correlation < RULES.whole_correlation:
         return earlier
+    transform = whole_transform(orientation, side.size, other.size)
     laid = overlay(side.appearance, other.appearance, transform)
     agrees = laid.rigid[1] >= RULES.whole_agreement and laid.exact_amount >= RULES.whole_windows
     if not agrees or laid.parallax > RULES.whole_parallax:
         return earlier
-    return copy._replace(transform=transform, agreement=laid.subject)
+    return _as_copy(earlier, transform, laid.subject, laid.rigid[0])
 
 
-def is_same_gradient(first: Description, second: Description) -> bool:
-    grey = first.grey.astype(np.int16)
+def _as_copy(earlier: Judgement, transform: Floats, agreement: float, intact: float) -> Judgement:
+    return Judgement(True, True, earlier.inliers, 0.0, transform, earlier.inliers, agreement, intact)
+
+
+def is_same_gradient(side: Side, other: Side) -> bool:
+    first, second = side.image, other.image
     return bool(
-        np.abs(grey - second.grey).max() <= RULES.gradient_tone
-        and max(np.abs(np.diff(grey, 2, axis)).mean() for axis in (0, 1)) <= RULES.smooth
-        and grey.std() >= RULES.gradient_contrast
+        side.curvature <= RULES.smooth
+        and np.abs(first.grey.astype(np.int16) - second.grey).max() <= RULES.gradient_tone
+        and first.grey.std() >= RULES.gradient_contrast
         and shared_color(first.counts, second.counts) > RULES.gradient_color
     )
 

@@ -24,7 +24,7 @@ class Odds(NamedTuple):
 
     subject: float  # that two shots show one subject, and not two
     picture: float  # that an edit of one gives the other, and not only a backdrop or a template is shared
-    reshot: float  # that they are two shots from one spot, and not one exposure
+    exposure: float  # that they are one exposure, and not two shots from one spot
 
 
 def weigh(values: Mapping[str, float], verifier: Verifier | None = None) -> Odds:

@@ -5,27 +5,40 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from bagofcolors.matching.geometry import corners
-from bagofcolors.matching.measurements import Side
+from bagofcolors.matching.layout import ground_share
 from bagofcolors.ranking.candidates import Candidates, Inquiry
 from bagofcolors.ranking.verdicts import RULES as VERDICTS
 from bagofcolors.ranking.verdicts import Judgement
+from bagofcolors.store.snapshot import RowRef
 
 
 @dataclass(frozen=True)
 class ViewRules:
     doubtful: int = 4  # rows that are each held against
     witnesses: int = 3  # so many of the surest views
-    # Where so many inliers are exact, two pictures were taken from one side, and more of them should agree.
-    one_side: float = 0.35
-    vouching: float = 0.4
     rivals: int = 8  # hits that are held against the best
     close: float = 0.9  # a hit with this share of the best one's agreement or inliers is as good as that one
-    # Two pictures with the same framing have no difference of angle to excuse a subject that disagrees.
-    same_framing: float = 0.35  # units that a corner may move
-    same_subject: float = 0.75
+    far: float = 0.3  # with less, the best one must vouch for it
+    same_subject: float = 0.75  # the agreement of two pictures of one thing from one side
+    same_framing: float = 0.1  # units of the query, between two hits' corners
+    same_place: float = 0.4  # and between their middles
+    catalogue_ground: float = 0.3  # the share that one colour fills, in a clean picture of a product
 
 
 RULES = ViewRules()
+
+
+def vouch(inquiry: Inquiry, candidates: Candidates) -> Candidates:
+    """Verify a doubtful view through one that lies between it and the query."""
+    verdicts, refs = dict(candidates.verdicts), candidates.refs
+    by_odds = sorted(verdicts, key=lambda n: (-verdicts[n].odds, candidates.keys[n]))
+    doubtful = [n for n in by_odds if VERDICTS.possible_odds < verdicts[n].odds <= 0]
+    # A copy of the query knows nothing that the query does not.
+    witnesses = [n for n in by_odds if verdicts[n].match == "view"][: RULES.witnesses]
+    for n in doubtful[: RULES.doubtful]:
+        if any(inquiry.between(refs[witness], refs[n]).verified for witness in witnesses):
+            verdicts[n] = verdicts[n]._replace(verified=True, odds=0.0)
+    return replace(candidates, verdicts=verdicts)
 
 
 def tell_siblings_apart(inquiry: Inquiry, candidates: Candidates) -> Candidates:
@@ -34,8 +47,12 @@ def tell_siblings_apart(inquiry: Inquiry, candidates: Candidates) -> Candidates:
     verdicts, refs = dict(candidates.verdicts), candidates.refs
     views = {n: verdict.agreement for n, verdict in verdicts.items() if verdict.match == "view"}
     for best, n in _rivals(views, candidates):
-        between = inquiry.between(refs[best], refs[n], copies_only=True)
-        if between.agreement < RULES.same_subject and _have_one_framing(inquiry.side(refs[best]), between):
+        if _are_taken_alike(inquiry, {refs[one]: verdicts[one] for one in (best, n)}):
+            differs = inquiry.between(refs[best], refs[n]).agreement < RULES.same_subject
+        else:
+            outdone = views[best] >= RULES.same_subject and views[n] < RULES.far * views[best]
+            differs = outdone and not inquiry.between(refs[best], refs[n]).verified
+        if differs:
             verdicts[n] = verdicts[n]._replace(verified=False, odds=0.0)
     return replace(candidates, verdicts=verdicts)
 
@@ -56,24 +73,12 @@ def _rivals(merits: dict[int, float], candidates: Candidates) -> list[tuple[int,
     return [(order[0], n) for n in order if merits[n] < RULES.close * merits[order[0]]][: RULES.rivals]
 
 
-def _share_a_design(between: Judgement) -> bool:
-    return between.exact >= RULES.one_side * between.inliers and between.agreement < RULES.vouching
-
-
-def _have_one_framing(side: Side, between: Judgement) -> bool:
-    moves = corners(between.transform, side.size) - corners(np.eye(3), side.size)
-    return between.odds > -np.inf and bool(np.hypot(*moves.T).max() < RULES.same_framing)
-
-
-def vouch(inquiry: Inquiry, candidates: Candidates) -> Candidates:
-    """Verify a doubtful view through one that lies between it and the query."""
-    verdicts, refs = dict(candidates.verdicts), candidates.refs
-    by_odds = sorted(verdicts, key=lambda n: (-verdicts[n].odds, candidates.keys[n]))
-    doubtful = [n for n in by_odds if VERDICTS.possible_odds < verdicts[n].odds <= 0]
-    # A copy of the query knows nothing that the query does not.
-    witnesses = [n for n in by_odds if verdicts[n].match == "view"][: RULES.witnesses]
-    for n in doubtful[: RULES.doubtful]:
-        opinions = (inquiry.between(refs[witness], refs[n]) for witness in witnesses)
-        if any(one.match == "view" and not _share_a_design(one) for one in opinions):
-            verdicts[n] = verdicts[n]._replace(verified=True, odds=0.0)
-    return replace(candidates, verdicts=verdicts)
+def _are_taken_alike(inquiry: Inquiry, hits: dict[RowRef, Judgement]) -> bool:
+    """Whether two hits claim one thing in the query, with no difference of angle to excuse a worse fit:
+    they have one framing, or both are a catalogue's pictures."""
+    inverses = {ref: np.linalg.inv(verdict.transform) for ref, verdict in hits.items()}
+    if min(ground_share(inquiry.stored(ref)) for ref in hits) >= RULES.catalogue_ground:
+        ours, theirs = (inverse[:2, 2] / inverse[2, 2] for inverse in inverses.values())
+        return bool(np.hypot(*(ours - theirs)) < RULES.same_place)
+    ours, theirs = (corners(inverse, inquiry.side(ref).size) for ref, inverse in inverses.items())
+    return bool(np.hypot(*(ours - theirs).T).max() < RULES.same_framing)
