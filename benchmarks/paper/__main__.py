@@ -44,7 +44,8 @@ def main(arguments: argparse.Namespace) -> None:
         raise BocError("That model is colour-only; give --model one with words.")
     limits = Limits(arguments.training_photos, arguments.emd_queries)
     bench = Bench(data, arguments.distractors or data / "train", base, Cache(out / "cache"), limits)
-    for name in EXPERIMENTS if arguments.only is None else arguments.only:
+    waiting = [name for name in EXPERIMENTS if not results.load(out, name)]  # by an earlier sitting
+    for name in waiting if arguments.only is None else arguments.only:
         print(f"{name}: ", end="", file=sys.stderr, flush=True)
         start = time.process_time()
         results.save(out, name, list(EXPERIMENTS[name].run(bench)))

@@ -18,7 +18,9 @@ class Row(NamedTuple):
 
 
 def save(folder: Path, name: str, rows: list[Row]) -> None:
-    (folder / f"{name}.json").write_text(json.dumps([row._asdict() for row in rows]))
+    draft = folder / f"{name}.partial"
+    draft.write_text(json.dumps([row._asdict() for row in rows]))
+    draft.replace(folder / f"{name}.json")
 
 
 def load(folder: Path, name: str) -> list[Row]:

@@ -56,5 +56,5 @@ def _summary(one: Description, other: Description, judgement: Judgement) -> list
     if role is None or not (judgement.copy or exact or role is Framing.SAME):
         return None
     distance = grey_distance(one, other) if role is Framing.SAME else 2 - judgement.agreement
-    sure = bool(judgement.copy and judgement.agreement >= INTACT and not is_pasted(one, other, transform))
+    sure = bool(judgement.copy and judgement.intact >= INTACT and not is_pasted(one, other, transform))
     return [role.value, sure, distance, transform.round(DIGITS).tolist()]
