@@ -14,7 +14,7 @@ from bagofcolors.features.description import Description
 from bagofcolors.ranking.verdicts import Judgement
 
 FEWEST_EXACT, EXACT_SHARE = 8, 0.7  # more than chance gives; of the inliers
-INTACT = 0.8  # with less, only the files can tell a sticker from another thing on the same backdrop
+INTACT = 0.9  # with less, only the files can tell a sticker from another thing on the same backdrop
 DIGITS = 6  # of a transform, to keep its row small
 
 
@@ -32,15 +32,18 @@ class Link(NamedTuple):
 
 
 def kept_links(ours: Collection, cache: Cache, progress: Progress) -> list[Link]:
-    """Each pair once, the lower number first."""
+    """Each pair once, the lower number first. It is not sure if it is another view from either side."""
     links: dict[tuple[int, int], Link] = {}
+    views = set()
     rows = kept_pairs(ours, cache, "links", _summary, copies_only=True, progress=progress)
-    for first, second, role, sure, distance, matrix in rows:
+    for first, second, role, sure, view, distance, matrix in rows:
         pair = min(first, second), max(first, second)
+        if view:
+            views.add(pair)
         if pair not in links or sure > links[pair].sure:
             link = Link(first, second, Framing(role), sure, distance, np.array(matrix))
             links[pair] = link if first < second else link.reversed()
-    return list(links.values())
+    return [link._replace(sure=False) if pair in views else link for pair, link in links.items()]
 
 
 def grey_distance(one: Description, other: Description) -> float:
@@ -56,5 +59,6 @@ def _summary(one: Description, other: Description, judgement: Judgement) -> list
     if role is None or not (judgement.copy or exact or role is Framing.SAME):
         return None
     distance = grey_distance(one, other) if role is Framing.SAME else 2 - judgement.agreement
-    sure = bool(judgement.copy and judgement.intact >= INTACT and not is_pasted(one, other, transform))
-    return [role.value, sure, distance, transform.round(DIGITS).tolist()]
+    patched = role is Framing.SAME and judgement.intact < INTACT
+    sure = bool(judgement.copy and not patched and not is_pasted(one, other, transform))
+    return [role.value, sure, judgement.match == "view", distance, transform.round(DIGITS).tolist()]
