@@ -139,3 +139,17 @@ def test_pictures_are_held_by_what_they_show(tmp_path):
         index.add(fill(tmp_path / "ours", ours))
         found = unheld(index, fill(tmp_path / "card", card))
     assert found == {"2.jpg": "poorer", "3.jpg": "poorer", "4.jpg": "missing"}
+
+
+def test_a_second_mount_of_one_of_the_cards_folders_holds_nothing(tmp_path, monkeypatch):
+    from bagofcolors.duplicates import audit
+
+    mounted, own = fill(tmp_path / "all/Import", {"a.png": 1}), fill(tmp_path / "card/DCIM", {"a.png": 1})
+    with new_index(tmp_path / "db") as index:
+        index.add(tmp_path / "all")
+        assert index.missing(tmp_path / "card").complete
+        identity = audit._identity
+        monkeypatch.setattr(
+            audit, "_identity", lambda path: identity(bytes(own) if path == bytes(mounted) else path)
+        )
+        assert not index.missing(tmp_path / "card").complete

@@ -256,7 +256,8 @@ def test_a_comment_in_an_extended_attribute_ties_a_file(root):
         ("a/a.jpg", "b/a.jpg", (1.2e9 + 1, 1.2e9), UNDECIDED),
     ],
 )
-def test_the_order_of_equal_files_and_the_reason_that_decided(root, first, second, times, why):
+def test_the_order_of_equal_files_and_the_reason_that_decided(root, first, second, times, why, monkeypatch):
+    monkeypatch.setattr("bagofcolors.files.places.read_captured", lambda _: 1)  # the camera dated it
     write(root, [first, second])
     for name, time in zip((first, second), times, strict=True):
         os.utime(root / name, (time, time))
@@ -323,3 +324,10 @@ def test_a_link_to_its_folder_ties_a_file(root):
 
 def test_the_day_of_a_sync_conflict_is_not_the_pictures(root):
     assert ties(root, "Beach (Ann's conflicted copy 2021-07-04).jpg", "Beach.jpg") == ""
+
+
+def test_the_only_old_time_outweighs_the_name_of_its_folder(root):
+    write(root, ["Old backup/a.jpg", "Pictures/a.jpg"])
+    assert order(root, "Old backup/a.jpg", "Pictures/a.jpg")[0] == "Pictures/a.jpg"
+    os.utime(root / "Old backup/a.jpg", (1.1e9, 1.1e9))
+    assert order(root, "Old backup/a.jpg", "Pictures/a.jpg")[0] == "Old backup/a.jpg"

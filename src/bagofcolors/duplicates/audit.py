@@ -45,6 +45,7 @@ class Auditor:
         census = take_census(self._tops)
         if not census.files and not census.problems:
             raise BocError(f"There are no files in {os.fsdecode(self._tops[0])}; is the drive connected?")
+        self._identities |= set(map(_identity, census.folders))  # any of which may be mounted a second time
         found = {path: _missing(path, 0, problem) for path, problem in census.problems.items()}
         for batch in in_order(lambda task: [self._by_bytes(*file) for file in task], _tasks(census.files)):
             found |= {os.fsencode(holding.path): holding for holding in batch}

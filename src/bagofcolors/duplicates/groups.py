@@ -11,6 +11,7 @@ from bagofcolors.core.arrays import Floats
 from bagofcolors.duplicates.collection import Collection
 from bagofcolors.duplicates.framing import OVERHANG, Framing, may_be_piece
 from bagofcolors.duplicates.links import Link
+from bagofcolors.duplicates.links import is_tiny as is_tiny
 from bagofcolors.duplicates.moments import are_two_moments
 from bagofcolors.features.description import Description
 from bagofcolors.matching.geometry import corners
@@ -18,7 +19,6 @@ from bagofcolors.matching.measurements import shared_color
 from bagofcolors.ranking.verdicts import Judge
 from bagofcolors.store.catalog import Entry
 
-THUMBNAIL_SIDE = 170  # pixels
 KINDRED_COLOR = 0.5  # two parts of one photo mostly share more, and two photos less
 
 
@@ -132,10 +132,6 @@ def _without_bridges(
             attached.add(worse)
         kept.append(link)
     return kept
-
-
-def is_tiny(image: Description) -> bool:
-    return max(image.width, image.height) < THUMBNAIL_SIDE
 
 
 def never_copies(collection: Collection, one: int, other: int, images: Mapping[int, Description]) -> bool:

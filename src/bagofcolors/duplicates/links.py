@@ -11,7 +11,7 @@ from bagofcolors.duplicates.collection import Collection
 from bagofcolors.duplicates.framing import Framing, framing, is_pasted
 from bagofcolors.duplicates.pairs import kept_pairs
 from bagofcolors.features.description import Description
-from bagofcolors.ranking.verdicts import Judgement
+from bagofcolors.ranking.verdicts import RULES, Judgement
 
 FEWEST_EXACT, EXACT_SHARE = 8, 0.7  # more than chance gives; of the inliers
 INTACT = 0.9  # with less, only the files can tell a sticker from another thing on the same backdrop
@@ -46,6 +46,10 @@ def kept_links(ours: Collection, cache: Cache, progress: Progress) -> list[Link]
     return [link._replace(sure=False) if pair in views else link for pair, link in links.items()]
 
 
+def is_tiny(image: Description) -> bool:
+    return max(image.width, image.height) < RULES.tiny_side
+
+
 def grey_distance(one: Description, other: Description) -> float:
     """Up to 1. Among pages of one layout all edges agree, and only this singles out a page's own copy."""
     return float(np.sqrt(np.square(one.grey - other.grey.astype(np.float32)).mean())) / 255
@@ -59,6 +63,6 @@ def _summary(one: Description, other: Description, judgement: Judgement) -> list
     if role is None or not (judgement.copy or exact or role is Framing.SAME):
         return None
     distance = grey_distance(one, other) if role is Framing.SAME else 2 - judgement.agreement
-    patched = role is Framing.SAME and judgement.intact < INTACT
+    patched = role is Framing.SAME and judgement.intact < INTACT and not (is_tiny(one) or is_tiny(other))
     sure = bool(judgement.copy and not patched and not is_pasted(one, other, transform))
     return [role.value, sure, judgement.match == "view", distance, transform.round(DIGITS).tolist()]

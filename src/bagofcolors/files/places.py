@@ -19,6 +19,7 @@ from bagofcolors.files.sequences import Sequences
 from bagofcolors.files.transient import is_dataless, transience_now
 
 SAME_TIME = 2  # seconds, which is all that FAT keeps
+DAY = 86_400
 EARLIEST = 315_705_600  # 3 January 1980; a time before that is a clock that was never set
 RIVALS = 8  # of a file in a group of thousands, with which its name and references are compared
 UNDECIDED = "It holds the same as its copies, and nothing tells them apart, so the first by name stays."
@@ -114,6 +115,7 @@ class Places:
             return list(paths), ""
         times, signs = [self._age(path) for path in paths], names.signs_of_a_copy(paths)
         oldest, some, merits = min(times), sorted(paths)[:RIVALS], {}
+        times_tell = max(times) > oldest + DAY and _is_undated(paths[0])
         shared = set.intersection(*(set(lineage(os.path.dirname(path))) for path in paths))
         for path, time, (copy, backup) in zip(paths, times, signs, strict=True):
             folder, rivals = os.path.dirname(path), [other for other in some if other != path]
@@ -126,6 +128,7 @@ class Places:
                 self._anchor(path, rivals),
                 (any(names.says_more(path, other) for other in rivals), "Its name says the most."),
                 (_has_only_date(path), "Its name has the picture's only date."),
+                (times_tell and time <= oldest + DAY, "It is the oldest file, and the picture has no date."),
                 (len(self._sequences.run_of(path)), "It is part of a numbered run."),
                 (-copy, "Its name is not that of a copy."),
                 (-backup, "Its folder is not named as a copy or a backup."),
@@ -209,10 +212,12 @@ class Places:
 
 
 def _has_only_date(path: bytes) -> bool:
-    if not date_in_name(os.path.basename(path)) or role_of(path) != "picture":
-        return False
+    return bool(date_in_name(os.path.basename(path))) and _is_undated(path)
+
+
+def _is_undated(path: bytes) -> bool:
     try:
-        return not read_captured(path)
+        return role_of(path) == "picture" and not read_captured(path)
     except OSError:
         return True
 
