@@ -3,7 +3,6 @@
 import io
 import struct
 from collections.abc import Iterator
-from functools import cached_property
 from typing import IO
 
 from bagofcolors.containers import exif, spans, xmp
@@ -11,6 +10,7 @@ from bagofcolors.containers.contents import Contents
 from bagofcolors.containers.ifd import Block, Tags
 from bagofcolors.containers.isobmff import Box, boxes, content, exif_in
 from bagofcolors.containers.spans import MOST_METADATA, read_at
+from bagofcolors.core.lazy import lazy
 
 _TABLES = {b"hdlr", b"dinf", b"pitm", b"iinf", b"iref", b"iprp", b"iloc", b"idat", b"free"}
 _PLUMBING = b"hvcC av1C ispe pixi colr irot imir auxC rloc a1op a1lx lsel clli".split()  # of properties
@@ -92,7 +92,7 @@ class Items:
         known = self._properties
         return [known[number - 1] for number in self._associations.get(item, []) if 0 < number <= len(known)]
 
-    @cached_property
+    @lazy
     def extents(self) -> dict[int, list[tuple[int, int]]]:
         """For each item, the start and length of each piece of it in the file."""
         fields = self._fields(b"iloc")
@@ -113,13 +113,13 @@ class Items:
                 extents[item] = [(origins[method] + start, length) for start, length in pieces]
         return extents
 
-    @cached_property
+    @lazy
     def _properties(self) -> list[tuple[bytes, bytes]]:
         lists = (box for box in self._children(b"iprp", 0) if box.kind == b"ipco")
         found = (box for parent in lists for box in boxes(self._file, parent.start, parent.end))
         return [(box.kind, content(self._file, box)) for box in found]
 
-    @cached_property
+    @lazy
     def _associations(self) -> dict[int, list[int]]:
         associations = {}
         for box in self._children(b"iprp", 0):

@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Iterable
-from functools import cached_property
 
 from bagofcolors.containers import exif
 from bagofcolors.containers.ifd import Tags
+from bagofcolors.core.lazy import lazy
 
 _OF_PLUMBING = re.compile(rb"date:(create|modify|timestamp)|icc:\w+|jpeg:(colorspace|sampling-factor)")
 _OF_EXIF = re.compile(rb"exif:.*|unknown")
@@ -26,7 +26,7 @@ class Echoes:
             return any(value.startswith(start) for value in self._values)
         return _spelling(text) in self._values
 
-    @cached_property
+    @lazy
     def _values(self) -> set[bytes]:
         directories = (tags for data in self._blocks for _, tags in exif.directories(Tags.from_exif(data)))
         values = [tags.value(tag) for tags in directories for tag in tags]

@@ -5,9 +5,9 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 from bagofcolors.core.errors import BocError
+from bagofcolors.core.lazy import lazy
 from bagofcolors.core.options import Protocol, require_choice
 from bagofcolors.facade.photos import picture_files
 
@@ -31,7 +31,7 @@ class PhotoSet:
         """How many hits the score needs."""
         return UKB_GROUP if self.protocol == "ukb" else max(RANKS, 2 * max(self.sizes.values()))
 
-    @cached_property
+    @lazy
     def sizes(self) -> Counter[str]:
         return Counter(self.groups.values())
 
