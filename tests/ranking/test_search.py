@@ -122,3 +122,21 @@ def test_on_a_colour_only_index_auto_is_the_colour_search(tmp_path, folder):
         assert index.search(query) == index.search(query, method="color")
         with pytest.raises(BocError, match="colour-only"):
             index.search(query, method="local")
+
+
+def test_a_vanished_file_is_offline_and_gives_way_to_its_twin(tmp_path):
+    for name in "ab":
+        save_scenes(tmp_path / name, [1], size=SIZE)
+    with Index.open(tmp_path / "index", create=True) as index:
+        index.add(tmp_path / "a", tmp_path / "b")
+        (tmp_path / "a").rename(tmp_path / "renamed")
+        found = [(hit.path, hit.online) for hit in index.search(scene(1, SIZE))]
+    assert found == [(str(tmp_path / "b/1.png"), True), (str(tmp_path / "a/1.png"), False)]
+
+
+def test_an_item_does_not_take_the_place_of_its_groups_best_match(tmp_path):
+    images = {"front": scene(1, SIZE), "detail": scene(1, SIZE).crop((0, 0, 400, 300)), "other": scene(2)}
+    with Index.open(tmp_path, create=True) as index:
+        index.add_images((name, image, {"sku": str(name == "other")}) for name, image in images.items())
+        hits = index.search(index.search(images["front"])[0], group_by="sku")
+    assert [(hit.id, hit.verified) for hit in hits] == [("detail", True), ("other", False)]

@@ -72,15 +72,18 @@ class Inquiry:
         picture = self.read(ref, histogram.PIXELS)
         return encode_preview(picture.pixels) if picture else b""
 
-    def votes(self, queries: list[Features], rows: list[Features]) -> Floats:
-        """Each query's local score for each row, through an inverted file of these rows alone."""
+    def voter(self, rows: list[Features]) -> Callable[[Features], Floats]:
+        """Gives any features' local score for each row, through an inverted file of these rows alone."""
         corpus, voting = self.corpus, self.query.voting
         counts = np.array([len(row.words) for row in rows], np.uint32)
         features = Features(*map(np.concatenate, zip(*rows, strict=True)))
-        inverted = invert(features, np.concatenate([[0], np.cumsum(counts, dtype=np.int64)]), len(corpus.idf))
-        return np.array(
-            [vote(one, corpus.idf_of(one), inverted, counts, voting) for one in queries], np.float64
-        )
+        idf = corpus.idf
+        inverted = invert(features, np.concatenate([[0], np.cumsum(counts, dtype=np.int64)]), len(idf))
+        # The words may come from a damaged file.
+        return lambda one: vote(one, idf.take(one.words, mode="clip"), inverted, counts, voting).astype(float)
+
+    def votes(self, queries: list[Features], rows: list[Features]) -> Floats:
+        return np.array([*map(self.voter(rows), queries)])
 
     def read(self, ref: RowRef, area: int, region: Region | None = None) -> Picture | None:
         """An indexed image's real pixels, if they can be had. A search never fails for want of them."""
@@ -112,6 +115,7 @@ class Candidates:
     extra: Floats  # the other channels' evidence
     votes: Floats  # zeros until the first stage
     mirrored: Floats  # the votes of the mirrored query
+    linked: Floats  # the most votes from one of the leading rows
     verdicts: Mapping[int, Judgement] = field(default_factory=dict)  # by position
 
     def order(self, scores: Floats) -> Integers:
@@ -139,6 +143,7 @@ class Candidates:
             color=color,
             votes=votes,
             mirrored=np.append(self.mirrored, blank),
+            linked=np.append(self.linked, blank),
             extra=np.append(self.extra, blank + np.median(self.extra)),  # unknown, so middling
             verdicts=verdicts,
         )

@@ -57,9 +57,6 @@ class Corpus:
     def idf(self) -> Floats:
         return self.keypoints[0].idf(self.snapshot)
 
-    def idf_of(self, features: Features) -> Floats:
-        return self.idf.take(features.words, mode="clip")  # the words may come from a damaged file
-
 
 def segment_of(digests: Sequence[bytes], images: Sequence[Description], model: Model, local: bool) -> Segment:
     """In memory: the inverse of `Corpus.description`."""

@@ -44,6 +44,7 @@ class Tuning:
     wholes: int = 12  # rows, by colour, whose whole frames are laid over the query
 
     neighbourhood: int = 24  # of the best rows, which are compared with each other
+    leaders: int = 4  # rows whose own strong matches are among those, however little they fit the query
     neighbours: int = 4
     neighbour_pull: float = 0.6  # the share of the way to its best path that a row is lifted
     hub_penalty: float = 0.6  # a row that resembles all the others, as foliage does, resembles any query
@@ -57,8 +58,12 @@ TUNING = Tuning()
 def vote_in_full(inquiry: Inquiry, candidates: Candidates) -> Candidates:
     """The short list was picked by a rougher vote."""
     rows = [*map(inquiry.corpus.features, candidates.refs)]
-    votes, mirrored = inquiry.votes([side.features for side in inquiry.sides], rows)
-    return replace(candidates, votes=votes, mirrored=mirrored)
+    vote = inquiry.voter(rows)
+    votes, mirrored = (vote(side.features) for side in inquiry.sides)
+    linked = np.zeros(len(rows))
+    for n in candidates.order(votes)[: TUNING.leaders].tolist():
+        linked = np.maximum(linked, np.where(np.arange(len(rows)) == n, 0, vote(rows[n])))
+    return replace(candidates, votes=votes, mirrored=mirrored, linked=linked)
 
 
 def verify(inquiry: Inquiry, candidates: Candidates) -> Candidates:
@@ -159,7 +164,8 @@ def _scores(inquiry: Inquiry, candidates: Candidates) -> Floats:
     if firm.any() and (color > color[firm].max()).sum() >= TUNING.neighbourhood:
         weight = TUNING.color_weight * TUNING.doubted_color
     evidence = _evidence(votes, color, weight)
-    top = candidates.order(evidence + geometry + candidates.extra)[: TUNING.neighbourhood]
+    promise = _evidence(np.maximum(votes, candidates.linked), color, weight)
+    top = candidates.order(promise + geometry + candidates.extra)[: TUNING.neighbourhood]
     refs = [candidates.refs[n] for n in top.tolist()]
     between = _evidence_between(inquiry, refs, weight)
     others = np.array([not np.array_equal(inquiry.stored(ref).grey, inquiry.image.grey) for ref in refs])

@@ -157,7 +157,7 @@ def _candidates(question: Question, shortlist: Shortlist) -> Candidates:
     rows = np.unique(np.concatenate(kept))
     chosen, blank = shortlist.take(rows), np.zeros(len(rows))
     return Candidates(
-        chosen.refs(), chosen.keys, chosen.scores[:, 0].astype(np.float64), extra[rows], blank, blank
+        chosen.refs(), chosen.keys, chosen.scores[:, 0].astype(np.float64), extra[rows], blank, blank, blank
     )
 
 
