@@ -62,6 +62,10 @@ class Inquiry:
     def stored(self, ref: RowRef) -> Description:
         return self.side(ref).image
 
+    def is_query(self, ref: RowRef) -> bool:
+        """Whether that row has the query's own pixels, and so knows nothing that the query does not."""
+        return np.array_equal(self.stored(ref).grey, self.image.grey)
+
     def between(self, first: RowRef, second: RowRef) -> Judgement:
         if (key := (first, second)) not in self._between:
             self._between[key] = judge(self.side(first), self.side(second))

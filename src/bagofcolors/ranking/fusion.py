@@ -168,7 +168,7 @@ def _scores(inquiry: Inquiry, candidates: Candidates) -> Floats:
     top = candidates.order(promise + geometry + candidates.extra)[: TUNING.neighbourhood]
     refs = [candidates.refs[n] for n in top.tolist()]
     between = _evidence_between(inquiry, refs, weight)
-    others = np.array([not np.array_equal(inquiry.stored(ref).grey, inquiry.image.grey) for ref in refs])
+    others = np.array([not inquiry.is_query(ref) for ref in refs])
     in_company = pull_neighbours(evidence[top], between) + _standing(between, firm[top] & others)
     # Copies rank by their own likeness, or two of one edit would lift each other past the very same picture.
     evidence[top] = np.where(copies[top] > 0, evidence[top], in_company)

@@ -62,8 +62,15 @@ class Judgement(NamedTuple):
         return self.copy, self.verified, self.inliers
 
 
+def odds_of_match(odds: Odds) -> float:
+    """Two pictures that lie as an edit's do, and yet are no edit, share a watermark or a template."""
+    if min(odds.exposure, -odds.picture) > 2 * RULES.sure_odds:
+        return odds.picture
+    return max(odds.subject, odds.picture)
+
+
 def match_of(odds: Odds) -> Likeness | None:
-    if max(odds.subject, odds.picture) <= 0:
+    if odds_of_match(odds) <= 0:
         return None
     return "copy" if odds.exposure > 0 and odds.picture > -RULES.sure_odds else "view"
 
@@ -77,7 +84,7 @@ def judge(side: Side, other: Side, copies_only: bool = False) -> Judgement:
         return Judgement(inliers=alignment.inliers, transform=alignment.transform)
     measured = side.measure(other, alignment, pairs)
     odds = weigh(cues(measured))
-    match, best, agreement = match_of(odds), max(odds.subject, odds.picture), measured.overlay.subject
+    match, best, agreement = match_of(odds), odds_of_match(odds), measured.overlay.subject
     return Judgement(
         bool(match),
         match == "copy",

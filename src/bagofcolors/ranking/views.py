@@ -45,12 +45,14 @@ def tell_siblings_apart(inquiry: Inquiry, candidates: Candidates) -> Candidates:
     """The flavours or volumes of a series all fit a snapshot fairly well, but it shows only one. So a view
     that fits worse than the best is withdrawn, if it is plainly another thing than that one."""
     verdicts, refs = dict(candidates.verdicts), candidates.refs
-    views = {n: verdict.agreement for n, verdict in verdicts.items() if verdict.match == "view"}
-    for best, n in _rivals(views, candidates):
+    fits = {n: one.agreement for n, one in verdicts.items() if one.verified and not inquiry.is_query(refs[n])}
+    for best, n in _rivals(fits, candidates):
+        if verdicts[n].copy:
+            continue
         if _are_taken_alike(inquiry, {refs[one]: verdicts[one] for one in (best, n)}):
             differs = inquiry.between(refs[best], refs[n]).agreement < RULES.same_subject
         else:
-            outdone = views[best] >= RULES.same_subject and views[n] < RULES.far * views[best]
+            outdone = fits[best] >= RULES.same_subject and fits[n] < RULES.far * fits[best]
             differs = outdone and not inquiry.between(refs[best], refs[n]).verified
         if differs:
             verdicts[n] = verdicts[n]._replace(verified=False, odds=0.0)
@@ -60,7 +62,9 @@ def tell_siblings_apart(inquiry: Inquiry, candidates: Candidates) -> Candidates:
 def keep_one_source(inquiry: Inquiry, candidates: Candidates) -> Candidates:
     """An edit hides the signs of a second shot. But of two shots, only one can be the query's source."""
     verdicts, refs = dict(candidates.verdicts), candidates.refs
-    copies = {n: float(one.exact) for n, one in verdicts.items() if one.copy and refs[n] != inquiry.query.own}
+    copies = {
+        n: float(one.exact) for n, one in verdicts.items() if one.copy and not inquiry.is_query(refs[n])
+    }
     for best, n in _rivals(copies, candidates):
         if verdicts[n].inliers and inquiry.between(refs[best], refs[n]).match == "view":
             verdicts[n] = verdicts[n]._replace(copy=False)
@@ -80,5 +84,7 @@ def _are_taken_alike(inquiry: Inquiry, hits: dict[RowRef, Judgement]) -> bool:
     if min(ground_share(inquiry.stored(ref)) for ref in hits) >= RULES.catalogue_ground:
         ours, theirs = (inverse[:2, 2] / inverse[2, 2] for inverse in inverses.values())
         return bool(np.hypot(*(ours - theirs)) < RULES.same_place)
+    if any(verdict.copy for verdict in hits.values()):  # the other may be the next shot of a burst
+        return False
     ours, theirs = (corners(inverse, inquiry.side(ref).size) for ref, inverse in inverses.items())
     return bool(np.hypot(*(ours - theirs).T).max() < RULES.same_framing)
