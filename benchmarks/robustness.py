@@ -1,6 +1,7 @@
 """Finding the same thing, and confirming nothing else: python -m benchmarks.robustness [PART...]
 
-Settings were chosen on the even-numbered groups of Holidays and UKB, so scores are also given by half.
+These sets were all fitted on. To leave one out, run `python -m benchmarks.fit_verifier --without SET --write`
+first, and restore the weights afterwards.
 """
 
 import argparse
@@ -21,6 +22,7 @@ from bagofcolors.core.threads import in_order
 from bagofcolors.evaluation.protocols import PhotoSet, read_photo_set
 from benchmarks import edits, lookalikes
 from benchmarks.copies import copies
+from benchmarks.fit_verifier import photos_of, subjects_of
 from benchmarks.timing import DATA
 
 
@@ -37,24 +39,51 @@ def phash(source: Path | bytes) -> np.uint64:
 
 
 def scenes(scratch: Path, _count: int, _seed: int) -> None:
-    print("| Set | Figure | All | Even groups | Odd groups |\n|---|---|---|---|---|")
+    print("| Set | Figure | Value |\n|---|---|---|")
     figures = "Score", "Other views verified, %", "Queries with another subject verified in their top 10, %"
+    figures += ("Other views called copies, %",)
     for name in ("holidays", "ukb"):
         photo_set = read_photo_set(DATA / name, name)
         with Index.open(scratch / name, create=True) as index:
             index.add(DATA / name)
             table = np.array(list(in_order(partial(_score, index, photo_set), photo_set.queries)))
-        odd = np.array([int(photo_set.groups[query]) % 2 for query in photo_set.queries], bool)
-        for figure, values in zip(figures, table.T, strict=True):
-            means = (f"{values[rows].mean():.3f}" for rows in (odd | ~odd, ~odd, odd))
-            print(f"| {name} | {figure} | {' | '.join(means)} |")
+        for figure, mean in zip(figures, table.mean(axis=0), strict=True):
+            print(f"| {name} | {figure} | {mean:.3f} |")
 
 
-def _score(index: Index, photo_set: PhotoSet, query: str) -> tuple[float, float, float]:
+def _score(index: Index, photo_set: PhotoSet, query: str) -> tuple[float, ...]:
     hits, group = index.search(query, max(photo_set.depth, 10)), photo_set.groups[query]
     same = [photo_set.groups[hit.path] == group for hit in hits[:10] if hit.verified and hit.path != query]
     views = 100 * sum(same) / (photo_set.sizes[group] - 1)
-    return photo_set.score(query, [hit.path for hit in hits]), views, 100 * (not all(same))
+    shots = [hit for hit in hits[:10] if hit.key != hits[0].key and photo_set.groups[hit.path] == group]
+    copies = 100 * sum(hit.match == "copy" for hit in shots) / (photo_set.sizes[group] - 1)
+    return photo_set.score(query, [hit.path for hit in hits]), views, 100 * (not all(same)), copies
+
+
+def series(scratch: Path, _count: int, _seed: int) -> None:
+    """Covers among UKB, and snapshots of cartons against their catalogue."""
+    print("| Queries | Right one first | Its other pictures verified | Another verified |\n|---|---|---|---|")
+    for name in ("covers", "cartons"):
+        queries, paths = photos_of(name)
+        subjects = subjects_of(name, queries + paths)
+        sets = (
+            {name: queries, "ukb": paths[len(queries) :]}
+            if name == "covers"
+            else {name: sorted({*queries} - {*paths})}
+        )
+        with Index.open(scratch / name, create=True) as index:
+            index.add(paths)
+            for kind, own in sets.items():
+                rows = []
+                for query, hits in zip(own, in_order(index.search, own), strict=True):
+                    found = [
+                        (subjects[Path(h.path)] == subjects[query], h.verified)
+                        for h in hits
+                        if Path(h.path) != query
+                    ]
+                    views = found.count((True, True)) / (1 if name == "cartons" else 3)
+                    rows.append((found[0][0], views, (False, True) in found))
+                print(f"| {kind} | {' | '.join(f'{share:.1%}' for share in np.mean(rows, axis=0))} |")
 
 
 def collection(scratch: Path) -> Index:
@@ -164,7 +193,7 @@ def templates(scratch: Path, count: int, seed: int) -> None:
     print(f"Of {len(found)} documents, {first} are first and verified; {misled} verify another")
 
 
-PARTS = {part.__name__: part for part in (scenes, edited, absent, garments, templates, copies)}
+PARTS = {part.__name__: part for part in (scenes, series, edited, absent, garments, templates, copies)}
 
 
 def main() -> None:

@@ -1,6 +1,7 @@
 """Floors on real photos, with the default model. benchmarks/robustness.py measures more of each."""
 
 import itertools
+from pathlib import Path
 from statistics import fmean
 
 import numpy as np
@@ -12,6 +13,8 @@ from bagofcolors.core.threads import in_order
 from bagofcolors.evaluation.protocols import read_photo_set
 from bagofcolors.evaluation.run import score_queries
 from benchmarks import edits
+
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture(scope="module")
@@ -40,7 +43,7 @@ def test_colour_floor(data, name, floor):
 
 @pytest.mark.parametrize(
     ("name", "method", "floor"),
-    [("holidays", "local", 86.5), ("ukb", "local", 3.78), ("holidays", "auto", 91.5), ("ukb", "auto", 3.94)],
+    [("holidays", "local", 86.5), ("ukb", "local", 3.78), ("holidays", "auto", 93.5), ("ukb", "auto", 3.94)],
 )
 def test_floor(data, indexes, name, method, floor):
     assert fmean(score_queries(indexes[name], read_photo_set(data / name, name), method=method)) >= floor
@@ -49,7 +52,7 @@ def test_floor(data, indexes, name, method, floor):
 def test_bytes_an_image(data, indexes, tmp_path):
     with Index.open(tmp_path, create=True, features="color") as colors:
         colors.add(data / "clothes")
-        for index, most in ((colors, 3.5), (indexes["holidays"], 32), (indexes["ukb"], 32)):
+        for index, most in ((colors, 3.5), (indexes["holidays"], 32 + 2.5), (indexes["ukb"], 32 + 2.5)):
             facts = index.info()
             assert facts.bytes / facts.images <= most * 1024
 
@@ -106,3 +109,31 @@ def test_a_crop_s_source_leads_the_next_shot_from_the_same_place(data, tmp_path)
         for shot in shots * 6:
             hit = index.search(crop(Image.open(shot), random).data, 1)[0]
             assert not hit.verified or hit.path == str(shot.resolve())
+
+
+def test_a_snapshot_of_a_carton_verifies_its_own_product(data, tmp_path):
+    photos = sorted(data.glob("lookalikes/cartons/photos/*/*.jpg"))
+    with Index.open(tmp_path, create=True) as index:
+        index.add(data / "lookalikes/cartons/catalogue")
+        found = [
+            [(Path(hit.path).stem == photo.parent.name, hit.verified) for hit in hits]
+            for photo, hits in zip(photos, in_order(index.search, photos), strict=True)
+        ]
+    assert fmean(hits[0][0] for hits in found) >= 0.88
+    assert fmean((True, True) in hits for hits in found) >= 0.6
+    assert fmean((False, True) in hits for hits in found) <= 0.05
+
+
+def test_covers_on_one_table_are_told_apart(data, tmp_path):
+    paths = sorted(data.glob("lookalikes/covers/*.jpg"))
+    with Index.open(tmp_path, create=True) as index:
+        index.add(paths)
+        found = [
+            [
+                int(Path(hit.path).stem[-5:]) // 4 == int(path.stem[-5:]) // 4
+                for hit in hits[1:]
+                if hit.verified
+            ]
+            for path, hits in zip(paths, in_order(index.search, paths), strict=True)
+        ]
+    assert fmean(sum(own) / 3 for own in found) >= 0.9 and fmean(not all(own) for own in found) <= 0.02

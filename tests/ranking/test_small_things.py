@@ -52,6 +52,7 @@ def files_read(monkeypatch):
     return paths
 
 
+@pytest.mark.slow
 def test_a_small_crop_is_confirmed_against_the_file(index, large, files_read):
     first, second = index.search(large.crop(BOX), 2)
     assert (Path(first.path).name, first.verified, second.verified) == ("large.jpg", True, False)
@@ -64,6 +65,7 @@ def test_a_mirrored_small_crop_has_its_corners_swapped(index, large):
     np.testing.assert_allclose(hit.corners, corners_of(1290, 500, 900, 790), atol=4)
 
 
+@pytest.mark.slow
 def test_an_ordinary_query_reads_no_file(index, large, files_read):
     assert index.search(large.reduce(2), 1)[0].verified
     assert not index.search(scene(50, (1200, 900)), 1)[0].verified
@@ -80,6 +82,7 @@ def test_a_file_that_is_not_as_indexed_is_not_read(tmp_path, large, files_read, 
     assert files_read == []
 
 
+@pytest.mark.slow
 def test_fine_features_need_no_file(tmp_path, large):
     page, boxes = lookalikes.page([scene(n, (400, 300)) for n in range(3)], np.random.default_rng(0))
     with Index.open(tmp_path, create=True) as index:

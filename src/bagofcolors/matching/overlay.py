@@ -42,7 +42,7 @@ class Overlay(NamedTuple):
     exact_subject: float = 0  # the same, of the subject
     exact_amount: float = 0  # in windows
     bend: float = 3  # pixels by which agreeing windows stray from that transform, on average
-    covers: tuple[float, float] = (0, 0)  # of each picture's area, which the other shows
+    cover: float = 0  # of one picture's area, which the other shows
     transform: Floats = np.eye(3)  # that transform, from the first picture's units to the second's
 
 
@@ -108,7 +108,7 @@ def _overlay(coarse: Appearance, fine: Appearance, transform: Floats, zoom: floa
         exact_subject=_both(same * still, windows.detail * windows.subject, 0.3)[1],
         exact_amount=float((same * still * shared) @ windows.cornered),
         bend=_share(np.minimum(strays, 1), same * agreed * windows.cornered + 1e-6, 0),
-        covers=tuple(sorted(np.minimum(shares * inside.sum() / STRIDE**2, 1).tolist())),
+        cover=min(float(shares.max() * inside.sum()) / STRIDE**2, 1),
         transform=np.linalg.inv(fine.to_pixels) @ matrix @ plane @ to_box,
     )
 
