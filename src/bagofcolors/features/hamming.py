@@ -5,11 +5,11 @@ same for a sparse projection of the colours around the keypoint.
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from bagofcolors.core.arrays import Bytes, Floats, Integers
+from bagofcolors.core.lazy import lazy
 from bagofcolors.features.vocabulary import unmirror
 from bagofcolors.jit import aligned_empty, kernel, read_only
 from bagofcolors.jit.vectors import (
@@ -54,7 +54,7 @@ class HammingEmbedding:
         medians = np.take(self.medians, words // 2, axis=0).view(np.int16)
         return np.asarray(_above_medians(self.project(descriptors, histograms, words), medians))
 
-    @cached_property
+    @lazy
     def _by_dimension(self) -> Floats:
         """The rotation transposed, with zeros for the colour bits."""
         matrix = aligned_empty(self.rotation.shape[1] * BITS, np.float32).reshape(-1, BITS)

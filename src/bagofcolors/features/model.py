@@ -5,13 +5,13 @@ import json
 import os
 from collections.abc import Mapping
 from dataclasses import asdict
-from functools import cached_property
 from pathlib import Path
 from typing import Self
 
 from bagofcolors.core import arrayfile
 from bagofcolors.core.arrays import Array, Floats
 from bagofcolors.core.errors import BocError, DamagedError
+from bagofcolors.core.lazy import lazy
 from bagofcolors.core.options import Settings, Weighting
 from bagofcolors.features.palette import Palette
 from bagofcolors.features.weighting import color_signature
@@ -59,12 +59,12 @@ class Model:
         meta = {"model_version": MODEL_VERSION, "settings": self._recorded}
         arrayfile.write(Path(path).expanduser(), meta, self.arrays)
 
-    @cached_property
+    @lazy
     def id(self) -> str:
         """A hash of the settings and matrices: signatures compare only under the same one."""
         return self._hash(self._recorded)
 
-    @cached_property
+    @lazy
     def vocabulary_id(self) -> str:
         """The same without the budget of extraction: words and bits compare under the same one."""
         return self._hash(

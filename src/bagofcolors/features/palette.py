@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from bagofcolors.core.arrays import Bytes, Floats, Integers
 from bagofcolors.core.errors import UsageError
+from bagofcolors.core.lazy import lazy
 from bagofcolors.core.options import PaletteKind, Settings
 from bagofcolors.features.kmeans import kmeans, nearest
 from bagofcolors.features.lab import lab_to_rgb, rgb_to_lab
@@ -28,11 +28,11 @@ class Palette:
     def __len__(self) -> int:
         return len(self.lab)
 
-    @cached_property
+    @lazy
     def rgb(self) -> Bytes:
         return lab_to_rgb(self.lab)
 
-    @cached_property
+    @lazy
     def distances(self) -> Floats:
         """Between every two colours, in Lab."""
         return np.asarray(np.linalg.norm(self.lab[:, None] - self.lab, axis=2))

@@ -5,11 +5,11 @@ even one, and the next odd one for its mirror image. So the words of a mirrored 
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from bagofcolors.core.arrays import Array, Bytes, Integers
+from bagofcolors.core.lazy import lazy
 from bagofcolors.features.kmeans import kmeans, nearest
 from bagofcolors.jit import aligned_empty, kernel
 from bagofcolors.jit.vectors import least, load, pair_products, repeat, view, where
@@ -62,11 +62,11 @@ class Vocabulary:
         near = distances <= ASSIGNMENT_RATIO**2 * distances[:, :1]
         return np.nonzero(near)[0], words[near].astype(np.uint32)
 
-    @cached_property
+    @lazy
     def _cell_tiles(self) -> tuple[Integers, Integers]:
         return _tiles(self.cells[None])
 
-    @cached_property
+    @lazy
     def _centre_tiles(self) -> tuple[Integers, Integers]:
         return _tiles(self.centres)
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from bagofcolors.core.arrays import Floats, Integers
+from bagofcolors.core.lazy import lazy
 from bagofcolors.features.description import Description, Features
 from bagofcolors.features.places import SCALE_STEPS
 from bagofcolors.jit import read_only
@@ -47,34 +47,34 @@ class Side:
     def size(self) -> tuple[int, int]:
         return self.image.width, self.image.height
 
-    @cached_property
+    @lazy
     def features(self) -> Features:
         return self.image.features.mirrored() if self.mirrored else self.image.features
 
-    @cached_property
+    @lazy
     def appearance(self) -> Appearance:
         """Never mirrored: a transform does that."""
         return appearance_of(self.image, self.image.preview or self.make_preview())
 
-    @cached_property
+    @lazy
     def _by_word(self) -> Features:
         return Features(*map(read_only, self.features.by_word()))
 
-    @cached_property
+    @lazy
     def curvature(self) -> float:
         """Of its grey picture, in levels: several for a photo, and next to none for a gradient."""
         return float(
             max(np.abs(np.diff(self.image.grey.astype(np.int16), 2, axis)).mean() for axis in (0, 1))
         )
 
-    @cached_property
+    @lazy
     def _middle(self) -> Floats:
         """Of its grey picture, with no mean and a norm of 1."""
         middle = self.image.grey[MARGIN:-MARGIN, MARGIN:-MARGIN].astype(np.float32)
         middle -= middle.sum() / middle.size
         return middle / np.float32(max(np.vdot(middle, middle) ** 0.5, 1e-3))
 
-    @cached_property
+    @lazy
     def _turned_middles(self) -> Floats:
         middle = self._middle
         return np.array(

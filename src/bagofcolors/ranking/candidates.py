@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cache, cached_property, partial
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +10,7 @@ import numpy as np
 from bagofcolors.channels.protocol import Query
 from bagofcolors.core.arrays import Floats, Integers
 from bagofcolors.core.errors import BocError
+from bagofcolors.core.lazy import lazy
 from bagofcolors.features import histogram
 from bagofcolors.features.description import Description, Features
 from bagofcolors.features.preview import encode_preview
@@ -48,7 +49,7 @@ class Inquiry:
     _sides: dict[RowRef, Side] = field(default_factory=dict)
     _between: dict[object, Judgement] = field(default_factory=dict)
 
-    @cached_property
+    @lazy
     def sides(self) -> tuple[Side, Side]:
         """The query as it is, and mirrored."""
         own = cache(partial(self._preview, self.query.own)) if self.query.own else bytes
