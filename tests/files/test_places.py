@@ -293,6 +293,8 @@ def test_a_code_in_a_name_or_a_folder_tells_things_apart(root, spare, kept):
     [
         ("t/shirt small.jpg", "t/shirt large.jpg"),
         ("t/1625393730.jpg", "t/1625393799.jpg"),
+        ("101MSDCF/DSC1.jpg", "100MSDCF/DSC1.jpg"),
+        ("Phone dump 20200101/IMG_1.jpg", "Phone dump 20190704/IMG_1.jpg"),
         ("t/DSC1234.jpg", "t/IMG5678.jpg"),
         ("Summer trip 2020/IMG_1.jpg", "Summer trip 2019/IMG_1.jpg"),
     ],
@@ -331,3 +333,8 @@ def test_the_only_old_time_outweighs_the_name_of_its_folder(root):
     assert order(root, "Old backup/a.jpg", "Pictures/a.jpg")[0] == "Pictures/a.jpg"
     os.utime(root / "Old backup/a.jpg", (1.1e9, 1.1e9))
     assert order(root, "Old backup/a.jpg", "Pictures/a.jpg")[0] == "Old backup/a.jpg"
+
+
+def test_a_comment_that_a_file_server_keeps_beside_a_file_ties_it(root):
+    stream = {"old/@eaDir/a.jpg@SynoEAStream": b"\0\5\x16\7com.apple.metadata:kMDItemFinderComment"}
+    assert "comment" in ties(root, "old/a.jpg", "new/a.jpg", stream)

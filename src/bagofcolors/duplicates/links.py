@@ -11,10 +11,13 @@ from bagofcolors.duplicates.collection import Collection
 from bagofcolors.duplicates.framing import Framing, framing, is_pasted
 from bagofcolors.duplicates.pairs import kept_pairs
 from bagofcolors.features.description import Description
+from bagofcolors.matching.geometry import whole_transform
+from bagofcolors.matching.measurements import Side
 from bagofcolors.ranking.verdicts import RULES, Judgement
 
 FEWEST_EXACT, EXACT_SHARE = 8, 0.7  # more than chance gives; of the inliers
 INTACT = 0.9  # with less, only the files can tell a sticker from another thing on the same backdrop
+THUMBNAIL_CORRELATION = 0.95  # of the grey pictures
 DIGITS = 6  # of a transform, to keep its row small
 
 
@@ -61,7 +64,14 @@ def _summary(one: Description, other: Description, judgement: Judgement) -> list
     exact = judgement.exact >= max(FEWEST_EXACT, EXACT_SHARE * judgement.inliers)
     role = framing(one, other, transform) if judgement.verified or exact else None
     if role is None or not (judgement.copy or exact or role is Framing.SAME):
-        return None
+        if not (is_tiny(one) or is_tiny(other)):
+            return None
+        # A thumbnail may have too little detail to be verified, and is quickly compared.
+        ours, theirs = Side(one), Side(other)
+        correlation, orientation = ours.align_whole(theirs)
+        whole = whole_transform(orientation, ours.size, theirs.size)
+        row = [Framing.SAME.value, False, False, grey_distance(one, other), whole.round(DIGITS).tolist()]
+        return row if correlation >= THUMBNAIL_CORRELATION else None
     distance = grey_distance(one, other) if role is Framing.SAME else 2 - judgement.agreement
     patched = role is Framing.SAME and judgement.intact < INTACT and not (is_tiny(one) or is_tiny(other))
     sure = bool(judgement.copy and not patched and not is_pasted(one, other, transform))

@@ -43,10 +43,11 @@ def notes_on(path: bytes) -> set[tuple[str, bytes]]:
         for name in names:
             if name.startswith("user.") and not name.lower().startswith(_BOOKKEEPING):
                 notes.add((name, os.getxattr(path, name)))
-    # On a drive without attributes, and in a ZIP file, a Mac puts them in a file beside it.
-    beside = os.path.join(os.path.dirname(path), b"._" + os.path.basename(path))
-    if os.path.isfile(beside):
-        with open(beside, "rb") as file:
-            double = file.read(1 << 16)
-        notes.update((name, double) for name in _FINDER if name.encode() in double)
+    # On a drive without attributes, in a ZIP file and on a Synology, a Mac's are in a file beside it.
+    folder, own = os.path.split(path)
+    for beside in (b"._" + own, os.path.join(b"@eaDir", own + b"@SynoEAStream")):
+        if os.path.isfile(beside := os.path.join(folder, beside)):
+            with open(beside, "rb") as file:
+                double = file.read(1 << 16)
+            notes.update((key, double) for key in _FINDER if key.encode() in double)
     return notes

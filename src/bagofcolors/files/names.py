@@ -9,7 +9,7 @@ from functools import lru_cache
 from bagofcolors.files.paths import lineage
 
 # What file managers, browsers and sync programs add to the name of a copy, in the commonest languages.
-_COPY = "copy|copies|duplicates?|backups?|kopie|kopia|kopi|copie|c[oó]pia|копия"
+_COPY = "copy|copies|duplicates?|backups?|kopie|kopia|kopya|kopi|copie|c[oó]pia|копия"
 _COPY_MARK = re.compile(rf"(?<![^\W\d_])({_COPY})(?![^\W\d_])|的?副本|の?コピー|복사본|\(\d{{1,3}}\)$")
 _OLD = re.compile(r"(?<![^\W\d_])(old|bak)(?![^\W\d_])")
 
@@ -45,6 +45,7 @@ _DIGITS = re.compile(r"\d+")
 _SIZE = re.compile(r"\d+x\d+|\d+[wpx](?![a-z])|(?<![a-z])[qv]\d+")
 _TIMESTAMP = re.compile(r"(1[2-9]|20)\d{6,}")  # a date, or seconds since 1970
 _CODE = re.compile(r"([a-z]{1,3})[-_]?\d{3,}")
+_CASE = re.compile(r"(\D+)[ #_-](\d{3,7})")
 _TOKEN = re.compile(r"[^\W\d_]+")
 _PASSING = re.compile(
     r"te?mp|\.?caches?|temporary.*|thumbnails|trash|(recently |to )?delete(d| me)?( items| files)?"
@@ -139,9 +140,8 @@ def _are_variants(own: str, other: str) -> bool:
 
 def are_numbered_cases(first: bytes, second: bytes) -> bool:
     """Whether two folders' names differ only in a number that is no year, as Claim 1041 and Claim 1042 do."""
-    ours, theirs = (_YEAR.sub("", folded(name)) for name in (first, second))
-    alike = _DIGITS.sub("0", ours) == _DIGITS.sub("0", theirs)
-    return alike and bool(words(ours)) and _NUMBER.findall(ours) != _NUMBER.findall(theirs)
+    ours, theirs = (_CASE.fullmatch(_YEAR.sub("", folded(name))) for name in (first, second))
+    return bool(ours and theirs and ours[1] == theirs[1] and words(ours[1]) and ours[2] != theirs[2])
 
 
 def are_classes(parent: bytes, first: bytes, second: bytes) -> bool:
