@@ -79,6 +79,15 @@ def test_a_master_never_gives_way_to_its_enlargement(save, name, side, factor, e
     assert loss(save(enlarge(Image.open(master), factor), "large.jpg", quality=95), master)
 
 
+@pytest.mark.parametrize("factor", [1.25, 1.5, 2])
+@pytest.mark.parametrize("method", [FILTERS.NEAREST, FILTERS.BICUBIC])
+def test_a_master_leads_a_lossless_enlargement_that_could_be_undone(save, factor, method):
+    image = photo().crop((0, 0, 360, 270))
+    large = save(image.resize((int(360 * factor), int(270 * factor)), method), "large.png")
+    master = save(image, "master.png")
+    assert loss(large, master) and leader(large, master)[0] == master
+
+
 def test_a_lossless_file_stays_beside_a_larger_jpeg_of_its_source_even_a_cameras(save):
     master = save(edits.scaled(photo(), 0.8), "master.tif")
     assert "without loss" in loss(save(photo(), "web.jpg", quality=85, exif=exif()), master)
@@ -136,6 +145,11 @@ def test_a_retouched_file_and_its_source_both_stay(save, kind, factor):
 def test_a_lossy_file_that_states_no_steps_stays(save):
     source = save(photo(), "a.jpg", quality=95, exif=exif())
     assert "retouching" in loss(source, save(edits.scaled(Image.open(source), 0.7), "b.webp", quality=85))
+
+
+def test_a_webps_noise_is_not_taken_for_detail(save):
+    source = save(photo(), "a.jpg", quality=80)
+    assert leader(save(Image.open(source), "b.webp", quality=80), source)[0] == source
 
 
 def test_a_comma_for_a_full_stop_keeps_a_page(save):

@@ -101,7 +101,8 @@ def _resaved(files: Files, transform: Floats) -> PixelComparison | None:
     if small.size != large.size:
         found.leads |= {"richer": 0} if (traces[0].sharpening or 0) > ENLARGED else {}
     elif not found.same_pixels and (side := _richer(small, laid)) is not None:
-        found.leads["richer"] = side
+        # The errors of a format with other blocks pass for detail on JPEG's.
+        found.leads |= {"richer": side} if found.traces[side].excess is not None else {}
     (width, height), (their_width, their_height) = small.size, large.size
     if abs(width * their_height - height * their_width) > FRAME_SLACK * max(large.size):
         found.kinship = "edited"  # stretched, which may be the right shape

@@ -62,6 +62,7 @@ def precedence(
             (own_role is not Framing.CROP, "It shows the whole picture."),
             (contents.format == "RAW", "It is the camera's RAW file."),
             (own_role is not Framing.PADDED, "It is the picture itself, with nothing added around it."),
+            (contents.hdr, "It has high dynamic range."),
             (has("color"), "It has the picture's colours."),
             (has("transparency"), "It has the picture's transparency."),
             (
@@ -78,6 +79,7 @@ def precedence(
             (contents.deep + contents.wide, "It has the deepest or widest colours."),
             (resaved and not lacking(other.contents, contents), "It has the most metadata."),
             (math.prod(size), f"{GUESS} has the most pixels."),
+            (resaved and contents.format != "WebP", f"{GUESS} is not the WebP, which is made for export."),
             (resaved and contents.lossless, f"{GUESS} is stored without loss."),
         ]
 

@@ -2,7 +2,7 @@
 
 from bagofcolors.duplicates.evidence import ContentEvidence, Evidence, Traces
 
-MOST_EXCESS = 1.2  # copies by the usual programs stay under 1, and a speck of dust reaches 2
+MOST_EXCESS = 1.1  # copies by the usual programs stay under 1, and a speck of dust reaches 2
 MOST_SMOOTHING = 3.3  # standard deviations, in the worst of all regions
 MOST_RESIZING_ERROR = 1.0  # levels
 RESIZING = 0.7, 1.08  # the sharpening of the softest usual filter, and of the sharpest

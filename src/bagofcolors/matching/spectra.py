@@ -19,10 +19,13 @@ def nearest_resizing(source: Bytes, target: Bytes) -> tuple[Image.Resampling, fl
     levels it misses them."""
     side = min(PATCH, *target.shape[:2])
     zoom, image = np.divide(source.shape[1::-1], target.shape[1::-1]), Image.fromarray(source)
+    nearest = np.asarray(image.resize(target.shape[1::-1], Image.Resampling.NEAREST))
 
     def error(method: Image.Resampling, top: int, left: int) -> float:
         (x, y), (right, bottom) = (left, top) * zoom, np.minimum((left + side, top + side) * zoom, image.size)
         made = np.asarray(image.resize((side, side), method, (x, y, right, bottom)), np.int16)
+        if method == Image.Resampling.NEAREST:  # in a part, it breaks ties otherwise than in the whole
+            made = nearest[top : top + side, left : left + side].astype(np.int16)
         return float(np.abs(made - target[top : top + side, left : left + side]).mean())
 
     places = _busiest_places(target, side, 4)
