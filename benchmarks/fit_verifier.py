@@ -223,10 +223,10 @@ def fit_question(question: Question, rows: list[Row]) -> list[dict[str, float]]:
 
 
 def fit(rows: list[Row], without: str | None = None) -> Verifier:
-    return {
-        name: fit_question(one, [row for row in rows if row.set != without])
-        for name, one in QUESTIONS.items()
-    }
+    rows = [row for row in rows if row.set != without]
+    # Plain things of one shape are the look-alikes that pixels say least about, so they count twice.
+    twice = {"subject": [row for row in rows if row.set in ("garments", "clothes") and row.label == OTHER]}
+    return {name: fit_question(one, rows + twice.get(name, [])) for name, one in QUESTIONS.items()}
 
 
 def figures(rows: list[Row], verifier: Verifier) -> str:

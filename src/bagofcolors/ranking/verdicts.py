@@ -31,7 +31,7 @@ class Rules:
     whole_parallax: float = 0.3  # pixels; the next shot has moved by more
     whole_windows: float = 8.0  # that agree closely; any two blank pages agree somewhere
 
-    # A gradient has no detail, so its grey levels and its colours must be the same.
+    # A sky or a gradient has too little detail, so its grey levels and its colours must be the same.
     smooth: float = 1.0  # grey levels of curvature, on average; a photo has several
     gradient_tone: float = 4.0  # grey levels between the two, anywhere
     gradient_contrast: float = 8.0  # plain colours are no pictures
@@ -112,9 +112,9 @@ def judge_whole(side: Side, other: Side, earlier: Judgement) -> Judgement:
     transform = whole_transform(orientation, side.size, other.size)
     laid = overlay(side.appearance, other.appearance, transform)
     agrees = laid.rigid[1] >= RULES.whole_agreement and laid.exact_amount >= RULES.whole_windows
-    if not agrees or laid.parallax > RULES.whole_parallax:
-        return earlier
-    return _as_copy(earlier, transform, laid.subject, laid.rigid[0])
+    if (agrees and laid.parallax <= RULES.whole_parallax) or _have_same_tones(side.image, other.image):
+        return _as_copy(earlier, transform, laid.subject, laid.rigid[0])
+    return earlier
 
 
 def _as_copy(earlier: Judgement, transform: Floats, agreement: float, intact: float) -> Judgement:
@@ -122,10 +122,12 @@ def _as_copy(earlier: Judgement, transform: Floats, agreement: float, intact: fl
 
 
 def is_same_gradient(side: Side, other: Side) -> bool:
-    first, second = side.image, other.image
+    return side.curvature <= RULES.smooth and _have_same_tones(side.image, other.image)
+
+
+def _have_same_tones(first: Description, second: Description) -> bool:
     return bool(
-        side.curvature <= RULES.smooth
-        and np.abs(first.grey.astype(np.int16) - second.grey).max() <= RULES.gradient_tone
+        np.abs(first.grey.astype(np.int16) - second.grey).max() <= RULES.gradient_tone
         and first.grey.std() >= RULES.gradient_contrast
         and shared_color(first.counts, second.counts) > RULES.gradient_color
     )
