@@ -29,13 +29,13 @@ class Rules:
     whole_correlation: float = 0.8  # of the grey pictures; with less it is not worth trying
     whole_agreement: float = 0.78  # of the detail of one of them
     whole_parallax: float = 0.3  # pixels; the next shot has moved by more
-    whole_windows: float = 8.0  # that agree closely; any two blank pages agree somewhere
+    whole_windows: float = 20.0  # with fewer that agree, less may move: flow can bend one word into another
 
     # A sky or a gradient has too little detail, so its grey levels and its colours must be the same.
     smooth: float = 1.0  # grey levels of curvature, on average; a photo has several
     gradient_tone: float = 4.0  # grey levels between the two, anywhere
     gradient_contrast: float = 8.0  # plain colours are no pictures
-    gradient_color: float = 0.85
+    gradient_color: float = 0.8
 
 
 RULES = Rules()
@@ -111,8 +111,9 @@ def judge_whole(side: Side, other: Side, earlier: Judgement) -> Judgement:
         return earlier
     transform = whole_transform(orientation, side.size, other.size)
     laid = overlay(side.appearance, other.appearance, transform)
-    agrees = laid.rigid[1] >= RULES.whole_agreement and laid.exact_amount >= RULES.whole_windows
-    if (agrees and laid.parallax <= RULES.whole_parallax) or _have_same_tones(side.image, other.image):
+    leeway = RULES.whole_parallax * min(laid.exact_amount / RULES.whole_windows, 1)
+    agrees = laid.rigid[1] >= RULES.whole_agreement and laid.parallax <= leeway
+    if agrees or _have_same_tones(side.image, other.image):
         return _as_copy(earlier, transform, laid.subject, laid.rigid[0])
     return earlier
 
@@ -129,7 +130,7 @@ def _have_same_tones(first: Description, second: Description) -> bool:
     return bool(
         np.abs(first.grey.astype(np.int16) - second.grey).max() <= RULES.gradient_tone
         and first.grey.std() >= RULES.gradient_contrast
-        and shared_color(first.counts, second.counts) > RULES.gradient_color
+        and shared_color(first.true_counts, second.true_counts) > RULES.gradient_color
     )
 
 
