@@ -2,13 +2,14 @@
 
 from collections import Counter, defaultdict, deque
 from collections.abc import Sequence
+from functools import cache
 
 from bagofcolors.core.threads import Progress, in_order
 from bagofcolors.duplicates.collection import Collection
 from bagofcolors.duplicates.comparisons import Comparisons, Run
 from bagofcolors.duplicates.evidence import PixelComparison
 from bagofcolors.duplicates.framing import Framing
-from bagofcolors.duplicates.groups import Families, never_copies
+from bagofcolors.duplicates.groups import Families, is_tiny, never_copies
 from bagofcolors.duplicates.links import Link
 
 # An image's links are checked, the likeliest first, until so many have been refuted. Once a copy of it
@@ -49,6 +50,13 @@ def check(
     standing, refuted = list[Link](), list[Link]()
     waiting = deque(sorted(links, key=lambda link: (link.distance, *link[:2])))
 
+    tiny, anchored = cache(lambda number: is_tiny(collection.image(number))), set[int]()
+
+    def is_needless(link: Link) -> bool:
+        """Its ends are joined already, and not just through a thumbnail, by which no group grows."""
+        ends = link[:2]
+        return families.together(*ends) and (link.sure or all(n in anchored or tiny(n) for n in ends))
+
     def judge(link: Link) -> PixelComparison | None:
         return comparisons.comparison(
             collection.file(link.first), collection.file(link.second), link.transform
@@ -60,7 +68,7 @@ def check(
         while waiting and len(batch) < size and len(later) < size * BATCH:
             link = waiting.popleft()
             ends = link[:2]
-            if not all(map(collection.file, ends)) or families.together(*ends):
+            if not all(map(collection.file, ends)) or is_needless(link):
                 standing.extend([_corrected(link, None)] * link.sure)
             elif any(failures[end] < (1 if end in confirmed else PATIENCE) for end in ends):
                 (batch if taken.isdisjoint(ends) else later).append(link)
@@ -75,6 +83,7 @@ def check(
                 if found:
                     families.join(*link[:2])
                     confirmed.update(link[:2])
+                    anchored.update(() if any(map(tiny, link[:2])) else link[:2])
             elif found:
                 refuted.append(link)
                 failures.update(link[:2])
