@@ -51,10 +51,11 @@ def test_floor(data, indexes, name, method, floor):
 
 def test_bytes_an_image(data, indexes, tmp_path):
     with Index.open(tmp_path, create=True, features="color") as colors:
+        empty = colors.info().bytes  # a page for each of the catalog's tables
         colors.add(data / "clothes")
-        for index, most in ((colors, 3.5), (indexes["holidays"], 32 + 2.5), (indexes["ukb"], 32 + 2.5)):
+        for index, most in ((colors, 3.3), (indexes["holidays"], 32 + 2.5), (indexes["ukb"], 32 + 2.5)):
             facts = index.info()
-            assert facts.bytes / facts.images <= most * 1024
+            assert (facts.bytes - empty) / facts.images <= most * 1024
 
 
 @pytest.mark.parametrize("kind", edits.search_edits(None))

@@ -1,18 +1,21 @@
 """Imports run one way between the packages, and the plain install needs no extra."""
 
 import ast
-import graphlib
 import re
 import sys
 import tomllib
-from collections import defaultdict
+from collections import Counter, defaultdict
 from importlib.metadata import packages_distributions
 from pathlib import Path
 
 import pytest
 
+import bagofcolors
+from bagofcolors.channels.registry import REGISTRY
+
 REPOSITORY = Path(__file__).parents[1]
 SOURCE = REPOSITORY / "src" / "bagofcolors"
+FACES = "server", "cli"
 UNITS = {path.stem for path in SOURCE.iterdir() if path.suffix == ".py" or (path / "__init__.py").exists()}
 
 
@@ -44,21 +47,52 @@ def graph(imports):
         parts = ([*name.split("."), ""] for name in names)
         return {name[1] if name[1] in UNITS else "__init__" for name in parts if name[0] == "bagofcolors"}
 
-    needs = {unit: units(names) - {unit} for unit, names in imports.items()}
-    needs["__init__"] |= {"index"}  # which it imports by name, on first use
-    return needs
+    return {unit: units(names) - {unit} for unit, names in imports.items()}
 
 
-def test_no_packages_import_each_other_in_a_circle(graph):
-    assert "store" in graph["indexing"]
-    try:
-        graphlib.TopologicalSorter(graph).prepare()
-    except graphlib.CycleError as error:
-        pytest.fail(" is imported by ".join(error.args[1]))
+def test_a_package_imports_only_from_those_above_it_in_the_manual(graph):
+    table = (REPOSITORY / "docs" / "architecture.md").read_text("utf-8").partition("\n## ")[0]
+    cells = re.findall(r"^\| (`.*?) \|", table, re.MULTILINE)
+    layers = [name for cell in cells for name in re.findall(r"`(\w+)/`", cell)]
+    assert {*layers, "__init__", "__main__"} == UNITS and "store" in graph["indexing"]
+    allowed = {layer: {*layers[:place]} for place, layer in enumerate(layers)}
+    wrong = {layer: graph[layer] - allowed[layer] for layer in layers if layer not in FACES}
+    assert {layer: needs for layer, needs in wrong.items() if needs} == {}
 
 
-def test_the_library_knows_nothing_of_its_faces(graph):
-    assert {unit for unit, needs in graph.items() if needs & {"cli", "server"}} == {"cli", "__main__"}
+@pytest.mark.parametrize("face", FACES)
+def test_the_command_and_the_server_use_only_the_public_library(imports, face):
+    ours = {name.removeprefix("bagofcolors.") for name in imports[face] if name.startswith("bagofcolors.")}
+    above = {"cli": FACES, "server": ("server",)}[face]
+    assert {name for name in ours if name.partition(".")[0] not in above} - {*bagofcolors.__all__} == set()
+    private = [
+        f"{path.name}: {ast.unparse(node)}"
+        for path in (SOURCE / face).rglob("*.py")
+        for node in ast.walk(ast.parse(path.read_bytes()))
+        if isinstance(node, ast.Attribute) and re.fullmatch(r"(.*\.)?index\._\w+", ast.unparse(node))
+    ]
+    assert private == []
+
+
+def test_nothing_outside_the_channels_names_one(imports):
+    homes = {home.partition(":")[0] for home in REGISTRY.values()}
+    named = {
+        (unit, name)
+        for unit, names in imports.items()
+        for name in names
+        if unit != "channels" and (name in homes or name.rpartition(".")[0] in homes)
+    }
+    assert homes and named == set()
+
+
+def test_no_two_classes_share_a_name():
+    names = Counter(
+        node.name
+        for path in SOURCE.rglob("*.py")
+        for node in ast.walk(ast.parse(path.read_bytes()))
+        if isinstance(node, ast.ClassDef)
+    )
+    assert [name for name, count in names.items() if count > 1] == []
 
 
 def test_the_package_imports_nothing_that_only_its_developers_install(imports):

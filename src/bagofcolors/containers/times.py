@@ -37,3 +37,10 @@ def from_text(text: bytes, fraction: bytes = b"") -> int:
 def hour_of_day(hour: int, half: bytes | None) -> int:
     """`half` is AM or PM, on a clock that has them."""
     return hour % 12 + 12 * (half.upper() == b"PM") if half else hour
+
+
+def are_two_moments(first: int, second: int) -> bool:
+    """Of two times in milliseconds, 0 if unknown. A copy may have lost the fraction of its second."""
+    if not (first and second):
+        return False
+    return first != second if first % 1000 and second % 1000 else first // 1000 != second // 1000

@@ -15,7 +15,7 @@ from contextlib import AbstractContextManager, ExitStack
 from types import FrameType
 
 PACKAGE = __name__.partition(".")[0]
-LOADERS = ("importlib._bootstrap", "numba.core.compiler_lock", "numba.core.dispatcher")
+LOADERS = ("importlib._bootstrap", "numba")  # a compiled kernel runs in no frame of Numba's
 PAUSE = 0.002  # seconds between two looks at the other threads
 
 _locks: list[AbstractContextManager[object]] = []

@@ -9,8 +9,8 @@ from bagofcolors.duplicates.collection import Collection
 from bagofcolors.duplicates.comparisons import Comparisons, Run
 from bagofcolors.duplicates.evidence import PixelComparison
 from bagofcolors.duplicates.framing import Framing
-from bagofcolors.duplicates.groups import Families, is_tiny, never_copies
-from bagofcolors.duplicates.links import Link
+from bagofcolors.duplicates.groups import Families, never_copies
+from bagofcolors.duplicates.links import Link, is_tiny
 
 # An image's links are checked, the likeliest first, until so many have been refuted. Once a copy of it
 # has been confirmed, its other copies are no less likely than that one, and one refusal is enough.

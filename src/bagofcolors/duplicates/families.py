@@ -15,8 +15,8 @@ from bagofcolors.duplicates.collection import CHOSEN, Collection
 from bagofcolors.duplicates.comparisons import Comparisons, Run
 from bagofcolors.duplicates.evidence import ContentEvidence, PixelComparison
 from bagofcolors.duplicates.framing import framing
-from bagofcolors.duplicates.groups import group, is_tiny, never_copies
-from bagofcolors.duplicates.links import Link
+from bagofcolors.duplicates.groups import group, never_copies
+from bagofcolors.duplicates.links import Link, is_tiny
 from bagofcolors.duplicates.original import Precedence, Version, content_evidence, precedence
 from bagofcolors.files.places import UNDECIDED
 

@@ -7,12 +7,11 @@ from functools import cache
 
 import numpy as np
 
+from bagofcolors.containers.times import are_two_moments
 from bagofcolors.core.arrays import Floats
 from bagofcolors.duplicates.collection import Collection
 from bagofcolors.duplicates.framing import OVERHANG, Framing, may_be_piece
-from bagofcolors.duplicates.links import Link
-from bagofcolors.duplicates.links import is_tiny as is_tiny
-from bagofcolors.duplicates.moments import are_two_moments
+from bagofcolors.duplicates.links import Link, is_tiny
 from bagofcolors.features.description import Description
 from bagofcolors.matching.geometry import corners
 from bagofcolors.matching.measurements import shared_color

@@ -10,11 +10,11 @@ import numpy as np
 from PIL import Image
 
 from bagofcolors.containers.contents import Contents
+from bagofcolors.containers.times import are_two_moments
 from bagofcolors.core.arrays import Floats
 from bagofcolors.duplicates import edits
 from bagofcolors.duplicates.edits import FRAME_SLACK, GLANCE, RESIZING_BLUR, TONE_SHIFT
 from bagofcolors.duplicates.evidence import PixelComparison, Traces
-from bagofcolors.duplicates.moments import are_two_moments
 from bagofcolors.duplicates.pictures import PictureFile, is_finer, read_pair
 from bagofcolors.duplicates.removable import pixel_loss
 from bagofcolors.images.decode import Picture

@@ -16,7 +16,8 @@ from bagofcolors.matching.measurements import Side
 from bagofcolors.ranking.verdicts import RULES, Judgement
 
 FEWEST_EXACT, EXACT_SHARE = 8, 0.7  # more than chance gives; of the inliers
-INTACT = 0.9  # with less, only the files can tell a sticker from another thing on the same backdrop
+# With less of both, only the files can tell a sticker from another thing on the same backdrop.
+INTACT, PLAIN_ODDS = 0.9, 4.0
 THUMBNAIL_CORRELATION = 0.95  # of the grey pictures
 DIGITS = 6  # of a transform, to keep its row small
 
@@ -46,7 +47,10 @@ def kept_links(ours: Collection, cache: Cache, progress: Progress) -> list[Link]
         if pair not in links or sure > links[pair].sure:
             link = Link(first, second, Framing(role), sure, distance, np.array(matrix))
             links[pair] = link if first < second else link.reversed()
-    return [link._replace(sure=False) if pair in views else link for pair, link in links.items()]
+    for pair in views:
+        if (link := links.pop(pair)).sure or link.framing is Framing.SAME:  # or else it is a zoomed shot
+            links[pair] = link._replace(sure=False)
+    return sorted(links.values(), key=lambda link: link[:2])
 
 
 def is_tiny(image: Description) -> bool:
@@ -59,7 +63,7 @@ def grey_distance(one: Description, other: Description) -> float:
 
 
 def _summary(one: Description, other: Description, judgement: Judgement) -> list[Any] | None:
-    """Another view seldom has the very same frame or exact keypoints, so such a pair's files are read too."""
+    """The files are also read of a pair that has the very same frame, or exact keypoints."""
     transform = judgement.transform
     exact = judgement.exact >= max(FEWEST_EXACT, EXACT_SHARE * judgement.inliers)
     role = framing(one, other, transform) if judgement.verified or exact else None
@@ -73,6 +77,7 @@ def _summary(one: Description, other: Description, judgement: Judgement) -> list
         row = [Framing.SAME.value, False, False, grey_distance(one, other), whole.round(DIGITS).tolist()]
         return row if correlation >= THUMBNAIL_CORRELATION else None
     distance = grey_distance(one, other) if role is Framing.SAME else 2 - judgement.agreement
-    patched = role is Framing.SAME and judgement.intact < INTACT and not (is_tiny(one) or is_tiny(other))
+    doubtful = judgement.intact < INTACT and judgement.odds < PLAIN_ODDS
+    patched = role is Framing.SAME and doubtful and not (is_tiny(one) or is_tiny(other))
     sure = bool(judgement.copy and not patched and not is_pasted(one, other, transform))
     return [role.value, sure, judgement.match == "view", distance, transform.round(DIGITS).tolist()]

@@ -2,18 +2,12 @@
 
 from collections.abc import Sequence
 
+from bagofcolors.containers.times import are_two_moments
 from bagofcolors.core.threads import Progress
 from bagofcolors.duplicates.collection import Collection
 from bagofcolors.duplicates.comparisons import Comparisons, Run
 from bagofcolors.duplicates.framing import Framing
 from bagofcolors.duplicates.links import Link
-
-
-def are_two_moments(first: int, second: int) -> bool:
-    """Of two times in milliseconds, 0 if unknown. A copy may have lost the fraction of its second."""
-    if not (first and second):
-        return False
-    return first != second if first % 1000 and second % 1000 else first // 1000 != second // 1000
 
 
 def unite_corrected_times(ours: Collection, links: Sequence[Link], run: Run, progress: Progress) -> None:

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from bagofcolors.containers.times import are_two_moments
 from bagofcolors.core.arrays import Floats
 from bagofcolors.core.results import Kind, Match, Relation, Repeat
 from bagofcolors.core.threads import Progress
@@ -15,7 +16,6 @@ from bagofcolors.duplicates.framing import Framing, framing
 from bagofcolors.duplicates.groups import is_raw_pair
 from bagofcolors.duplicates.links import grey_distance
 from bagofcolors.duplicates.members import name_of
-from bagofcolors.duplicates.moments import are_two_moments
 from bagofcolors.duplicates.pairs import FAILURES, PairSearch
 from bagofcolors.features.description import Description
 from bagofcolors.ranking.verdicts import Judgement

@@ -36,6 +36,8 @@ class Tuning:
     hopeless_odds: float = -7.0
     agreement_weight: float = 4.0  # of a subject whose pixels all agree
     chance_agreement: float = 0.3
+    exact_weight: float = 6.0  # of exact inliers beyond a view's share, as a picture in perspective has them
+    views_exact: float = 0.7
     verified_bonus: float = 1.0
     firm_inliers: int = 6  # with fewer, a verdict that is no copy earns no such bonus and draws no others up
     copy_bonus: float = 20.0  # more than all other evidence can add up to: a copy comes before another shot
@@ -74,11 +76,7 @@ def verify(inquiry: Inquiry, candidates: Candidates) -> Candidates:
         dict(candidates.verdicts),
     )
     if (own := inquiry.query.own) in candidates.refs:
-        # The same bytes are surely a copy. Their inliers are counted as any twin's are, so that twins tie.
-        if own not in inquiry.judged:
-            inliers = inquiry.sides[0].align(inquiry.side(own))[0].inliers
-            inquiry.judged[own] = Judgement(True, True, inliers, np.inf, exact=inliers, agreement=1.0)
-        verdicts[candidates.refs.index(own)] = inquiry.judged[own]
+        verdicts[candidates.refs.index(own)] = inquiry.judged.setdefault(own, _judge(inquiry, own, False))
     for scores, patience in zip((fused, candidates.votes, candidates.mirrored), TUNING.failures, strict=True):
         for n in candidates.order(scores).tolist():
             if (ref := candidates.refs[n]) not in inquiry.judged:
@@ -135,6 +133,9 @@ def rerank(inquiry: Inquiry, candidates: Candidates) -> tuple[Candidates, Floats
 
 def _judge(inquiry: Inquiry, ref: RowRef, flipped: bool) -> Judgement:
     other = inquiry.side(ref)
+    if (own := inquiry.query.own) and (ref == own or _are_described_alike(inquiry.stored(own), other.image)):
+        inliers = inquiry.sides[0].align(other)[0].inliers
+        return Judgement(True, True, inliers, np.inf, exact=inliers, agreement=1.0, intact=1.0)
     verdict = judge(inquiry.sides[0], other)
     # Between two stored pictures neither is the query by right, so a doubt is also put the other way round.
     doubtful = not verdict.verified and verdict.odds >= RULES.possible_odds
@@ -145,6 +146,16 @@ def _judge(inquiry: Inquiry, ref: RowRef, flipped: bool) -> Judgement:
     return verdict
 
 
+def _are_described_alike(own: Description, other: Description) -> bool:
+    """As two files are that have the same pixels in other bytes, and so must tie."""
+    same_pixels = own.preview == other.preview and np.array_equal(own.grey, other.grey)
+    return (
+        same_pixels
+        and bool(len(own.features.words))
+        and all(map(np.array_equal, own.features, other.features))
+    )
+
+
 def _scores(inquiry: Inquiry, candidates: Candidates) -> Floats:
     votes, color = candidates.votes.copy(), candidates.color
     geometry, copies = np.zeros((2, len(votes)))
@@ -153,7 +164,12 @@ def _scores(inquiry: Inquiry, candidates: Candidates) -> Floats:
         firm[n] = verdict.copy or (verdict.verified and verdict.inliers >= TUNING.firm_inliers)
         hope = 1 - verdict.odds / TUNING.hopeless_odds
         geometry[n] = TUNING.odds_bonus * min(max(hope, 0), 1) + TUNING.verified_bonus * firm[n]
-        geometry[n] += TUNING.agreement_weight * max(verdict.agreement - TUNING.chance_agreement, 0)
+        # Optical flow makes the next shot agree as well as the source does, so copies are weighed without it.
+        agreement = verdict.intact if verdict.copy else verdict.agreement
+        geometry[n] += TUNING.agreement_weight * max(agreement - TUNING.chance_agreement, 0)
+        if verdict.match == "view":
+            exact = verdict.exact / (verdict.inliers + TUNING.firm_inliers)
+            geometry[n] += TUNING.exact_weight * max(exact - TUNING.views_exact, 0)
         inexact = (verdict.inliers - verdict.exact) / max(verdict.inliers, 1)
         copies[n] = (TUNING.copy_bonus - TUNING.inexact_penalty * inexact) * verdict.copy
         # Mirrored votes would double the chance matches, so they count only once verified.
