@@ -49,6 +49,7 @@ def test_the_uncropped_copy_is_best_even_if_it_is_smaller(tmp_path):
     assert groups(tmp_path, images) == [["whole", "small", "crop"]]
 
 
+@pytest.mark.slow
 def test_many_copies_make_one_group(tmp_path):
     image = scene(1, SIZE)
     images = {

@@ -102,7 +102,7 @@ class Searcher:
         if isinstance(image, Item) and self.region is not None:
             if image.path is None:
                 raise UsageError(
-                    "The index keeps no pixels, so to search for a region pass the image itself."
+                    "The index keeps only a preview, so to search for a region pass the image itself."
                 )
             image = pixels_of(image)
         if image is None or isinstance(image, Item):
