@@ -102,3 +102,10 @@ def test_a_mutual_neighbour_lifts_a_hit_but_never_past_itself():
     evidence = np.array([8.0, 4.0, 3.0])
     between = np.array([[0, 1, 20], [1, 0, 1], [20, 1, 0.0]])
     assert pull_neighbours(evidence, between) == pytest.approx([8, 4, 3 + 0.6 * 5])
+
+
+def test_a_plane_fitted_to_windows_that_all_land_on_one_line_has_an_inverse():
+    before = np.random.default_rng(0).uniform(0, [120, 1], (60, 2))
+    moves = np.c_[before, before[:, 0], np.zeros(60)].astype(np.float32)
+    plane, _ = geometry.fit_homography(moves, np.ones(60, np.float32), 0.5)
+    assert np.linalg.det(plane) > 0.1

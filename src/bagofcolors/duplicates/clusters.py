@@ -24,6 +24,8 @@ def _stands(link: Link, found: PixelComparison | None) -> bool:
     """A doubtful link needs files that agree all over, unless they have the very same frame."""
     if found is None:
         return link.sure
+    if link.view and link.framing is not Framing.SAME:  # a zoomed shot may pass for an edit
+        return found.kinship == "cropped"
     return found.kinship != "different" and (link.sure or link.framing is Framing.SAME or not found.marked)
 
 

@@ -91,7 +91,7 @@ def group(collection: Collection, links: list[Link], apart: Set[frozenset[int]])
 def _without_collages(links: list[Link], images: dict[int, Description]) -> list[Link]:
     """Pieces of one picture that share neither place nor colours are pictures of their own."""
     pieces: dict[int, dict[int, Floats]] = defaultdict(dict)
-    for piece, whole, role, _, _, transform in links:
+    for piece, whole, role, _, _, transform, _ in links:
         if role in (Framing.CROP, Framing.UNPADDED) and may_be_piece(images[piece], images[whole], transform):
             pieces[whole][piece] = corners(transform, (images[piece].width, images[piece].height))
     pasted: set[frozenset[int]] = set()

@@ -29,10 +29,13 @@ class Link(NamedTuple):
     sure: bool  # enough to list the pair even if its files cannot be read
     distance: float  # the lower, the likelier
     transform: Floats  # from the first's units to the second's
+    view: bool = False  # a search would call it another shot
 
     def reversed(self) -> "Link":
         inverse = np.linalg.inv(self.transform)
-        return Link(self.second, self.first, self.framing.reversed(), self.sure, self.distance, inverse)
+        return self._replace(
+            first=self.second, second=self.first, framing=self.framing.reversed(), transform=inverse
+        )
 
 
 def kept_links(ours: Collection, cache: Cache, progress: Progress) -> list[Link]:
@@ -47,9 +50,7 @@ def kept_links(ours: Collection, cache: Cache, progress: Progress) -> list[Link]
         if pair not in links or sure > links[pair].sure:
             link = Link(first, second, Framing(role), sure, distance, np.array(matrix))
             links[pair] = link if first < second else link.reversed()
-    for pair in views:
-        if (link := links.pop(pair)).sure or link.framing is Framing.SAME:  # or else it is a zoomed shot
-            links[pair] = link._replace(sure=False)
+    links |= {pair: links[pair]._replace(sure=False, view=True) for pair in views}
     return sorted(links.values(), key=lambda link: link[:2])
 
 

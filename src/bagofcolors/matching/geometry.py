@@ -327,9 +327,18 @@ def fit_homography(points: Floats, weights: Floats, tolerance: float) -> tuple[F
             errors[n] = np.sqrt(dx * dx + dy * dy)
             weight = weights[n] / (1 + errors[n] ** 2 / (softness**2 + 1e-9)) ** 2
             reweighted[n] = weight if weight > 0.05 and n % 2 else 0.0  # half of the rows are plenty
-        if softness and _fit(points, reweighted, PERSPECTIVE, trial):
+        # Points along one line of text fit a map that flattens the picture, and has no inverse.
+        if softness and _fit(points, reweighted, PERSPECTIVE, trial) and 0.25 < _determinant(trial) < 4:
             h, trial = trial, h
     return h, errors
+
+
+@kernel
+def _determinant(m: Floats) -> float:
+    total = 0.0
+    for n in range(3):
+        total += m[0, n] * (m[1, (n + 1) % 3] * m[2, (n + 2) % 3] - m[1, (n + 2) % 3] * m[2, (n + 1) % 3])
+    return total
 
 
 @kernel
