@@ -9,7 +9,7 @@ from bagofcolors.core.threads import Progress
 
 NOTICE = "Compiling the kernels for your processor, which is done once and can take half a minute."
 # Numba's compiler holds the GIL, so each row is a process. The caller itself is usually describing a picture.
-REHEARSALS = (("verify",), ("score", "describe"))
+REHEARSALS = (("verify",), ("lay_over", "score", "describe"))
 
 _listeners: list[Callable[[], object]] = []
 

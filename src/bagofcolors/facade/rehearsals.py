@@ -15,6 +15,8 @@ from bagofcolors.facade.index import Index
 from bagofcolors.features.description import GREY_SIDE, Description, Features
 from bagofcolors.features.model import Model
 from bagofcolors.files.identity import DIGEST_BYTES
+from bagofcolors.matching.measurements import Side
+from bagofcolors.matching.overlay import overlay
 from bagofcolors.ranking.corpus import segment_of
 from bagofcolors.ranking.verdicts import Judge
 
@@ -37,6 +39,11 @@ def score(index: Index) -> None:
     index.search_colors("red")
 
 
+def lay_over(index: Index) -> None:
+    appearance = Side(_made_up(index.model)).appearance
+    overlay(appearance, appearance, np.eye(3))
+
+
 def verify(index: Index) -> None:
     image = _made_up(index.model)
     Judge(image)(image)
@@ -56,4 +63,4 @@ if __name__ == "__main__":
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # so that the folder is removed
     with tempfile.TemporaryDirectory() as folder, Index.open(Path(folder, "index"), create=True) as made:
         for name in sys.argv[1:]:
-            {"describe": describe, "score": score, "verify": verify}[name](made)
+            {one.__name__: one for one in (describe, score, lay_over, verify)}[name](made)
