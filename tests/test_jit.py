@@ -5,15 +5,16 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import bagofcolors
-from bagofcolors.core import compiling
+from bagofcolors.facade import precompiling
 from bagofcolors.features import vocabulary
-from bagofcolors.jit import vectors
+from bagofcolors.jit import empty, kernel, vectors, zeros
 from bagofcolors.jit.fingerprint import fingerprint
 from bagofcolors.jit.lanes import Vector
-from tests.drawn import save_scenes, scene
+from tests.fixtures.list_kernels import first_commands
 
 SOURCES = {
     "__init__": "",
@@ -52,7 +53,6 @@ def run(tmp_path, monkeypatch):
     """Installs a version of a small package, and gives its kernel's answer and whether it was compiled."""
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.setattr(sys, "dont_write_bytecode", True)
-    monkeypatch.setattr(compiling, "_listeners", [])
     (tmp_path / "toy").mkdir()
 
     def run(old="", new=""):
@@ -93,20 +93,27 @@ def test_other_changes_compile_nothing(run):
 
 
 def test_compiling_is_announced_once_and_loading_is_not(run, monkeypatch):
-    monkeypatch.setattr(compiling, "REHEARSALS", ())
+    monkeypatch.setattr(precompiling, "MOST_HELPERS", 0)
     said = []
     for _ in range(2):
         with bagofcolors.compiling_ahead(said.append):
             run()
-        assert said == [compiling.NOTICE]
+        assert said == [precompiling.NOTICE]
+
+
+def test_what_a_helper_fails_at_is_compiled_when_it_is_needed(run, monkeypatch, tmp_path):
+    """The helpers cannot import the toy package."""
+    (tmp_path / "list").write_text("toy.top total (int64,)\n" * 3)
+    monkeypatch.setattr(precompiling, "EVERYDAY", tmp_path / "list")
+    monkeypatch.setattr(precompiling, "cores", lambda: 3)
+    with bagofcolors.compiling_ahead(lambda _: None) as finish:
+        assert run() == (21111, True)
+        finish(lambda *_: None)
 
 
 @pytest.mark.slow
-def test_the_first_command_compiles_for_those_that_follow(tmp_path):
-    paths = save_scenes(tmp_path / "photos", range(4), size=(480, 360))
-    scene(1, (480, 360)).crop((40, 30, 400, 300)).save(tmp_path / "photos" / "crop.jpg")
-    scene(2, (480, 360)).reduce(2).save(tmp_path / "query.jpg")
-    commands = ["index", paths[0].parent], ["search", tmp_path / "query.jpg"], ["search", "--colors", "red"]
+def test_the_first_command_compiles_each_everyday_kernel_for_those_that_follow(tmp_path):
+    """If this fails, run `python -m tests.fixtures.list_kernels`."""
     environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "kernels")}
     notices = [
         subprocess.run(
@@ -115,10 +122,29 @@ def test_the_first_command_compiles_for_those_that_follow(tmp_path):
             capture_output=True,
             text=True,
             check=True,
-        ).stderr.count(compiling.NOTICE)
-        for command in (*commands, ["duplicates"])
+        ).stderr.count(precompiling.NOTICE)
+        for command in first_commands(tmp_path)
     ]
     assert notices == [1, 0, 0, 0]
+    listed = precompiling.EVERYDAY.read_text("utf-8").splitlines()
+    assert len(list((tmp_path / "kernels").rglob("*.nbc"))) == len(listed)
+
+
+@kernel
+def _basics(count, small, wide):
+    cleared, filled = zeros((count, 3), np.int16), empty(count, np.float32)
+    filled[:] = min(small, wide, 2.5)
+    return cleared, filled, max(small, np.int8(-3)), max(np.uint8(200), small, count)
+
+
+@pytest.mark.parametrize(("count", "small", "wide"), [(0, -7, 1.0), (5, 4, 9.0), (300, 1, -0.5)])
+def test_allocation_and_extremes_are_as_in_python(count, small, wide):
+    cleared, filled, *extremes = _basics(count, small, wide)
+    np.testing.assert_array_equal(cleared, np.zeros((count, 3), np.int16), strict=True)
+    np.testing.assert_array_equal(filled, np.full(count, min(small, wide, 2.5), np.float32), strict=True)
+    assert extremes == [max(small, -3), max(200, small, count)]
+    with pytest.raises(ValueError, match="negative"):
+        _basics(-1, small, wide)
 
 
 def test_the_fingerprint_follows_the_vector_operations(monkeypatch):
@@ -131,14 +157,14 @@ def test_the_fingerprint_follows_the_vector_operations(monkeypatch):
 
 
 def test_numbas_internals_are_used_in_one_place():
-    """The tests above fail if a new Numba changes `FunctionCache` or `IndexDataCacheFile`."""
+    """The tests above fail if a new Numba changes them."""
     package = Path(bagofcolors.__file__).parent
     uses = {
         (file.relative_to(package).as_posix(), line)
         for file in package.rglob("*.py")
         for line in re.findall(r".*numba(?:\.| import )core.*", file.read_text("utf-8"))
     }
-    assert {file for file, _ in uses} == {"jit/cache.py"}
+    assert {file for file, _ in uses} == {"jit/basics.py", "jit/cache.py", "jit/compiler.py"}
 
 
 @pytest.mark.slow

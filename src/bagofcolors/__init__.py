@@ -8,7 +8,6 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from bagofcolors.core import forks  # noqa: F401  Its hooks must be there before any deferred import.
-from bagofcolors.core.compiling import compiling_ahead
 from bagofcolors.core.errors import (
     BocError,
     BusyError,
@@ -45,6 +44,7 @@ from bagofcolors.core.results import (
 )
 from bagofcolors.core.threads import Progress
 from bagofcolors.core.version import __version__
+from bagofcolors.facade.precompiling import compiling_ahead
 
 if TYPE_CHECKING:
     from bagofcolors.cleaning.stopping import StoppedError

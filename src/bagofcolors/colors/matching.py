@@ -13,7 +13,7 @@ import numpy as np
 from bagofcolors.colors.typed import ColorTerm
 from bagofcolors.core.arrays import Array, Floats, Integers
 from bagofcolors.features.palette import Palette
-from bagofcolors.jit import kernel, read_only
+from bagofcolors.jit import empty, kernel, read_only
 
 LEAST_AFFINITY = 0.005
 SMOOTHING = 0.001  # of a fulfilment; keeps pictures that lack a colour in the order of what they do have
@@ -46,7 +46,11 @@ class ColorMatcher:
 def _serve(
     counts: Array, terms: Integers, colors: Integers, affinities: Floats, shares: Floats, scores: Floats
 ) -> None:
-    left, wanted, answered = np.empty(counts.shape[1]), np.empty(len(shares)), np.empty(len(shares))
+    left, wanted, answered = (
+        empty(counts.shape[1], np.float64),
+        empty(len(shares), np.float64),
+        empty(len(shares), np.float64),
+    )
     for row in range(len(counts)):
         total = 0.0
         for color in range(len(left)):

@@ -15,7 +15,7 @@ from bagofcolors.features.scale_space import (
     WIDTH,
     Pyramid,
 )
-from bagofcolors.jit import kernel
+from bagofcolors.jit import empty, kernel, zeros
 from bagofcolors.jit.vectors import LANES, bit_mask, load, lowest_bit, maximum, minimum, pick
 
 EDGE_RATIO = 10.0
@@ -46,8 +46,8 @@ def _extrema(
     height, width, stride = base[HEIGHT], base[WIDTH], base[STRIDE]
     plane, zoom = height * stride, 1 << base[OCTAVE]
     blocks = (width - 2 * BORDER + INNER - 1) // INNER
-    masks = np.zeros((depth, blocks + MASKS_AT_ONCE), np.uint16)
-    cube = np.empty((3, 3, 3), np.float32)
+    masks = zeros((depth, blocks + MASKS_AT_ONCE), np.uint16)
+    cube = empty((3, 3, 3), np.float32)
     count = 0
     for y in range(BORDER, height - BORDER):
         row = base[OFFSET] + y * stride

@@ -11,7 +11,7 @@ import numpy as np
 from bagofcolors.core.arrays import Bytes, Floats, Integers
 from bagofcolors.core.lazy import lazy
 from bagofcolors.features.vocabulary import unmirror
-from bagofcolors.jit import aligned_empty, kernel, read_only
+from bagofcolors.jit import aligned_empty, empty, kernel, read_only
 from bagofcolors.jit.vectors import (
     bit_mask,
     convert,
@@ -110,7 +110,7 @@ def local_histograms(labels: Integers, keypoints: Floats, colors: int) -> Bytes:
 
 @kernel
 def _count_discs(labels: Integers, height: int, width: int, keypoints: Floats, histograms: Bytes) -> None:
-    half, spots = np.float32(0.5), np.empty(DISC_SAMPLES, np.int32)
+    half, spots = np.float32(0.5), empty(DISC_SAMPLES, np.int32)
     for n in range(len(keypoints)):
         x, y, sigma = keypoints[n, 0] + half, keypoints[n, 1] + half, keypoints[n, 2]
         columns = minimum(maximum(x + sigma * load(DISC, 0, DISC_SAMPLES), 0), width - 1)
@@ -124,7 +124,7 @@ def _count_discs(labels: Integers, height: int, width: int, keypoints: Floats, h
 def _project(
     descriptors: Bytes, histograms: Bytes, matrix: Floats, color_rows: Integers, out: Floats
 ) -> None:
-    values = np.empty(len(matrix), np.float32)
+    values = empty(len(matrix), np.float32)
     for n in range(len(out)):
         for i in range(len(values)):
             values[i] = descriptors[n, i]
@@ -145,7 +145,7 @@ def _above_medians(components: Floats, medians: Integers) -> Integers:
 
     Not every processor has that type, so this works on the numbers' bits, which are in the same order.
     """
-    signatures = np.empty(len(components), np.uint64)
+    signatures = empty(len(components), np.uint64)
     for n in range(len(components)):
         single = view(load(components, n * BITS, BITS), np.int32)
         size = single & 0x7FFFFFFF

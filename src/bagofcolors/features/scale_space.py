@@ -11,7 +11,7 @@ from functools import cache, lru_cache
 import numpy as np
 
 from bagofcolors.core.arrays import Floats, Integers
-from bagofcolors.jit import aligned_empty, kernel
+from bagofcolors.jit import aligned_empty, empty, kernel, zeros
 from bagofcolors.jit.vectors import LANES, load, multiply_add, store
 
 STEPS = 3  # levels to an octave
@@ -95,10 +95,10 @@ def _blur(pixels: Floats, source: int, level: Integers, taps: Floats, radius: in
     target, height, width, stride = level[OFFSET], level[HEIGHT], level[WIDTH], level[STRIDE]
     upper = LANES  # where each of two half-blurred rows starts; no radius is larger
     lower = upper + stride + ACROSS + 2 * LANES
-    rows = np.zeros(2 * lower, np.float32)
+    rows = zeros(2 * lower, np.float32)
     to_line = int(-np.int64(rows.ctypes.data // 4) % LANES)
     upper, lower = upper + to_line, lower + to_line
-    highs, lows = np.empty(radius + 1, np.int64), np.empty(radius + 1, np.int64)
+    highs, lows = empty(radius + 1, np.int64), empty(radius + 1, np.int64)
     for y in range(0, height, 2):
         # Two rows at once, since each needs what the other has just loaded.
         for reach in range(radius + 1):

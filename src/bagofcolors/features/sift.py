@@ -18,7 +18,7 @@ from bagofcolors.features.scale_space import (
     Pyramid,
     build_pyramid,
 )
-from bagofcolors.jit import kernel
+from bagofcolors.jit import empty, kernel, zeros
 from bagofcolors.jit.vectors import (
     LANES,
     absolute,
@@ -109,7 +109,7 @@ def _descending(values: Floats) -> Integers:
 
 @kernel
 def _ranks_in_cells(cells: Integers, order: Integers, cell_count: int) -> Integers:
-    ranks, seen = np.empty(len(cells), np.int64), np.zeros(cell_count, np.int64)
+    ranks, seen = empty(len(cells), np.int64), zeros(cell_count, np.int64)
     for n in order:
         ranks[n] = seen[cells[n]]
         seen[cells[n]] += 1
@@ -119,9 +119,9 @@ def _ranks_in_cells(cells: Integers, order: Integers, cell_count: int) -> Intege
 @kernel
 def _scratch() -> tuple[Floats, Integers]:
     """Room for the work on one patch, starting on a cache line."""
-    memory = np.empty(SCRATCH + CORNERS + LANES, np.float32)
+    memory = empty(SCRATCH + LANES, np.float32)
     start = -np.int64(memory.ctypes.data // 4) % LANES
-    return memory[start : start + SCRATCH], memory[start + SCRATCH :].view(np.int32)
+    return memory[start : start + SCRATCH], empty(CORNERS, np.int32)
 
 
 @kernel
@@ -177,8 +177,8 @@ def _orient(pixels: Floats, layout: Integers, extrema: Floats, frames: Floats) -
     """Write a frame for each dominant direction of each extremum until `frames` is full; return the count."""
     bins = ORIENTATION_BINS
     work, spots = _scratch()
-    tallies = np.empty((TALLIES, bins + 1, 2), np.float32)  # for a bin and for the next
-    votes, smooth = np.empty(bins + 4, np.float32), np.empty(bins + 2, np.float32)  # with both ends wrapped
+    tallies = empty((TALLIES, bins + 1, 2), np.float32)  # for a bin and for the next
+    votes, smooth = empty(bins + 4, np.float32), empty(bins + 2, np.float32)  # with both ends wrapped
     count = 0
     for point in extrema:
         if count == len(frames):
@@ -234,7 +234,7 @@ def _orient(pixels: Floats, layout: Integers, extrema: Floats, frames: Floats) -
 @kernel
 def _describe(pixels: Floats, layout: Integers, frames: Floats, order: Integers, descriptors: Bytes) -> None:
     work, spots = _scratch()
-    strips, cells = np.empty((GRID, 32), np.float32), np.empty(128, np.float32)
+    strips, cells = empty((GRID, 32), np.float32), empty(128, np.float32)
     for index in order:
         frame = frames[index]
         x, y, step = np.float64(frame[0]), np.float64(frame[1]), frame[2] * DESCRIPTOR_STEP

@@ -4,14 +4,15 @@ import warnings
 from collections.abc import Callable
 from typing import TypeVar, cast
 
-import numba
 import numpy as np
 
 from bagofcolors.core.arrays import Array
+from bagofcolors.jit.basics import empty, zeros
 from bagofcolors.jit.cache import keep_on_disk
+from bagofcolors.jit.compiler import Kernel
 from bagofcolors.jit.vectors import count_bits
 
-__all__ = ["aligned_empty", "count_bits", "kernel", "read_only"]
+__all__ = ["aligned_empty", "count_bits", "empty", "kernel", "read_only", "zeros"]
 
 Result = TypeVar("Result")
 
@@ -19,14 +20,8 @@ CACHE_LINE = 64  # bytes
 
 
 def kernel(function: Callable[..., Result]) -> Callable[..., Result]:
-    """Compile on first use, keep the result on disk, and run without the GIL.
-
-    Arithmetic keeps its order. A kernel that another calls is optimised once alone and once within its
-    caller, and which of the two runs depends on whether it came from the cache; they must round alike.
-    """
-    compiled = numba.njit(
-        function, nogil=True, fastmath={"nnan", "ninf", "nsz"}, error_model="numpy", no_cfunc_wrapper=True
-    )
+    """Compile on first use, keep the result on disk, and run without the GIL."""
+    compiled = Kernel(function)
     try:
         keep_on_disk(compiled)
     except RuntimeError:

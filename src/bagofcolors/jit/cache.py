@@ -12,9 +12,10 @@ from typing import Any
 
 from numba.core.caching import FunctionCache, IndexDataCacheFile
 from numba.core.compiler_lock import global_compiler_lock
+from numba.core.runtime import rtsys
 
 from bagofcolors.core import forks
-from bagofcolors.core.compiling import announce
+from bagofcolors.core.compiling import provide
 from bagofcolors.jit.fingerprint import fingerprint
 
 forks.hold_at_fork(global_compiler_lock)
@@ -22,8 +23,7 @@ forks.hold_at_fork(global_compiler_lock)
 
 def keep_on_disk(kernel: Any) -> None:
     """Raises RuntimeError if no cache folder is writable."""
-    if hasattr(kernel, "py_func"):  # under NUMBA_DISABLE_JIT it is a plain function
-        kernel._cache = _FingerprintedCache(kernel)
+    kernel._cache = _FingerprintedCache(kernel)
 
 
 class _FingerprintedCache(FunctionCache):  # type: ignore[misc]
@@ -36,10 +36,17 @@ class _FingerprintedCache(FunctionCache):  # type: ignore[misc]
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         self._turn_to(signature)
-        compiled = super().load_overload(signature, context)
-        if compiled is None:
-            announce()
+        compiled = self._load(signature, context)
+        function = self.kernel.py_func
+        if compiled is None and provide(f"{function.__module__} {function.__name__} {signature!r}"):
+            compiled = self._load(signature, context)
         return compiled
+
+    def _load(self, signature: Any, context: Any) -> Any:
+        """Numba would first import its whole compiler, which takes longer than a search."""
+        rtsys.initialize(context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, context)
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
         self._turn_to(signature)

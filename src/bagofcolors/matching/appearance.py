@@ -8,7 +8,7 @@ from bagofcolors.core.arrays import Bytes, Floats
 from bagofcolors.features.description import Description
 from bagofcolors.features.preview import decode_preview
 from bagofcolors.features.subject import RIM
-from bagofcolors.jit import kernel, read_only
+from bagofcolors.jit import empty, kernel, read_only, zeros
 from bagofcolors.matching.filters import blur
 from bagofcolors.matching.geometry import from_shares
 
@@ -56,8 +56,8 @@ def weights_at(colors: Floats, u: float, v: float) -> tuple[float, float]:
 @kernel
 def _planes(pixels: Bytes) -> tuple[Floats, Floats]:
     height, width, _ = pixels.shape
-    grey, colors = np.empty((height, width, 1), np.float32), np.empty((height, width, 3), np.float32)
-    bins, counts = np.empty((height, width), np.uint32), np.zeros((GREY_BINS * COLOR_BINS**2, 2), np.float32)
+    grey, colors = empty((height, width, 1), np.float32), empty((height, width, 3), np.float32)
+    bins, counts = empty((height, width), np.uint32), zeros((GREY_BINS * COLOR_BINS**2, 2), np.float32)
     margin, at_rim = max(int(RIM * min(height, width) + 0.5), 1), 0
     for y in range(height):
         for x in range(width):

@@ -3,7 +3,7 @@
 import numpy as np
 
 from bagofcolors.core.arrays import Floats
-from bagofcolors.jit import kernel
+from bagofcolors.jit import empty, kernel, zeros
 from bagofcolors.matching.filters import blur
 
 BLOCK = 4  # pixels
@@ -28,7 +28,7 @@ def find_flow(ours: Floats, theirs: Floats, reach: int, step: int) -> Floats:
 def _spread(shifts: Floats, size: int, height: int, width: int) -> Floats:
     """From blocks of that size to pixels, linearly: first along each row of blocks, then between rows."""
     rows, columns, _ = shifts.shape
-    lines, flow = np.empty((rows, 2 * width), np.float32), np.empty((height, 2 * width), np.float32)
+    lines, flow = empty((rows, 2 * width), np.float32), empty((height, 2 * width), np.float32)
     for x in range(width):
         left, right, share = _between(x, size, columns)
         for row in range(rows):
@@ -60,12 +60,12 @@ def _block_costs(ours: Floats, theirs: Floats, reach: int) -> Floats:
     """Each block's mean absolute difference under each shift."""
     height, width = ours.shape
     side = 2 * reach + 1
-    padded = np.zeros((height + 2 * reach, width + 2 * reach), np.float32)
+    padded = zeros((height + 2 * reach, width + 2 * reach), np.float32)
     for y in range(height):
         for x in range(width):
             padded[y + reach, x + reach] = theirs[y, x]
-    costs = np.zeros((max(height // BLOCK, 1), max(width // BLOCK, 1), side * side), np.float32)
-    columns = np.empty(width, np.float32)
+    costs = zeros((max(height // BLOCK, 1), max(width // BLOCK, 1), side * side), np.float32)
+    columns = empty(width, np.float32)
     for row in range(height // BLOCK):
         for down in range(side):
             for across in range(side):
@@ -86,8 +86,8 @@ def _best_shifts(costs: Floats, reach: int) -> Floats:
     """Each block's x and y, times how clearly that shift beats the others; and that weight."""
     side = 2 * reach + 1
     votes, inertia = (
-        np.empty((costs.shape[0], costs.shape[1], 3), np.float32),
-        np.empty(side * side, np.float32),
+        empty((costs.shape[0], costs.shape[1], 3), np.float32),
+        empty(side * side, np.float32),
     )
     for n in range(side * side):
         inertia[n] = INERTIA * (abs(n // side - reach) + abs(n % side - reach))

@@ -23,7 +23,7 @@ from bagofcolors.features.places import (
     X_SHIFT,
     Y_SHIFT,
 )
-from bagofcolors.jit import count_bits, kernel, read_only
+from bagofcolors.jit import count_bits, empty, kernel, read_only, zeros
 
 HAMMING = 24  # most differing bits in a match
 MOST_MATCHES = 512  # the closest are kept
@@ -159,7 +159,7 @@ def locate(place: int, half_width: float, half_height: float) -> tuple[float, fl
 @kernel
 def locate_matches(pairs: Integers, halves: Floats) -> tuple[Floats, Integers]:
     """For each match, x and y in both pictures; and its turn and zoom, in steps."""
-    points, poses = np.empty((len(pairs), 4)), np.empty((len(pairs), 2), np.int64)
+    points, poses = empty((len(pairs), 4), np.float64), empty((len(pairs), 2), np.int64)
     for n in range(len(pairs)):
         points[n, 0], points[n, 1], our_scale, our_angle = locate(pairs[n, 0], halves[0], halves[1])
         points[n, 2], points[n, 3], their_scale, their_angle = locate(pairs[n, 1], halves[2], halves[3])
@@ -188,8 +188,8 @@ def _match(
     their_bits: Integers,
     theirs: Integers,
 ) -> Integers:
-    found = np.empty((8 * MOST_MATCHES, 4), np.int64)
-    starts = np.zeros(HAMMING + 2, np.int64)
+    found = empty((8 * MOST_MATCHES, 4), np.int64)
+    starts = zeros(HAMMING + 2, np.int64)
     count = first = 0
     for n in range(len(words)):
         while first < len(their_words) and their_words[first] < words[n]:
@@ -207,7 +207,7 @@ def _match(
             count += 1
     for distance in range(HAMMING + 1):
         starts[distance + 1] += starts[distance]
-    pairs = np.empty((min(count, MOST_MATCHES), 4), np.int64)
+    pairs = empty((min(count, MOST_MATCHES), 4), np.int64)
     for n in range(count):
         rank = starts[found[n, 2]]
         starts[found[n, 2]] += 1
@@ -222,8 +222,10 @@ def _align(pairs: Integers, halves: Floats, best: Floats) -> tuple[int, int, int
     count = len(pairs)
     points, poses = locate_matches(pairs, halves)
     # An error is a squared distance over the scale, so that it means the same in both pictures.
-    errors, best_errors, weights = np.empty(count), np.full(count, 1.0), np.empty(count)
-    agree, trial = np.empty(count, np.bool_), np.empty((3, 3))
+    errors, weights = empty(count, np.float64), empty(count, np.float64)
+    best_errors = empty(count, np.float64)
+    best_errors[:] = 1
+    agree, trial = empty(count, np.bool_), empty((3, 3), np.float64)
     best_merit, best_freedom = 0.0, 0
     for seed in range(min(count, HYPOTHESES)):
         if best_errors[seed] < TOLERANCE**2:
@@ -285,7 +287,7 @@ def _reweigh(
 @kernel
 def _fit(points: Floats, weights: Floats, freedom: int, h: Floats) -> bool:
     """Weighted least squares for a transform with that many degrees of freedom; False if it is not fixed."""
-    normal, row = np.zeros((8, 9)), np.zeros(9)
+    normal, row = zeros((8, 9), np.float64), zeros(9, np.float64)
     for n in range(len(points)):
         if weights[n] == 0:
             continue
@@ -314,10 +316,16 @@ def _fit(points: Floats, weights: Floats, freedom: int, h: Floats) -> bool:
     return True
 
 
-@kernel
 def fit_homography(points: Floats, weights: Floats, tolerance: float) -> tuple[Floats, Floats]:
     """For rows of x and y in both pictures, which hardly differ: the robust fit, and each row's distance."""
-    h, trial, errors, reweighted = np.eye(3), np.eye(3), np.empty(len(points)), weights.copy()
+    return _fit_homography(points, weights, tolerance, np.eye(3), np.eye(3))
+
+
+@kernel
+def _fit_homography(
+    points: Floats, weights: Floats, tolerance: float, h: Floats, trial: Floats
+) -> tuple[Floats, Floats]:
+    errors, reweighted = empty(len(points), np.float64), empty(len(points), np.float64)
     for softness in (4 * tolerance, 2 * tolerance, tolerance, 0.0):
         for n in range(len(points)):
             x, y = points[n, 0], points[n, 1]
@@ -343,8 +351,8 @@ def _determinant(m: Floats) -> float:
 
 @kernel
 def _summarise(pairs: Integers, points: Floats, errors: Floats) -> tuple[int, int, int, float]:
-    taken = np.zeros((2, 1 << 2 * CELL_BITS), np.bool_)
-    moments = np.zeros((2, 5))
+    taken = zeros((2, 1 << 2 * CELL_BITS), np.bool_)
+    moments = zeros((2, 5), np.float64)
     inliers = exact = central = 0
     for n in range(len(pairs)):
         ours, theirs = cell_of(pairs[n, 0]), cell_of(pairs[n, 1])

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bagofcolors.core.arrays import Floats
-from bagofcolors.jit import kernel
+from bagofcolors.jit import empty, kernel, zeros
 from bagofcolors.matching.appearance import MIDDLE_SHARE, Appearance, weights_at
 from bagofcolors.matching.filters import band_pass, blur, project, sample
 from bagofcolors.matching.flow import find_flow
@@ -149,7 +149,7 @@ def _overlap(
     matrix: Floats, ours: tuple[int, ...], theirs: tuple[int, ...]
 ) -> tuple[Floats, tuple[int, ...]]:
     """1 where a pixel lands in their picture, and the box round those."""
-    places, inside = project(matrix, np.zeros((ours[0], ours[1], 2), np.float32)), np.zeros(ours, np.float32)
+    places, inside = project(matrix, zeros((ours[0], ours[1], 2), np.float32)), zeros(ours, np.float32)
     left, top, right, bottom = ours[1], ours[0], 0, 0
     for y in range(ours[0]):
         for x in range(ours[1]):
@@ -163,7 +163,7 @@ def _overlap(
 def _products(ours: Floats, theirs: Floats, inside: Floats) -> Floats:
     """What each window sums: for the correlation, for our structure tensor, and for the overlap."""
     height, width, _ = ours.shape
-    result = np.empty((height, width, 7), np.float32)
+    result = empty((height, width, 7), np.float32)
     for y in range(height):
         for x in range(width):
             a, b = ours[y, x, 0], theirs[y, x, 0]
@@ -182,9 +182,17 @@ def _windows(
     """The fields of `_Windows`. `ours` and `theirs` are each picture's `Appearance.colors`."""
     rows, columns, _ = sums.shape
     count = rows * columns
-    correlation, cornered, inside = np.empty(count), np.empty(count), np.empty(count)
-    detail, central, subject = np.empty((2, count)), np.empty((2, count)), np.empty((2, count))
-    colors, moves = np.empty((2, 2, count)), np.empty((count, 4))
+    correlation, cornered, inside = (
+        empty(count, np.float64),
+        empty(count, np.float64),
+        empty(count, np.float64),
+    )
+    detail, central, subject = (
+        empty((2, count), np.float64),
+        empty((2, count), np.float64),
+        empty((2, count), np.float64),
+    )
+    colors, moves = empty((2, 2, count), np.float64), empty((count, 4), np.float64)
     for n in range(count):
         own, y, x = sums[n // columns, n % columns], n // columns * STRIDE + 1, n % columns * STRIDE + 1
         correlation[n] = own[2] / np.sqrt((own[0] + 0.3) * (own[1] + 0.3))

@@ -11,7 +11,7 @@ import numpy as np
 from bagofcolors.core.arrays import Floats, Integers
 from bagofcolors.features.description import Features
 from bagofcolors.features.places import ANGLES, SCALE_STEPS, SCALES
-from bagofcolors.jit import count_bits, kernel, read_only
+from bagofcolors.jit import count_bits, empty, kernel, read_only, zeros
 from bagofcolors.matching.appearance import weights_at
 from bagofcolors.matching.geometry import (
     CELL_BITS,
@@ -70,8 +70,8 @@ def coverage(
 @kernel
 def _cohere(pairs: Integers, halves: Floats, first: Floats, second: Floats) -> tuple[float, ...]:
     points, poses = locate_matches(pairs, halves)
-    taken = np.zeros((2, 1 << 2 * CELL_BITS), np.bool_)
-    sums, matches, telling, octaves = np.zeros((2, 4)), 0.0, 0.0, 0.0
+    taken = zeros((2, 1 << 2 * CELL_BITS), np.bool_)
+    sums, matches, telling, octaves = zeros((2, 4), np.float64), 0.0, 0.0, 0.0
     for n in range(len(pairs)):
         ours, theirs = cell_of(pairs[n, 0]), cell_of(pairs[n, 1])
         if taken[0, ours] or taken[1, theirs]:
@@ -116,7 +116,7 @@ def _cohere(pairs: Integers, halves: Floats, first: Floats, second: Floats) -> t
 
 @kernel
 def _finest(places: Integers) -> int:
-    counts = np.zeros(SCALES, np.int64)
+    counts = zeros(SCALES, np.int64)
     for place in places:
         counts[locate(np.int64(place), 1.0, 1.0)[2]] += 1
     below = 0
@@ -135,7 +135,7 @@ def _bucket(value: float, half: float) -> int:
 @kernel
 def _carry(places: Integers, halves: Floats, h: Floats) -> Floats:
     """The first picture's keypoints that land in the second: x, y, scale, angle, zoom in steps, and row."""
-    landed, count = np.empty((len(places), 6)), 0
+    landed, count = empty((len(places), 6), np.float64), 0
     for n in range(len(places)):
         if n and places[n] == places[n - 1]:
             continue
@@ -172,7 +172,7 @@ def _tally_cells(
     colors: Floats,
 ) -> Floats:
     """For each cell of the overlap: our keypoints, theirs, and those that match; plain, and by subject."""
-    cells, landed = np.zeros((GRID, GRID, 2, 3)), _carry(places, halves, h)
+    cells, landed = zeros((GRID, GRID, 2, 3), np.float64), _carry(places, halves, h)
     if not len(landed):
         return cells
     left, top, right, bottom, zoom = halves[2], halves[3], -halves[2], -halves[3], 0.0
@@ -182,7 +182,8 @@ def _tally_cells(
         zoom += point[4] / len(landed)
     finest = max(_finest(theirs), _finest(places) + zoom)
     tolerance = 0.6 * TOLERANCE * 2.0 ** (0.5 * zoom / SCALE_STEPS)
-    heads, links = np.full((BUCKETS, BUCKETS), -1, np.int32), np.empty(len(theirs), np.int32)
+    heads, links = empty((BUCKETS, BUCKETS), np.int32), empty(len(theirs), np.int32)
+    heads[:] = -1
     for n in range(len(theirs)):
         x, y, scale, _ = locate(np.int64(theirs[n]), halves[2], halves[3])
         row, column = _bucket(y, halves[3]), _bucket(x, halves[2])
@@ -215,7 +216,7 @@ def _tally_cells(
 
 @kernel
 def _summarise_cells(cells: Floats) -> tuple[float, ...]:
-    cells, totals, rate, missing = cells.reshape(GRID * GRID, 2, 3), np.zeros((2, 2)), 0.0, 0.0
+    cells, totals, rate, missing = cells.reshape(GRID * GRID, 2, 3), zeros((2, 2), np.float64), 0.0, 0.0
     for cell in cells:
         for kind in range(2):
             cell[kind, 0] = max(min(cell[kind, 0], cell[kind, 1]), cell[kind, 2])

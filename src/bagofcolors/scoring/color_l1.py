@@ -8,7 +8,7 @@ import numpy as np
 
 from bagofcolors.core.arrays import Floats, Integers
 from bagofcolors.core.options import Weighting
-from bagofcolors.jit import kernel, read_only
+from bagofcolors.jit import empty, kernel, read_only, zeros
 from bagofcolors.jit.vectors import LANES, absolute, load, minimum, repeat, square_root, store, total
 
 _TINY = np.float32(1e-30)
@@ -29,8 +29,8 @@ def l1_to_counts(signature: Floats, counts: Integers, weighting: Weighting, idf:
 
 @kernel
 def _distances(wanted: Floats, counts: Integers, factors: Floats, ceiling: np.float32) -> Floats:
-    distances = np.empty(len(counts), np.float32)
-    values, roots = np.zeros(len(wanted), np.float32), np.empty(len(wanted), np.float32)
+    distances = empty(len(counts), np.float32)
+    values, roots = zeros(len(wanted), np.float32), empty(len(wanted), np.float32)
     for row in range(len(counts)):
         for n in range(counts.shape[1]):
             values[n] = counts[row, n]

@@ -13,7 +13,7 @@ import numpy as np
 from bagofcolors.core.arrays import Bytes, Flags, Floats, Integers
 from bagofcolors.core.errors import DamagedError
 from bagofcolors.features.codes import PADDING, code_levels, color_codes
-from bagofcolors.jit import CACHE_LINE, aligned_empty, kernel, read_only
+from bagofcolors.jit import CACHE_LINE, aligned_empty, empty, kernel, read_only, zeros
 from bagofcolors.jit.vectors import (
     bit_mask,
     convert,
@@ -164,7 +164,7 @@ def _scan_each(
     tallies: Integers,
 ) -> list[Integers]:
     """`_scan` for a whole batch, so that the GIL is not fought over between queries."""
-    scratch = np.empty(len(allowed) + 1, np.int64)
+    scratch = empty(len(allowed) + 1, np.int64)
     found: list[Integers] = []
     for n in range(len(queries)):
         kept, bounds[n] = _scan(
@@ -191,7 +191,7 @@ def _scan(
     `tally` counts the rows at each shortfall so far, and `bound` is the `count`-th least.
     """
     # The most promising rows go first, so that the bound is tight before it meets the rest.
-    sample = np.zeros(len(tally), np.int64)
+    sample = zeros(len(tally), np.int64)
     for row in range(0, len(allowed), SAMPLING):
         sample[min(floors[row], len(sample) - 1)] += 1
     split, below = 0, sample[0]

@@ -12,7 +12,7 @@ from bagofcolors.core.arrays import Floats, Integers
 from bagofcolors.core.options import Voting
 from bagofcolors.features.description import Features
 from bagofcolors.features.places import ANGLE_MASK, ANGLES, POSE_BITS, SCALE_MASK, SCALE_SHIFT, SCALE_STEPS
-from bagofcolors.jit import aligned_empty, kernel, read_only
+from bagofcolors.jit import aligned_empty, empty, kernel, read_only, zeros
 from bagofcolors.jit.vectors import (
     LANES,
     bit_mask,
@@ -93,7 +93,7 @@ def _vote(
         return
     # The lists' ends come from a file, so they are clamped before anything is read by them.
     size = max(0, min(len(owners), len(signatures) - TAIL))
-    begin, end = np.zeros(len(words) + 1, np.int64), np.zeros(len(words) + 1, np.int64)
+    begin, end = zeros(len(words) + 1, np.int64), zeros(len(words) + 1, np.int64)
     longest = run = 0
     for n in range(len(words)):
         if words[n] + 1 < len(starts):
@@ -102,9 +102,9 @@ def _vote(
         run = end[n] - begin[n] + (run if n and places[n] == places[n - 1] else 0)
         longest = max(longest, run)
     room = MATCHES_AT_ONCE + longest + BLOCK
-    matches, votes = np.zeros((4, room), np.uint32), np.zeros((2, room), np.float32)
-    askers = np.empty((len(words), 2), np.int64)  # a keypoint's place, and where its matches end
-    bursts = np.zeros(len(scores) if burstiness else 0, np.float32)
+    matches, votes = zeros((4, room), np.uint32), zeros((2, room), np.float32)
+    askers = empty((len(words), 2), np.int64)  # a keypoint's place, and where its matches end
+    bursts = zeros(len(scores) if burstiness else 0, np.float32)
     tallies[:] = 0
     count = asked = keypoints = 0
     fetching, fetched, lead = (
