@@ -3,7 +3,7 @@
 import io
 
 import numpy as np
-from PIL import Image
+from PIL import Image, WebPImagePlugin
 
 from bagofcolors.core.arrays import Bytes
 
@@ -18,7 +18,7 @@ def encode_preview(pixels: Bytes) -> bytes:
         width, height = (min(max(round(side * factor), 1), AREA) for side in image.size)
         image = image.resize((width, height), Image.Resampling.BICUBIC)
     file = io.BytesIO()
-    image.save(file, "WEBP", quality=QUALITY, method=EFFORT)
+    image.save(file, WebPImagePlugin.WebPImageFile.format, quality=QUALITY, method=EFFORT)
     return file.getvalue()
 
 

@@ -9,6 +9,7 @@ from functools import cache
 from types import FunctionType
 from typing import Any
 
+from llvmlite.binding import parse_assembly
 from numba import types
 from numba.core import compiler, sigutils
 from numba.core.codegen import JITCodeLibrary
@@ -74,7 +75,7 @@ class Kernel(CPUDispatcher):  # type: ignore[misc]
 
 class _Pipeline(compiler.Compiler):  # type: ignore[misc]
     def compile_extra(self, function: Any) -> Any:
-        kind = _InnerLibrary if self.state.flags.no_compile else _Library
+        kind = _InnerLibrary if self.state.flags.no_compile else _OuterLibrary
         self.state.library = kind(self.state.targetctx.codegen(), function.__name__)
         self.state.library.enable_object_caching()
         self.state.typingctx = _typing(self.state.typingctx)
@@ -117,6 +118,18 @@ class _Library(JITCodeLibrary):  # type: ignore[misc]
             if not function.is_declaration:
                 passes, builder = self._codegen._function_pass_manager(opt=1)
                 passes.run(function, builder)
+
+
+class _OuterLibrary(_Library):
+    def _get_module_for_linking(self) -> Any:
+        """Nothing links to it, so the cache need only hold its names beside the machine code."""
+        symbols = (*self._final_module.functions, *self._final_module.global_variables)
+        names = (
+            one.name
+            for one in symbols
+            if one.name and not one.is_declaration and not one.name.startswith("llvm.")
+        )
+        return parse_assembly("\n".join(f'@"{name}" = global i8 0' for name in names))
 
 
 class _InnerLibrary(_Library):
