@@ -22,7 +22,8 @@ class Features(NamedTuple):
         return Features(self.words[rows], self.signatures[rows], self.places[rows])
 
     def by_word(self) -> "Features":
-        return self.take(np.argsort(self.words, kind="stable"))
+        # A stable argsort, many times as fast as NumPy's.
+        return self.take(np.sort(self.words.astype(np.int64) << 32 | np.arange(len(self.words))) & 0xFFFFFFFF)
 
     def mirrored(self) -> "Features":
         """The features of the same picture, mirrored left to right."""

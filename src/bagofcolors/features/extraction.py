@@ -152,20 +152,21 @@ def find_patches(
 ) -> Patches:
     # These load Numba, which colour alone does without.
     from bagofcolors.features.hamming import local_histograms
+    from bagofcolors.features.labelling import luma
     from bagofcolors.features.sift import sift
 
     budget = budget or KeypointBudget.of(settings)
     if gains is None:
         gains = prepare(picture, settings).gains
-    image = Image.fromarray(picture.pixels)
+    image = Image.fromarray(luma(picture.pixels))
     factor = min((budget.area / (image.width * image.height)) ** 0.5, MOST_ENLARGEMENT)
     size = (round(image.width * factor), round(image.height * factor)) if factor > 1.1 else image.size
-    grey = np.asarray(image.convert("L").resize(size, Image.Resampling.BICUBIC), np.float32)
+    grey = np.asarray(image.resize(size, Image.Resampling.BICUBIC), np.float32)
     slope = float(np.diff(gains * np.arange(256)).max())  # a dull picture keeps its keypoints
     grey *= slope / 255
     channels = None
     if settings.descriptor == "opponent":
-        pixels = np.asarray(image.resize(size, Image.Resampling.BICUBIC))
+        pixels = np.asarray(Image.fromarray(picture.pixels).resize(size, Image.Resampling.BICUBIC))
         channels = np.ascontiguousarray(np.einsum("ck,yxk->cyx", _OPPONENT, pixels), np.float32)
     keypoints, descriptors = sift(grey, budget.keypoints, settings.contrast, channels)
     places = pack_places(keypoints, size[1], size[0], budget.scale_shift)

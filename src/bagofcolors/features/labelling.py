@@ -1,4 +1,4 @@
-"""The kernel behind `histogram.label_pixels`, in a module of its own because Numba is slow to load."""
+"""Kernels that map each pixel to one number, in a module of their own because Numba is slow to load."""
 
 import numpy as np
 
@@ -21,3 +21,17 @@ def _label(pixels: Bytes, gains: Floats, table: Integers, labels: Integers) -> N
         gain = gains[max(red, green, blue)]
         r, g, b = np.uint32(red * gain + half), np.uint32(green * gain + half), np.uint32(blue * gain + half)
         labels[n] = table[np.uint32((r >> two << 12) | (g >> two << 6) | (b >> two))]
+
+
+def luma(image: Bytes) -> Bytes:
+    """What Pillow's `convert("L")` gives, without its two copies."""
+    levels = np.empty(image.shape[:2], np.uint8)
+    _luma(read_only(image).ravel(), levels.ravel())
+    return levels
+
+
+@kernel
+def _luma(pixels: Bytes, levels: Bytes) -> None:
+    for n in range(len(levels)):
+        total = pixels[3 * n] * 19595 + pixels[3 * n + 1] * 38470 + pixels[3 * n + 2] * 7471
+        levels[n] = np.uint32(total + 0x8000) >> 16

@@ -1,7 +1,7 @@
 """Numba's compiler, less the work that our kernels have no use for.
 
 Numba turns every function into machine code that Python can call, and optimises it once alone and again in
-each caller. Here a kernel that another calls is only translated, and is optimised as part of its caller.
+each caller. Here a kernel that another calls is only translated, and becomes part of its caller.
 """
 
 from collections.abc import Callable
@@ -65,7 +65,7 @@ class Kernel(CPUDispatcher):  # type: ignore[misc]
         if arguments not in self._translated:
             flags, target, function = compiler.Flags(), self.targetctx, self.py_func
             self.targetdescr.options.parse_as_flags(flags, self.targetoptions)
-            flags.no_compile = flags.no_cpython_wrapper = True
+            flags.no_compile = flags.no_cpython_wrapper = flags.forceinline = True
             done = self._translated[arguments] = compiler.compile_extra(
                 self.typingctx, target, function, arguments, None, flags, {}, pipeline_class=_Pipeline
             )
@@ -116,7 +116,7 @@ class _Library(JITCodeLibrary):  # type: ignore[misc]
         module.data_layout = self._codegen._data_layout
         for function in module.functions:
             if not function.is_declaration:
-                passes, builder = self._codegen._function_pass_manager(opt=1)
+                passes, builder = self._codegen._function_pass_manager()
                 passes.run(function, builder)
 
 

@@ -80,16 +80,21 @@ def sample(grey: Floats, places: Floats) -> Floats:
     return result
 
 
-@kernel
 def project(matrix: Floats, shifts: Floats) -> Floats:
     """Where the matrix takes each pixel, once it is moved by its shift. Past the horizon, far away."""
+    return np.asarray(_project(matrix.astype(np.float32).ravel(), shifts))
+
+
+@kernel
+def _project(matrix: Floats, shifts: Floats) -> Floats:
+    height, width, _ = shifts.shape
     places = empty(shifts.shape, np.float32)
-    a, b, c, d, e, f = matrix[0, 0], matrix[0, 1], matrix[0, 2], matrix[1, 0], matrix[1, 1], matrix[1, 2]
-    g, h, i = matrix[2, 0], matrix[2, 1], matrix[2, 2]
-    for row in range(shifts.shape[0]):
-        for column in range(shifts.shape[1]):
-            x, y = column + shifts[row, column, 0], row + shifts[row, column, 1]
-            nearness = 1 / max(g * x + h * y + i, 1e-9)
-            places[row, column, 0] = (a * x + b * y + c) * nearness
-            places[row, column, 1] = (d * x + e * y + f) * nearness
+    a, b, c, d, e, f, g, h, i = matrix
+    for row in range(height):
+        moves, line = shifts[row].reshape(-1), places[row].reshape(-1)
+        for column in range(width):
+            x, y = np.float32(np.int32(column)) + moves[2 * column], np.float32(row) + moves[2 * column + 1]
+            nearness = np.float32(1) / max(g * x + h * y + i, np.float32(1e-9))
+            line[2 * column] = (a * x + b * y + c) * nearness
+            line[2 * column + 1] = (d * x + e * y + f) * nearness
     return places

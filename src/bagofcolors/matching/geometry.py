@@ -24,6 +24,7 @@ from bagofcolors.features.places import (
     Y_SHIFT,
 )
 from bagofcolors.jit import count_bits, empty, kernel, read_only, zeros
+from bagofcolors.jit.vectors import load, repeat, store
 
 HAMMING = 24  # most differing bits in a match
 MOST_MATCHES = 512  # the closest are kept
@@ -39,6 +40,20 @@ CELL_BITS = 7  # keypoints in one cell of a 128×128 grid count once
 ORIENTATIONS = [
     np.array(m) * [sx, sy] for m in ([[1, 0], [0, 1]], [[0, 1], [1, 0]]) for sx in (1, -1) for sy in (1, -1)
 ]
+# What a point's 1, x and y give to each parameter: shift, zoom and turn, stretch and shear, and tilt.
+TERMS = np.array(
+    [
+        [1, 0, 0, 0, 0, 0, 0, 0],  # for the x at which it lands
+        [0, 0, 1, 0, 1, 0, 0, 0],
+        [0, 0, 0, -1, 0, 1, 0, 0],
+        [0, 1, 0, 0, 0, 0, 0, 0],  # for the y
+        [0, 0, 0, 1, 0, 1, 0, 0],
+        [0, 0, 1, 0, -1, 0, 0, 0],
+        [0, 0, 0, 0, 0, 0, -1, 0],  # its x and y, times either
+        [0, 0, 0, 0, 0, 0, 0, -1],
+    ],
+    np.float64,
+)
 
 
 class Alignment(NamedTuple):
@@ -273,11 +288,14 @@ def _reweigh(
     area = (h[0, 0] * h[1, 1] - h[0, 1] * h[1, 0]) / scale**2
     sound = 0.15 < area < 7
     for n in range(len(points)):
+        if not (sound and agree[n]):
+            errors[n], weights[n] = 1.0, 0.0
+            continue
         x, y = points[n, 0], points[n, 1]
         depth = h[2, 0] * x + h[2, 1] * y + 1
         dx = (h[0, 0] * x + h[0, 1] * y + h[0, 2]) / depth - points[n, 2]
         dy = (h[1, 0] * x + h[1, 1] * y + h[1, 2]) / depth - points[n, 3]
-        error = errors[n] = (dx * dx + dy * dy) / scale if sound and agree[n] and depth > 0.1 else 1.0
+        error = errors[n] = (dx * dx + dy * dy) / scale if depth > 0.1 else 1.0
         weights[n] = 1 / (1 + error / softness**2) ** 2 if error < 9 * softness**2 else 0.0
         support += weights[n] > 0
         merit += max(0.0, 1 - np.sqrt(error) / TOLERANCE)
@@ -287,20 +305,24 @@ def _reweigh(
 @kernel
 def _fit(points: Floats, weights: Floats, freedom: int, h: Floats) -> bool:
     """Weighted least squares for a transform with that many degrees of freedom; False if it is not fixed."""
-    normal, row = zeros((8, 9), np.float64), zeros(9, np.float64)
+    normal, row = zeros((8, 9), np.float64), empty(8, np.float64)
+    sums = repeat(0.0, 8)
     for n in range(len(points)):
         if weights[n] == 0:
             continue
         x, y = points[n, 0], points[n, 1]
+        tilt = load(TERMS, 48, 8) * x + load(TERMS, 56, 8) * y
         for axis in range(2):
-            target, on_x, on_y = points[n, 2 + axis], 1.0 - axis, float(axis)
-            row[0], row[1], row[2], row[3] = on_x, on_y, on_x * x + on_y * y, on_y * x - on_x * y
-            row[4], row[5] = on_x * x - on_y * y, on_x * y + on_y * x  # stretch and shear
-            row[6], row[7], row[8] = -x * target, -y * target, target
-            for i in range(freedom):
-                factor = weights[n] * row[i]
-                for j in range(9):
-                    normal[i, j] += factor * row[j]
+            at, target = 24 * axis, points[n, 2 + axis]
+            terms = load(TERMS, at, 8) + load(TERMS, at + 8, 8) * x + load(TERMS, at + 16, 8) * y
+            terms += tilt * target
+            store(row, 0, terms * weights[n])
+            sums += load(row, 0, 8) * target
+            for i in range(8):
+                store(normal, 9 * i, load(normal, 9 * i, 8) + terms * row[i])
+    store(row, 0, sums)
+    for i in range(8):
+        normal[i, 8] = row[i]
     for i in range(freedom):  # Gauss–Jordan; the matrix is positive, so it needs no pivoting
         if normal[i, i] < 1e-9:
             return False

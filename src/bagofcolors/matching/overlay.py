@@ -70,14 +70,14 @@ def overlay(first: Appearance, second: Appearance, transform: Floats) -> Overlay
 
 def _overlay(coarse: Appearance, fine: Appearance, transform: Floats, zoom: float) -> Overlay:
     matrix = fine.to_pixels @ transform @ np.linalg.inv(coarse.to_pixels)
-    inside, (left, top, right, bottom) = _overlap(matrix, coarse.grey.shape, fine.grey.shape)
+    inside, (left, top, right, bottom) = _overlap(project(matrix, _still(coarse.grey)), *fine.grey.shape[:2])
     if min(right - left, bottom - top) < 2 * STRIDE:
         return Overlay(transform=transform)
     box, from_box = np.s_[top:bottom, left:right], np.array([[1, 0, left], [0, 1, top], [0, 0, 1.0]])
     matrix, inside = matrix @ from_box, np.ascontiguousarray(inside[box])
     ours = band_pass(np.ascontiguousarray(coarse.grey[box])) * inside
     grey = blur(fine.grey, min(0.45 * math.sqrt(zoom**2 - 1), 8), 1) if zoom > 1.2 else fine.grey
-    flow = np.zeros((*ours.shape[:2], 2), np.float32)
+    flow = _still(ours)
     for reach, step in ((5, 2), (2, 1)):
         flow += find_flow(ours, band_pass(sample(grey, project(matrix, flow))) * inside, reach, step)
     places = project(matrix, flow)
@@ -113,6 +113,11 @@ def _overlay(coarse: Appearance, fine: Appearance, transform: Floats, zoom: floa
     )
 
 
+def _still(image: Floats) -> Floats:
+    """A flow that moves no pixel."""
+    return np.zeros((*image.shape[:2], 2), np.float32)
+
+
 def _ramp(values: Floats, low: float, high: float) -> Floats:
     return np.minimum(np.maximum((values - low) / (high - low), 0), 1)
 
@@ -145,15 +150,14 @@ def _compare_colors(colors: Floats, weights: Floats) -> tuple[float, Floats]:
 
 
 @kernel
-def _overlap(
-    matrix: Floats, ours: tuple[int, ...], theirs: tuple[int, ...]
-) -> tuple[Floats, tuple[int, ...]]:
-    """1 where a pixel lands in their picture, and the box round those."""
-    places, inside = project(matrix, zeros((ours[0], ours[1], 2), np.float32)), zeros(ours, np.float32)
-    left, top, right, bottom = ours[1], ours[0], 0, 0
-    for y in range(ours[0]):
-        for x in range(ours[1]):
-            if -0.5 <= places[y, x, 0] <= theirs[1] - 0.5 and -0.5 <= places[y, x, 1] <= theirs[0] - 0.5:
+def _overlap(places: Floats, height: int, width: int) -> tuple[Floats, tuple[int, ...]]:
+    """1 where a pixel lands in a picture of that size, and the box round those."""
+    rows, columns, _ = places.shape
+    inside = zeros((rows, columns, 1), np.float32)
+    left, top, right, bottom = columns, rows, 0, 0
+    for y in range(rows):
+        for x in range(columns):
+            if -0.5 <= places[y, x, 0] <= width - 0.5 and -0.5 <= places[y, x, 1] <= height - 0.5:
                 inside[y, x, 0] = 1
                 left, top, right, bottom = min(left, x), min(top, y), max(right, x + 1), y + 1
     return inside, (left, top, right, bottom)
