@@ -11,6 +11,7 @@ from bagofcolors.matching.geometry import corners, half_sides
 OVERHANG = 0.012  # units by which a picture may stick out of another and still be inside it
 FAINT_SEAM, PLAIN_SEAM = 1.2, 3.0  # a tenth of true crops reach the first, a hundredth the second
 LEAST_SHARE = 0.6  # a picture with a plain seam that fills less of another was pasted into it
+_CELLS = (np.arange(GREY_SIDE) + 0.5) / GREY_SIDE * 2 - 1  # their middles, in half sides
 
 
 class Framing(Enum):
@@ -59,13 +60,14 @@ def is_pasted(first: Description, second: Description, transform: Floats) -> boo
 
 def _is_filled(cells: Bytes) -> bool:
     """Whether these grey cells are mostly one flat colour, or black or white with lettering."""
-    values = cells.astype(np.int64)
-    if len(values) < 4:
+    if len(cells) < 4:
         return False
-    return bool(
-        (np.abs(values - np.median(values)) <= 1).mean() > 0.7
-        or (np.minimum(values, 255 - values) < 12).mean() > 0.3
+    counts, median = (
+        np.bincount(cells, minlength=256),
+        int(np.partition(cells, len(cells) // 2)[len(cells) // 2]),
     )
+    flat, extreme = counts[max(median - 1, 0) : median + 2].sum(), counts[:12].sum() + counts[-12:].sum()
+    return bool(flat > 0.7 * len(cells) or extreme > 0.3 * len(cells))
 
 
 def _pixel(first: Description, second: Description) -> float:
@@ -108,15 +110,15 @@ def _is_inset(outer: Description, away: Floats) -> bool:
 
 def _away(inner: Description, outer: Description, transform: Floats) -> Floats:
     """How many cells outside the inner picture's outline each cell of the outer one is."""
-    cells = (np.arange(GREY_SIDE) + 0.5) / GREY_SIDE * 2 - 1
-    x, y = np.multiply.outer(half_sides(outer.width, outer.height), cells)
-    points = (
-        np.stack([*np.meshgrid(x, y), np.ones((GREY_SIDE, GREY_SIDE))], axis=-1) @ np.linalg.inv(transform).T
+    x, y = np.multiply.outer(half_sides(outer.width, outer.height), _CELLS)
+    across, down = (
+        np.abs(a * x + (b * y + c)[:, None]) - half
+        for (a, b, c), half in zip(
+            np.linalg.inv(transform)[:2], half_sides(inner.width, inner.height), strict=True
+        )
     )
-    zoom = np.sqrt(abs(np.linalg.det(transform[:2, :2])))
-    return np.asarray(
-        (np.abs(points[..., :2]) - half_sides(inner.width, inner.height)).max(axis=-1) * zoom * GREY_SIDE
-    )
+    (a, b, _), (c, d, _), _ = transform.tolist()
+    return np.asarray(np.maximum(across, down) * (abs(a * d - b * c) ** 0.5 * GREY_SIDE))
 
 
 def _seam(outer: Description, away: Floats) -> float:

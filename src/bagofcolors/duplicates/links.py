@@ -11,11 +11,12 @@ from bagofcolors.duplicates.collection import Collection
 from bagofcolors.duplicates.framing import Framing, framing, is_pasted
 from bagofcolors.duplicates.pairs import kept_pairs
 from bagofcolors.features.description import Description
-from bagofcolors.matching.geometry import whole_transform
+from bagofcolors.matching.geometry import Alignment, whole_transform
 from bagofcolors.matching.measurements import Side
 from bagofcolors.ranking.verdicts import RULES, Judgement
 
 FEWEST_EXACT, EXACT_SHARE = 8, 0.7  # more than chance gives; of the inliers
+EDIT_SHARE = 0.3  # of the inliers are exact, in all but the most battered copies
 # With less of both, only the files can tell a sticker from another thing on the same backdrop.
 INTACT, PLAIN_ODDS = 0.9, 4.0
 THUMBNAIL_CORRELATION = 0.95  # of the grey pictures
@@ -42,7 +43,7 @@ def kept_links(ours: Collection, cache: Cache, progress: Progress) -> list[Link]
     """Each pair once, the lower number first. It is not sure if it is another view from either side."""
     links: dict[tuple[int, int], Link] = {}
     views = set()
-    rows = kept_pairs(ours, cache, "links", _summary, copies_only=True, progress=progress)
+    rows = kept_pairs(ours, cache, "links", _summary, progress, _lies_as_a_copy)
     for first, second, role, sure, view, distance, matrix in rows:
         pair = min(first, second), max(first, second)
         if view:
@@ -61,6 +62,11 @@ def is_tiny(image: Description) -> bool:
 def grey_distance(one: Description, other: Description) -> float:
     """Up to 1. Among pages of one layout all edges agree, and only this singles out a page's own copy."""
     return float(np.sqrt(np.square(one.grey - other.grey.astype(np.float32)).mean())) / 255
+
+
+def _lies_as_a_copy(one: Description, other: Description, alignment: Alignment) -> bool:
+    exact = alignment.exact >= EDIT_SHARE * alignment.inliers
+    return exact and framing(one, other, alignment.transform) is not None
 
 
 def _summary(one: Description, other: Description, judgement: Judgement) -> list[Any] | None:

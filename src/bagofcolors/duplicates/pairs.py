@@ -13,7 +13,7 @@ from bagofcolors.duplicates import candidates
 from bagofcolors.duplicates.cache import Cache
 from bagofcolors.duplicates.collection import Collection
 from bagofcolors.features.description import GREY_SIDE, Description
-from bagofcolors.ranking.verdicts import Judge, Judgement
+from bagofcolors.ranking.verdicts import Hopeful, Judge, Judgement
 
 FAILURES = 4  # candidates are judged in order until so many have failed
 IMAGES_A_TASK = 32
@@ -28,9 +28,10 @@ Row = list[Any]  # the other image, and then the summary
 class PairSearch:
     """Seeks images of one collection in another, which may be the same one."""
 
-    def __init__(self, ours: Collection, theirs: Collection, summary: Summary, copies_only: bool) -> None:
-        self._copies_only = copies_only
-        self._ours, self._theirs, self._summary = ours, theirs, summary
+    def __init__(
+        self, ours: Collection, theirs: Collection, summary: Summary, hopeful: Hopeful | None = None
+    ) -> None:
+        self._ours, self._theirs, self._summary, self._hopeful = ours, theirs, summary, hopeful
         self._numbers = {ref: number for number, ref in enumerate(theirs.refs)}
         self._parts = theirs.corpus.only(theirs.refs)
         self._by_keypoints = ours.corpus.local and theirs.corpus.local
@@ -55,7 +56,7 @@ class PairSearch:
 
     def _search(self, number: int, alike: Sequence[int]) -> list[Row]:
         image = self._ours.image(number)
-        judge, judged = Judge(image, self._copies_only), {number} if self._ours is self._theirs else set()
+        judge, judged = Judge(image, self._hopeful), {number} if self._ours is self._theirs else set()
         voted = self._voted(image, thorough=self._ours is not self._theirs)
         rows = []
         for listed in (voted, [(other, None) for other in alike]):
@@ -92,7 +93,12 @@ class PairSearch:
 
 
 def kept_pairs(
-    ours: Collection, cache: Cache, kind: str, summary: Summary, copies_only: bool, progress: Progress
+    ours: Collection,
+    cache: Cache,
+    kind: str,
+    summary: Summary,
+    progress: Progress,
+    hopeful: Hopeful | None = None,
 ) -> list[Row]:
     """Two images' numbers and their summary. Only the searches that a change bears on are made again."""
     kind = f"{kind} {ours.corpus.model.id} {' '.join(ours.corpus.snapshot.channels)}"
@@ -106,7 +112,7 @@ def kept_pairs(
         if name in numbers and all(other in numbers for other, *_ in own)
     }
     if len(rows) < len(ours) or len(kept) > len(rows):
-        search = PairSearch(ours, ours, summary, copies_only)
+        search = PairSearch(ours, ours, summary, hopeful)
         for number in list(rows) if len(new) > RENEWED * len(ours) else [*new, *search.finders(new)]:
             rows.pop(number, None)
         cache.drop(kind, kept.keys() - {names[number] for number in rows})

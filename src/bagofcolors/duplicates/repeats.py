@@ -73,9 +73,9 @@ def _sightings(
         )
 
     found: dict[int, dict[int, Sighting]] = defaultdict(dict)
-    for number, rows in PairSearch(ours, theirs, summary, False).rows(range(len(ours)), progress):
+    for number, rows in PairSearch(ours, theirs, summary).rows(range(len(ours)), progress):
         found[number] = {other: Sighting(*own) for other, *own in rows}
-    for other, rows in PairSearch(theirs, ours, summary, False).rows(range(len(theirs)), progress):
+    for other, rows in PairSearch(theirs, ours, summary).rows(range(len(theirs)), progress):
         for number, copy, transform in rows:
             if other not in found[number] or copy > found[number][other].copy:
                 found[number][other] = Sighting(copy, np.linalg.inv(transform))

@@ -33,7 +33,7 @@ def find_similar(ours: Collection, run: Run, progress: Progress) -> list[Group]:
     copies = {copy.number for family in families_of(ours, run, progress) for copy in family.copies}
     found = {
         (min(one, other), max(one, other)): value
-        for one, other, value in kept_pairs(ours, run.cache, "similar", _summary, False, progress)
+        for one, other, value in kept_pairs(ours, run.cache, "similar", _summary, progress)
     }
     # The frames of a long burst all find each other, so those that follow one another are tried as well.
     dated = sorted((time, n) for n in range(len(ours)) if n not in copies and (time := ours.captured(n)))

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from bagofcolors.containers.contents import Contents
 from bagofcolors.core.arrays import Array, Bytes, Flags, Floats
@@ -19,6 +20,7 @@ from bagofcolors.matching.layout import is_page
 BLOCK = 8
 STRIP = 256  # rows at a time, which bounds the memory
 SAMPLES = 600  # blocks from which the way of resizing is learnt
+KERNEL = 5  # taps a side of the filter that is fitted
 STIFFNESS = 10.0  # the pull of that fit towards Lanczos's filter
 UNKNOWN_STEP = 24  # stands for the noise of a lossy format that states no steps
 
@@ -38,7 +40,16 @@ _FINENESS = np.minimum(_ORDER / 4, 1).astype(np.float32) ** 2
 _SLACK = np.where(_ORDER > 0, ROUNDING, TONE).astype(np.float32)
 _UNBLEND = np.array([1, -7, 41, -7, 1]) / 29  # undoes the 1/8, 3/4, 1/8 of doubling and halving again
 _AROUND = np.ones((3, 3), np.uint8)
-_TAPS = [(y, x) for y in range(5) for x in range(5)]
+# From a block and its surroundings to what a shift by each tap adds to it: (coefficients, samples, taps).
+_SHIFTS = np.stack(
+    [
+        np.pad(_COSINES.T.reshape(-1, BLOCK, BLOCK), [(0, 0), (y, KERNEL - 1 - y), (x, KERNEL - 1 - x)])
+        for y in range(KERNEL)
+        for x in range(KERNEL)
+    ],
+    axis=-1,
+).reshape(BLOCK**2, -1, KERNEL**2)
+_SHIFTS -= _SHIFTS[..., [KERNEL**2 // 2]]
 
 
 class Remake(NamedTuple):
@@ -133,10 +144,10 @@ def _fit_resizing(own: Array, plain: Array, source: Bytes, places: Array, steps:
         cv2.Sobel(base, -1, 0, 1, ksize=1) * down[:, None],
     ]
     weights, _ = _fit_filter(own, plain, planes, places, steps)
-    kernel = weights[: len(_TAPS)].reshape(5, 5).copy()
-    kernel[2, 2] += 1 - kernel.sum()
+    kernel = weights[: KERNEL**2].reshape(KERNEL, KERNEL).copy()
+    kernel[KERNEL // 2, KERNEL // 2] += 1 - kernel.sum()
     fitted = cv2.filter2D(base, -1, kernel, borderType=cv2.BORDER_REPLICATE)
-    for weight, plane in zip(weights[len(_TAPS) :], planes, strict=True):
+    for weight, plane in zip(weights[KERNEL**2 :], planes, strict=True):
         fitted += np.float32(weight) * plane
     return np.asarray(fitted.clip(0, 255), np.float32)
 
@@ -144,17 +155,27 @@ def _fit_resizing(own: Array, plain: Array, source: Bytes, places: Array, steps:
 def _fit_filter(
     own: Array, plain: Array, planes: list[Array], places: Array, steps: Floats
 ) -> tuple[Floats, Floats]:
-    """The weights of a 5×5 kernel and of further planes, and the coefficients that they give."""
-    padded, start = np.pad(plain, 2, "edge"), _cut(plain, places)
-    terms = [_cut(padded, places + tap) - start for tap in _TAPS] + [_cut(plane, places) for plane in planes]
-    start, ours, changes = start @ _COSINES, _cut(own, places) @ _COSINES, np.stack(terms, 1) @ _COSINES
-    # Choosing by the prediction, and not by the file, keeps its rounding to zero out of the fit.
-    weight = ((np.abs(start) > steps) & (_ORDER > 0)) / (steps + 2)
-    rows = (changes * weight[:, None]).swapaxes(0, 1).reshape(len(terms), -1).astype(np.float64)
-    weights = np.linalg.solve(
-        rows @ rows.T + STIFFNESS * np.eye(len(terms)), rows @ ((ours - start) * weight).ravel()
+    """The weights of a small kernel and of further planes, and the coefficients that they give."""
+    reach = BLOCK + KERNEL - 1
+    around = sliding_window_view(np.pad(plain, KERNEL // 2, "edge"), (reach, reach))[tuple(places.T)]
+    around = (around - around[:, reach // 2, reach // 2, None, None].astype(np.float32)).reshape(
+        len(places), -1
     )
-    return weights, start + weights @ changes
+    others = np.reshape([_cut(plane, places) @ _COSINES for plane in planes], (-1, len(places), BLOCK**2))
+    start, ours = _cut(plain, places) @ _COSINES, _cut(own, places) @ _COSINES
+    # Choosing by the prediction, and not by the file, keeps its rounding to zero out of the fit.
+    telling = (np.abs(start) > steps) & (_ORDER > 0)
+    normal, target = STIFFNESS * np.eye(KERNEL**2 + len(planes)), 0
+    for n in np.flatnonzero(telling.any(axis=0)).tolist():
+        blocks, weight = np.flatnonzero(telling[:, n]), 1 / (float(steps[n]) + 2) ** 2
+        terms = np.concatenate(
+            [around[blocks] @ _SHIFTS[n], others[:, blocks, n].T], axis=1, dtype=np.float64
+        )
+        normal += weight * (terms.T @ terms)
+        target += weight * ((ours[blocks, n] - start[blocks, n]) @ terms)
+    weights = np.linalg.solve(normal, target + np.zeros(len(normal)))
+    shifted = around @ (_SHIFTS @ weights[: KERNEL**2].astype(np.float32)).T
+    return weights, start + shifted + np.tensordot(weights[KERNEL**2 :], others, 1)
 
 
 def _strips(own: Array, made: Array, steps: Floats) -> Iterator[_Coefficients]:
@@ -167,15 +188,23 @@ def _blocks(own: Array, made: Array, steps: Floats) -> _Coefficients:
     """Decoding has clipped some samples, and cut off others. They are filled in again so as to bring their
     block as near to its intervals as they can, by alternating projections."""
     samples, theirs = _split(own), _split(made) @ _COSINES
-    beyond = _split(np.pad(np.zeros_like(own), [(0, -side % BLOCK) for side in own.shape], constant_values=1))
-    darker, brighter = (samples == 0) | (beyond > 0), (samples == 255) | (beyond > 0)
+    darker, brighter = samples == 0, samples == 255
+    if any(spare := [-side % BLOCK for side in own.shape]):
+        beyond = _split(np.pad(np.zeros_like(own), [(0, side) for side in spare], constant_values=1)) > 0
+        darker, brighter = darker | beyond, brighter | beyond
     inexact, ours = (darker | brighter).any(axis=1), samples @ _COSINES
     low = np.where(darker[inexact], -np.inf, samples[inexact])
     high = np.where(brighter[inexact], np.inf, samples[inexact])
     filled, least, most = ours[inexact], *(theirs[inexact] + s * (steps / 2 + ROUNDING) for s in (-1, 1))
+    rows = np.flatnonzero(inexact)
     for _ in range(16):
-        filled = ((2 * filled.clip(least, most) - filled) @ _COSINES.T).clip(low, high) @ _COSINES
-    ours[inexact] = filled
+        nearest = np.minimum(np.maximum(filled, least), most)
+        if not (outside := (nearest != filled).any(axis=1)).all():  # the others have arrived
+            rows, filled, nearest, least, most, low, high = (
+                one[outside] for one in (rows, filled, nearest, least, most, low, high)
+            )
+        filled = np.minimum(np.maximum((2 * nearest - filled) @ _COSINES.T, low), high) @ _COSINES
+        ours[rows] = filled
     return _Coefficients(ours, theirs, -(-own.shape[1] // BLOCK), ~inexact)
 
 
@@ -235,23 +264,27 @@ def _sample_places(plane: Array) -> Array:
 
 
 def _cut(plane: Array, places: Array) -> Floats:
-    windows = np.lib.stride_tricks.sliding_window_view(plane, (BLOCK, BLOCK))
+    windows = sliding_window_view(plane, (BLOCK, BLOCK))
     return np.asarray(windows[places[:, 0], places[:, 1]].reshape(-1, BLOCK**2), np.float32)
 
 
 def _split(plane: Array) -> Floats:
     """A row for each block. As in an encoder, the last ones are filled up with the picture's rim."""
-    plane = np.pad(plane, [(0, -side % BLOCK) for side in plane.shape], "edge")
+    plane = _filled_up(plane, BLOCK, BLOCK)
     blocks = plane.reshape(len(plane) // BLOCK, BLOCK, -1, BLOCK).swapaxes(1, 2)
     return np.asarray(blocks.reshape(-1, BLOCK**2), np.float32)
+
+
+def _filled_up(plane: Array, down: int, across: int) -> Array:
+    """With its rim repeated, to a multiple of so many rows and columns."""
+    below, right = -len(plane) % down, -plane.shape[1] % across
+    return cv2.copyMakeBorder(plane, 0, below, 0, right, cv2.BORDER_REPLICATE) if below or right else plane
 
 
 def _subsampled(plane: Array, coding: Contents, decoded: bool) -> Array:
     """A plane of colour at the size at which it is stored. A JPEG's decoder has interpolated its own."""
     across, down = coding.subsampling or (2, 2)
-    padded = np.pad(plane, [(0, -len(plane) % down), (0, -plane.shape[1] % across)], "edge").astype(
-        np.float32
-    )
+    padded = _filled_up(plane, down, across).astype(np.float32)
     shrunk = cv2.resize(padded, None, fx=1 / across, fy=1 / down, interpolation=cv2.INTER_AREA)
     x, y = (_UNBLEND if factor == 2 and decoded and coding.steps else np.ones(1) for factor in (across, down))
     return cv2.sepFilter2D(shrunk, -1, x, y, borderType=cv2.BORDER_REFLECT)

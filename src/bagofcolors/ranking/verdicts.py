@@ -1,5 +1,6 @@
 """Deciding what a pair's measurements mean: a copy, another view of the same subject, or neither."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -8,7 +9,7 @@ import numpy as np
 from bagofcolors.core.arrays import Floats
 from bagofcolors.core.results import Likeness
 from bagofcolors.features.description import Description
-from bagofcolors.matching.geometry import whole_transform
+from bagofcolors.matching.geometry import Alignment, whole_transform
 from bagofcolors.matching.measurements import Side, shared_color
 from bagofcolors.matching.overlay import overlay
 from bagofcolors.ranking.verifier import Odds, cues, weigh
@@ -21,7 +22,6 @@ class Rules:
     fewest_inliers: int = 4  # any three matches fit some transform, so with fewer a pair is not measured
     possible_odds: float = -4.0  # with less, a second opinion is not worth its time
     sure_odds: float = 1.5
-    edit_share: float = 0.3  # of the inliers are exact, in all but the most battered copies
 
     # Where keypoints have little to say, the two whole frames are laid over each other.
     telling_inliers: int = 10
@@ -39,6 +39,8 @@ class Rules:
 
 
 RULES = Rules()
+# Whether a pair that its keypoints align so is worth measuring, for a caller who wants only some kinds.
+Hopeful = Callable[[Description, Description, Alignment], bool]
 
 
 class Judgement(NamedTuple):
@@ -75,11 +77,11 @@ def match_of(odds: Odds) -> Likeness | None:
     return "copy" if odds.exposure > 0 and odds.picture > -RULES.sure_odds else "view"
 
 
-def judge(side: Side, other: Side, copies_only: bool = False) -> Judgement:
+def judge(side: Side, other: Side, hopeful: Hopeful | None = None) -> Judgement:
     """Under the transform that the keypoints give. It is the best that was found, however poor."""
     alignment, pairs = side.align(other)
     if alignment.inliers < RULES.fewest_inliers or (
-        copies_only and alignment.exact < RULES.edit_share * alignment.inliers
+        hopeful and not hopeful(side.image, other.image, alignment)
     ):
         return Judgement(inliers=alignment.inliers, transform=alignment.transform)
     measured = side.measure(other, alignment, pairs)
@@ -137,12 +139,11 @@ def _have_same_tones(first: Description, second: Description) -> bool:
 class Judge:
     """One picture, ready to be held against many, as a search would hold it."""
 
-    def __init__(self, image: Description, copies_only: bool = False) -> None:
-        """With `copies_only` it gives up early on a pair whose keypoints do not move as an edit's do."""
-        self.sides, self.copies_only = (Side(image), Side(image, mirrored=True)), copies_only
+    def __init__(self, image: Description, hopeful: Hopeful | None = None) -> None:
+        self.sides, self.hopeful = (Side(image), Side(image, mirrored=True)), hopeful
 
     def __call__(self, other: Description, mirrored: bool | None = None) -> Judgement:
         """`mirrored` says which way round to try the keypoints; by default both."""
         theirs, sides = Side(other), self.sides if mirrored is None else [self.sides[mirrored]]
-        best = max((judge(side, theirs, self.copies_only) for side in sides), key=lambda one: one.strength)
+        best = max((judge(side, theirs, self.hopeful) for side in sides), key=lambda one: one.strength)
         return judge_whole(self.sides[0], theirs, best)
