@@ -14,7 +14,7 @@ from bagofcolors.duplicates.clusters import PATIENCE, check, clusters
 from bagofcolors.duplicates.collection import CHOSEN, Collection
 from bagofcolors.duplicates.comparisons import Comparisons, Run
 from bagofcolors.duplicates.evidence import ContentEvidence, PixelComparison
-from bagofcolors.duplicates.framing import framing
+from bagofcolors.duplicates.framing import Framing, framing
 from bagofcolors.duplicates.groups import group, never_copies
 from bagofcolors.duplicates.links import Link, is_tiny
 from bagofcolors.duplicates.original import Precedence, Version, content_evidence, precedence
@@ -54,7 +54,7 @@ class _Cluster:
 
     def __init__(self, collection: Collection, run: Run) -> None:
         self._collection, self._comparisons = collection, Comparisons(run)
-        self._image = cache(collection.image)
+        self._image, self._compare = cache(collection.image), cache(self._comparison)
         self._links: dict[int, dict[int, Link]] = defaultdict(dict)
         self._anchors: dict[int, Floats] = {}
 
@@ -138,7 +138,7 @@ class _Cluster:
         found, ours, theirs = self._compare(one, other), self._version(one), self._version(other)
         if not (found and ours and theirs) or found.kinship == "different":
             return Precedence(0, UNCHECKED, -1)
-        role = framing(self._image(one), self._image(other), self._transform(one, other))
+        role = self._framing(one, other)
         if decided := precedence((ours, theirs), found, role):
             return decided
         paths = [self._collection.twins(number)[0].path or b"" for number in (one, other)]
@@ -146,18 +146,14 @@ class _Cluster:
         why = "" if why == UNDECIDED else f"Their contents do not show which came first. {why}"
         return Precedence(paths.index(best), why, BY_PLACE)
 
-    def _compare(self, one: int, other: int) -> PixelComparison | None:
-        files, matrix = (
-            (self._collection.file(one), self._collection.file(other)),
-            self._transform(one, other),
-        )
-        if (
-            all(files)
-            and other not in self._links[one]
-            and not framing(self._image(one), self._image(other), matrix)
-        ):
+    def _comparison(self, one: int, other: int) -> PixelComparison | None:
+        files = self._collection.file(one), self._collection.file(other)
+        if all(files) and other not in self._links[one] and not self._framing(one, other):
             return PixelComparison()
-        return self._comparisons.comparison(*files, matrix)
+        return self._comparisons.comparison(*files, self._transform(one, other))
+
+    def _framing(self, one: int, other: int) -> Framing | None:
+        return framing(self._image(one), self._image(other), self._transform(one, other))
 
     def _version(self, number: int) -> Version | None:
         entry = self._collection.twins(number)[0]
@@ -173,6 +169,7 @@ class _Cluster:
     def _anchor(self, members: list[int]) -> None:
         """Find each member's transform to the first one's units, through as few links as there can be."""
         anchors = self._anchors
+        self._compare.cache_clear()
         anchors[members[0]] = np.eye(3)
         reached, wanted = [members[0]], set(members[1:])
         for number in reached:

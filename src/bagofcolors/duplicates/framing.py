@@ -1,17 +1,18 @@
 """How a copy is framed: all of the picture, a crop of it, or the picture with something added around it."""
 
+import math
 from enum import Enum
 
 import numpy as np
 
 from bagofcolors.core.arrays import Bytes, Floats
 from bagofcolors.features.description import GREY_SIDE, Description
+from bagofcolors.jit import empty, kernel, read_only, zeros
 from bagofcolors.matching.geometry import corners, half_sides
 
 OVERHANG = 0.012  # units by which a picture may stick out of another and still be inside it
 FAINT_SEAM, PLAIN_SEAM = 1.2, 3.0  # a tenth of true crops reach the first, a hundredth the second
 LEAST_SHARE = 0.6  # a picture with a plain seam that fills less of another was pasted into it
-_CELLS = (np.arange(GREY_SIDE) + 0.5) / GREY_SIDE * 2 - 1  # their middles, in half sides
 
 
 class Framing(Enum):
@@ -43,9 +44,9 @@ def framing(first: Description, second: Description, transform: Floats) -> Frami
     if _is_turned_in_place(transform):  # within the old frame, which cuts its corners off
         return Framing.CROP if _rim_contrast(first) > _rim_contrast(second) else Framing.UNCROPPED
     # A crop with a border, a caption or empty corners sticks out of its source only with those.
-    if _is_filled(first.grey[_away(second, first, inverse) > 0.7]):
+    if _is_filled(first, _away(second, first, inverse), 0.7):
         return Framing.CROP
-    return Framing.UNCROPPED if _is_filled(second.grey[_away(first, second, transform) > 0.7]) else None
+    return Framing.UNCROPPED if _is_filled(second, _away(first, second, transform), 0.7) else None
 
 
 def is_pasted(first: Description, second: Description, transform: Floats) -> bool:
@@ -55,35 +56,48 @@ def is_pasted(first: Description, second: Description, transform: Floats) -> boo
     if not _is_inside(first, second, transform):
         return False
     away = _away(first, second, transform)
-    return _is_inset(second, away) and not _is_filled(second.grey[away > 1])
+    return _is_inset(second, away) and not _is_filled(second, away, 1)
 
 
-def _is_filled(cells: Bytes) -> bool:
-    """Whether these grey cells are mostly one flat colour, or black or white with lettering."""
-    if len(cells) < 4:
-        return False
-    counts, median = (
-        np.bincount(cells, minlength=256),
-        int(np.partition(cells, len(cells) // 2)[len(cells) // 2]),
-    )
-    flat, extreme = counts[max(median - 1, 0) : median + 2].sum(), counts[:12].sum() + counts[-12:].sum()
-    return bool(flat > 0.7 * len(cells) or extreme > 0.3 * len(cells))
+def _is_filled(image: Description, away: Floats, beyond: float) -> bool:
+    """Whether its cells that far out are mostly one flat colour, or black or white with lettering."""
+    flat, extreme = _fill_shares(read_only(image.grey), away, float(beyond))
+    return flat > 0.7 or extreme > 0.3
+
+
+@kernel
+def _fill_shares(grey: Bytes, away: Floats, beyond: float) -> tuple[float, float]:
+    """Of those cells: within a level of their median, and nearly black or white."""
+    up_to = zeros(258, np.int64)  # up_to[n + 1] counts the cells of level n or less
+    for row in range(GREY_SIDE):
+        for column in range(GREY_SIDE):
+            up_to[grey[row, column] + 1] += away[row, column] > beyond
+    for level in range(257):
+        up_to[level + 1] += up_to[level]
+    count, median = up_to[256], 0
+    if count < 4:
+        return 0.0, 0.0
+    while up_to[median + 1] <= count // 2:
+        median += 1
+    return (up_to[median + 2] - up_to[max(median - 1, 0)]) / count, (up_to[12] + count - up_to[244]) / count
 
 
 def _pixel(first: Description, second: Description) -> float:
     """The coarser picture's, in units."""
-    return float(1 / np.sqrt(min(first.width * first.height, second.width * second.height)))
+    return float(min(first.width * first.height, second.width * second.height) ** -0.5)
 
 
 def _is_inside(inner: Description, outer: Description, transform: Floats) -> bool:
-    points = corners(transform, (inner.width, inner.height))
-    overhang = (np.abs(points) - half_sides(outer.width, outer.height)).max()
-    return bool(overhang < OVERHANG + _pixel(inner, outer))
+    right, bottom = (half + OVERHANG + _pixel(inner, outer) for half in half_sides(outer.width, outer.height))
+    return all(
+        abs(x) < right and abs(y) < bottom
+        for x, y in corners(transform, (inner.width, inner.height)).tolist()
+    )
 
 
 def _is_turned_in_place(transform: Floats) -> bool:
-    turn = np.arctan2(abs(transform[1, 0]), abs(transform[0, 0]))
-    return bool(np.abs(transform[:2, 2]).max() < OVERHANG / 2 and 0.01 < turn < np.pi / 2 + 0.01)
+    (cos, _, x), (sin, _, y), _ = transform.tolist()
+    return bool(max(abs(x), abs(y)) < OVERHANG / 2 and math.atan2(abs(sin), abs(cos)) > 0.01)
 
 
 def may_be_piece(inner: Description, outer: Description, transform: Floats) -> bool:
@@ -96,10 +110,9 @@ def may_be_piece(inner: Description, outer: Description, transform: Floats) -> b
 def _inner_framing(inner: Description, outer: Description, transform: Floats) -> Framing:
     """A crop's outline runs through its source unseen. Around a pasted picture there is a seam."""
     away = _away(inner, outer, transform)
-    added = outer.grey[away > 1]
-    if not len(added):
+    if away.max() <= 1:
         return Framing.CROP
-    if _is_filled(added) and (_seam(outer, away) > FAINT_SEAM or _is_turned_in_place(transform)):
+    if _is_filled(outer, away, 1) and (_seam(outer, away) > FAINT_SEAM or _is_turned_in_place(transform)):
         return Framing.UNPADDED
     return Framing.UNPADDED if _is_inset(outer, away) else Framing.CROP
 
@@ -110,15 +123,21 @@ def _is_inset(outer: Description, away: Floats) -> bool:
 
 def _away(inner: Description, outer: Description, transform: Floats) -> Floats:
     """How many cells outside the inner picture's outline each cell of the outer one is."""
-    x, y = np.multiply.outer(half_sides(outer.width, outer.height), _CELLS)
-    across, down = (
-        np.abs(a * x + (b * y + c)[:, None]) - half
-        for (a, b, c), half in zip(
-            np.linalg.inv(transform)[:2], half_sides(inner.width, inner.height), strict=True
-        )
-    )
     (a, b, _), (c, d, _), _ = transform.tolist()
-    return np.asarray(np.maximum(across, down) * (abs(a * d - b * c) ** 0.5 * GREY_SIDE))
+    halves = np.array([*half_sides(outer.width, outer.height), *half_sides(inner.width, inner.height)])
+    return _distances(np.linalg.inv(transform), halves, abs(a * d - b * c) ** 0.5 * GREY_SIDE)
+
+
+@kernel
+def _distances(inward: Floats, halves: Floats, cells_a_unit: float) -> Floats:
+    away = empty((GREY_SIDE, GREY_SIDE), np.float64)
+    for row in range(GREY_SIDE):
+        for column in range(GREY_SIDE):
+            x, y = ((2 * column + 1) / GREY_SIDE - 1) * halves[0], ((2 * row + 1) / GREY_SIDE - 1) * halves[1]
+            across = abs(inward[0, 0] * x + inward[0, 1] * y + inward[0, 2]) - halves[2]
+            down = abs(inward[1, 0] * x + inward[1, 1] * y + inward[1, 2]) - halves[3]
+            away[row, column] = max(across, down) * cells_a_unit
+    return away
 
 
 def _seam(outer: Description, away: Floats) -> float:

@@ -8,7 +8,7 @@ import numpy as np
 
 from bagofcolors.core.arrays import Floats, Integers
 from bagofcolors.core.lazy import lazy
-from bagofcolors.features.description import Description, Features
+from bagofcolors.features.description import GREY_SIDE, Description, Features
 from bagofcolors.features.places import SCALE_STEPS
 from bagofcolors.jit import read_only
 from bagofcolors.matching import geometry
@@ -19,6 +19,11 @@ from bagofcolors.matching.overlay import Overlay, overlay
 from bagofcolors.matching.support import Coherence, Coverage, coherence, coverage
 
 MARGIN = 6  # cells at the rim of a grey picture, where captions go
+_CELLS = np.arange((GREY_SIDE - 2 * MARGIN) ** 2).reshape(-1, GREY_SIDE - 2 * MARGIN)
+# For each orientation, where the cells within that rim come from.
+_TURNS = np.array(
+    [(_CELLS if m[0, 0] else _CELLS.T)[:: m[1].sum(), :: m[0].sum()].ravel() for m in ORIENTATIONS]
+)
 
 
 class Measurements(NamedTuple):
@@ -76,10 +81,7 @@ class Side:
 
     @lazy
     def _turned_middles(self) -> Floats:
-        middle = self._middle
-        return np.array(
-            [(middle if m[0, 0] else middle.T)[:: m[1].sum(), :: m[0].sum()].ravel() for m in ORIENTATIONS]
-        )
+        return self._middle.take(_TURNS)
 
     def align_whole(self, other: "Side") -> tuple[float, Floats]:
         """The best of `ORIENTATIONS` for the whole frame, after the grey pictures' correlation under it."""
