@@ -1,6 +1,7 @@
 import importlib
 import os
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -9,6 +10,7 @@ import numpy as np
 import pytest
 
 import bagofcolors
+from bagofcolors.core import processes
 from bagofcolors.facade import precompiling
 from bagofcolors.features import vocabulary
 from bagofcolors.jit import empty, kernel, vectors, zeros
@@ -93,7 +95,7 @@ def test_other_changes_compile_nothing(run):
 
 
 def test_compiling_is_announced_once_and_loading_is_not(run, monkeypatch):
-    monkeypatch.setattr(precompiling, "MOST_HELPERS", 0)
+    monkeypatch.setattr(processes, "MOST_HELPERS", 0)
     said = []
     for _ in range(2):
         with bagofcolors.compiling_ahead(said.append):
@@ -102,10 +104,10 @@ def test_compiling_is_announced_once_and_loading_is_not(run, monkeypatch):
 
 
 def test_what_a_helper_fails_at_is_compiled_when_it_is_needed(run, monkeypatch, tmp_path):
-    """The helpers cannot import the toy package."""
     (tmp_path / "list").write_text("toy.top total (int64,)\n" * 3)
     monkeypatch.setattr(precompiling, "EVERYDAY", tmp_path / "list")
-    monkeypatch.setattr(precompiling, "cores", lambda: 3)
+    monkeypatch.setattr(processes, "cores", lambda: 3)
+    monkeypatch.setattr(sys, "executable", shutil.which("false"))
     with bagofcolors.compiling_ahead(lambda _: None) as finish:
         assert run() == (21111, True)
         finish(lambda *_: None)

@@ -1,12 +1,14 @@
 """Comparisons of files and facts about them, worked out once and then kept."""
 
+import itertools
 import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import asdict
-from functools import cache
+from functools import cache, partial
+from importlib import import_module
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -15,6 +17,7 @@ import numpy as np
 from bagofcolors.containers.contents import Contents
 from bagofcolors.core.arrays import Floats
 from bagofcolors.core.errors import ImageError, MissingExtraError
+from bagofcolors.core.processes import Helpers
 from bagofcolors.core.threads import Progress, in_order
 from bagofcolors.core.version import __version__
 from bagofcolors.duplicates.cache import Cache
@@ -29,6 +32,7 @@ from bagofcolors.images.inspection import read_contents
 
 MEMORY = 1 << 30  # for the pixels of all comparisons that are under way
 BYTES_PER_PIXEL = 12  # a picture, its planes, and two copies while it is laid over another
+MANY = 32  # comparisons, after which more are expected, and further processes are worth starting
 UNREADABLE = OSError, MemoryError, ImageError, MissingExtraError
 
 Task = TypeVar("Task")
@@ -38,8 +42,10 @@ Result = TypeVar("Result")
 class Run:
     """What the threads of one search share."""
 
-    def __init__(self, cache: Cache) -> None:
-        self.cache, self.budget, self.stopped = cache, MemoryBudget(MEMORY), threading.Event()
+    def __init__(self, folder: Path, cache: Cache, helpers: Helpers) -> None:
+        self.folder, self.cache, self.helpers = folder, cache, helpers
+        self.budget, self.stopped = MemoryBudget(MEMORY), threading.Event()
+        self.compared = itertools.count()
 
     def map(self, work: Callable[[Task], Result], tasks: Sequence[Task], progress: Progress) -> list[Result]:
         """On all cores. An error or an interruption stops the other threads after their current pair."""
@@ -57,11 +63,8 @@ class Run:
 
 @contextmanager
 def running(folder: Path) -> Iterator[Run]:
-    run = Run(Cache(folder, f"{__version__} {decoder_versions()}"))
-    try:
-        yield run
-    finally:
-        run.cache.close()
+    with closing(Cache(folder, f"{__version__} {decoder_versions()}")) as kept, ExitStack() as stack:
+        yield Run(folder, kept, Helpers(stack))
 
 
 class Comparisons:
@@ -82,9 +85,9 @@ class Comparisons:
             return found and found.swapped()
 
         def work(ours: PictureFile, theirs: PictureFile) -> object:
-            from bagofcolors.duplicates.kinship import compare  # OpenCV, which a second run does without
-
-            return asdict(compare(ours, theirs, transform))
+            if next(self._run.compared) == MANY:
+                self._run.helpers.start(_load_comparing)
+            return self._run.helpers.call(partial(_compared, ours, theirs, transform))
 
         fields = self.measured("comparison", work, first, second)
         return fields and PixelComparison(
@@ -138,6 +141,16 @@ class Comparisons:
             return None
         self._run.cache.put(kind, key, value)
         return value
+
+
+def _compared(ours: PictureFile, theirs: PictureFile, transform: Floats) -> dict[str, Any]:
+    from bagofcolors.duplicates.kinship import compare  # OpenCV, which a second run does without
+
+    return asdict(compare(ours, theirs, transform))
+
+
+def _load_comparing() -> None:
+    import_module("bagofcolors.duplicates.kinship")
 
 
 def evidence_of_files(

@@ -6,10 +6,10 @@ import numpy as np
 
 from bagofcolors.core.arrays import Floats
 from bagofcolors.core.threads import Progress
-from bagofcolors.duplicates.cache import Cache
 from bagofcolors.duplicates.collection import Collection
+from bagofcolors.duplicates.comparisons import Run
 from bagofcolors.duplicates.framing import Framing, framing, is_pasted
-from bagofcolors.duplicates.pairs import kept_pairs
+from bagofcolors.duplicates.kept_pairs import kept_pairs
 from bagofcolors.features.description import Description
 from bagofcolors.matching.geometry import Alignment, whole_transform
 from bagofcolors.matching.measurements import Side
@@ -40,11 +40,11 @@ class Link(NamedTuple):
         )
 
 
-def kept_links(ours: Collection, cache: Cache, progress: Progress) -> list[Link]:
+def kept_links(ours: Collection, run: Run, progress: Progress) -> list[Link]:
     """Each pair once, the lower number first. It is not sure if it is another view from either side."""
     links: dict[tuple[int, int], Link] = {}
     views = set()
-    rows = kept_pairs(ours, cache, "links", _summary, progress, _lies_as_a_copy)
+    rows = kept_pairs(ours, run, "links", _summary, progress, _lies_as_a_copy)
     for first, second, role, sure, view, distance, matrix in rows:
         pair = min(first, second), max(first, second)
         if view:

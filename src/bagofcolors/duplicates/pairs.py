@@ -1,6 +1,5 @@
-"""Pairs of images, judged as a search would. Each image has a row of its own, so a new one costs little."""
+"""Pairs of images, judged as a search would."""
 
-import zlib
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
@@ -8,21 +7,22 @@ from typing import Any
 import numpy as np
 
 from bagofcolors.core.arrays import Integers
+from bagofcolors.core.lazy import lazy
 from bagofcolors.core.threads import Progress, in_order
 from bagofcolors.duplicates import candidates
-from bagofcolors.duplicates.cache import Cache
 from bagofcolors.duplicates.collection import Collection
 from bagofcolors.features.description import GREY_SIDE, Description
 from bagofcolors.ranking.verdicts import Hopeful, Judge, Judgement
 
 FAILURES = 4  # candidates are judged in order until so many have failed
-IMAGES_A_TASK = 32
+IMAGES_A_TASK = 16
 RIM = 4  # cells of the grey picture
-RENEWED = 0.05  # with a greater share of new images, searching again for all is the quicker way
 
 # What to keep of a pair, plain enough for JSON; None if it is of no interest.
 Summary = Callable[[Description, Description, Judgement], list[Any] | None]
 Row = list[Any]  # the other image, and then the summary
+Task = list[tuple[int, list[int]]]  # images, each with those that have a like fingerprint
+Found = list[tuple[int, list[Row]]]
 
 
 class PairSearch:
@@ -35,16 +35,23 @@ class PairSearch:
         self._numbers = {ref: number for number, ref in enumerate(theirs.refs)}
         self._parts = theirs.corpus.only(theirs.refs)
         self._by_keypoints = ours.corpus.local and theirs.corpus.local
-        self._prints = _fingerprints(ours)
-        self._their_prints = self._prints if ours is theirs else _fingerprints(theirs)
 
-    def rows(self, numbers: Sequence[int], progress: Progress) -> Iterator[tuple[int, list[Row]]]:
+    def rows(
+        self, numbers: Sequence[int], progress: Progress, search: Callable[[Task], Found] | None = None
+    ) -> Iterator[tuple[int, list[Row]]]:
+        """`search` stands in for `found`."""
         alike = self._by_fingerprint(numbers)
-        tasks = [numbers[start : start + IMAGES_A_TASK] for start in range(0, len(numbers), IMAGES_A_TASK)]
+        tasks = (
+            [(number, alike[number]) for number in numbers[start : start + IMAGES_A_TASK]]
+            for start in range(0, len(numbers), IMAGES_A_TASK)
+        )
         done = 0
-        for found in in_order(lambda task: [(n, self._search(n, alike[n])) for n in task], tasks):
+        for found in in_order(search or self.found, tasks):
             progress("Comparing", done := done + len(found), len(numbers))
             yield from found
+
+    def found(self, task: Task) -> Found:
+        return [(number, self._search(number, alike)) for number, alike in task]
 
     def finders(self, numbers: Sequence[int]) -> set[int]:
         """The images whose own search may come upon one of these. A crop finds its source more surely than
@@ -78,11 +85,19 @@ class PairSearch:
         voted = candidates.by_keypoints(image, self._theirs.corpus, self._parts, thorough)
         return [(self._numbers[ref], mirrored) for ref, mirrored in voted]
 
+    @lazy
+    def _prints(self) -> list[tuple[Integers, Integers]]:
+        """Ours and theirs, of each kind."""
+        ours = _fingerprints(self._ours)
+        return list(
+            zip(ours, ours if self._ours is self._theirs else _fingerprints(self._theirs), strict=True)
+        )
+
     def _by_fingerprint(self, numbers: Sequence[int]) -> dict[int, list[int]]:
         """The nearest first."""
         close = sorted(
             (bits, second, numbers[first])
-            for ours, theirs in zip(self._prints, self._their_prints, strict=True)
+            for ours, theirs in self._prints
             for first, second, bits in candidates.by_fingerprint(ours[list(numbers)], theirs)
         )
         alike: dict[int, list[int]] = defaultdict(list)
@@ -90,42 +105,6 @@ class PairSearch:
             if len(alike[first]) < candidates.MOST_CANDIDATES:
                 alike[first].append(second)
         return alike
-
-
-def kept_pairs(
-    ours: Collection,
-    cache: Cache,
-    kind: str,
-    summary: Summary,
-    progress: Progress,
-    hopeful: Hopeful | None = None,
-) -> list[Row]:
-    """Two images' numbers and their summary. Only the searches that a change bears on are made again."""
-    kind = f"{kind} {ours.corpus.model.id} {' '.join(ours.corpus.snapshot.channels)}"
-    names = [_name(ours, number) for number in range(len(ours))]
-    numbers = {name: number for number, name in enumerate(names)}
-    known, kept = set(cache.get("searched", kind.encode()) or ()), cache.all(kind)
-    new = [number for name, number in numbers.items() if name not in known]
-    rows = {
-        numbers[name]: [[numbers[other], *rest] for other, *rest in own]
-        for name, own in kept.items()
-        if name in numbers and all(other in numbers for other, *_ in own)
-    }
-    if len(rows) < len(ours) or len(kept) > len(rows):
-        search = PairSearch(ours, ours, summary, hopeful)
-        for number in list(rows) if len(new) > RENEWED * len(ours) else [*new, *search.finders(new)]:
-            rows.pop(number, None)
-        cache.drop(kind, kept.keys() - {names[number] for number in rows})
-        cache.put("searched", kind.encode(), names)  # so that a run which is stopped can go on from here
-        for number, own in search.rows([n for n in range(len(ours)) if n not in rows], progress):
-            rows[number] = own
-            cache.put(kind, names[number].encode(), [[names[other], *rest] for other, *rest in own])
-    return [[number, *row] for number in sorted(rows) for row in rows[number]]
-
-
-def _name(collection: Collection, number: int) -> str:
-    """It differs once a content has been described anew."""
-    return f"{collection.digests[number].hex()}{zlib.crc32(collection.grey(number).data):x}"
 
 
 def _fingerprints(collection: Collection) -> list[Integers]:

@@ -2,7 +2,9 @@
 
 import threading
 from collections import OrderedDict
+from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -23,6 +25,9 @@ class RecentPictures:
         self._kept: OrderedDict[tuple[str, int, bool], Picture] = OrderedDict()
         self._lock = threading.Lock()
 
+    def __reduce__(self) -> tuple[Callable[[], "RecentPictures"], tuple[()]]:
+        return _of_this_process, ()
+
     def __call__(self, path: str, area: int, as_stored: bool) -> Picture:
         key = path, area, as_stored
         picture = self._kept.get(key) or decode(path, area, as_stored=as_stored)
@@ -32,6 +37,11 @@ class RecentPictures:
             while sum(kept.pixels.nbytes for kept in self._kept.values()) > KEPT_BYTES:
                 self._kept.popitem(last=False)
         return picture
+
+
+@cache
+def _of_this_process() -> RecentPictures:
+    return RecentPictures()
 
 
 class PictureFile(NamedTuple):

@@ -23,7 +23,7 @@ def find_groups(ours: Collection, run: Run, progress: Progress) -> list[Group]:
 
 
 def families_of(ours: Collection, run: Run, progress: Progress) -> list[Family]:
-    links = kept_links(ours, run.cache, progress)
+    links = kept_links(ours, run, progress)
     unite_corrected_times(ours, links, run, progress)
     return find_families(ours, links, run, progress)
 

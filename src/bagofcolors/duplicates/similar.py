@@ -14,8 +14,8 @@ from bagofcolors.core.threads import Progress
 from bagofcolors.duplicates.collection import CHOSEN, Collection
 from bagofcolors.duplicates.comparisons import Comparisons, Run
 from bagofcolors.duplicates.groups import Families, is_raw_pair
+from bagofcolors.duplicates.kept_pairs import kept_pairs
 from bagofcolors.duplicates.members import as_group, as_member, first_member, name_of
-from bagofcolors.duplicates.pairs import kept_pairs
 from bagofcolors.duplicates.pictures import PictureFile
 from bagofcolors.duplicates.report import families_of
 from bagofcolors.features.description import Description
@@ -33,7 +33,7 @@ def find_similar(ours: Collection, run: Run, progress: Progress) -> list[Group]:
     copies = {copy.number for family in families_of(ours, run, progress) for copy in family.copies}
     found = {
         (min(one, other), max(one, other)): value
-        for one, other, value in kept_pairs(ours, run.cache, "similar", _summary, progress)
+        for one, other, value in kept_pairs(ours, run, "similar", _summary, progress)
     }
     # The frames of a long burst all find each other, so those that follow one another are tried as well.
     dated = sorted((time, n) for n in range(len(ours)) if n not in copies and (time := ours.captured(n)))

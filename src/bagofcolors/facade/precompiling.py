@@ -1,24 +1,22 @@
 """Compiling the kernels of every everyday command on all cores, when the first is needed.
 
-Numba's compiler holds the GIL, so each further core gets a process, which reads kernels' names from a pipe
-and leaves their code in the cache. `python -m tests.fixtures.list_kernels` renews the list.
+Numba's compiler holds the GIL, so each further core gets a process, which leaves its code in the cache.
+`python -m tests.fixtures.list_kernels` renews the list.
 """
 
-import gc
-import subprocess
-import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 
 from bagofcolors.core import compiling
-from bagofcolors.core.threads import Progress, cores
+from bagofcolors.core.processes import Helper, HelperError, helpers_for_spare_cores
+from bagofcolors.core.threads import Progress
 
 NOTICE = "Compiling the kernels for your processor, which is done once and takes some seconds."
 EVERYDAY = Path(__file__).with_name("kernels.txt")  # in the order in which a first index needs them
-MOST_HELPERS = 7  # each takes a second to start
 
 
 @contextmanager
@@ -63,26 +61,16 @@ class _Crew:
     def _start(self) -> None:
         self._say(NOTICE)
         self._waiting = EVERYDAY.read_text("utf-8").splitlines()
-        self._total, pipe = len(self._waiting), subprocess.PIPE
-        command = [sys.executable, "-P", "-m", __name__]
-        for _ in range(min(cores() - 1, MOST_HELPERS)):
-            # What fails in a helper is compiled here, and reported, when it is needed.
-            helper = subprocess.Popen(command, 0, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL)
-            feeder = threading.Thread(target=self._feed, args=(helper,), daemon=True)
-            feeder.start()
-            self._stack.callback(feeder.join)
-            self._stack.callback(helper.kill)
+        self._total = len(self._waiting)
+        for helper in self._stack.enter_context(helpers_for_spare_cores()):
+            threading.Thread(target=self._feed, args=(helper,), daemon=True).start()
 
-    def _feed(self, helper: subprocess.Popen[bytes]) -> None:
-        assert helper.stdin
-        assert helper.stdout
-        with helper, suppress(OSError):
-            ready = helper.stdout.readline()
-            while ready and (kernel := self._next_for_helper()):
+    def _feed(self, helper: Helper) -> None:
+        with suppress(HelperError):  # then that kernel is compiled here, when it is needed
+            while kernel := self._next_for_helper():
                 try:
-                    helper.stdin.write(f"{kernel}\n".encode())
-                    if ready := helper.stdout.readline():
-                        self._done.add(kernel)
+                    helper.call(partial(_compile, kernel))
+                    self._done.add(kernel)
                 finally:
                     with self._changed:
                         self._under_way.remove(kernel)
@@ -99,11 +87,3 @@ class _Crew:
 def _compile(kernel: str) -> None:
     module, name, signature = kernel.split(" ", 2)
     getattr(import_module(module), name).prepare(signature)
-
-
-if __name__ == "__main__":
-    gc.disable()
-    print(flush=True)
-    for line in sys.stdin:
-        _compile(line.strip())
-        print(flush=True)
