@@ -9,7 +9,8 @@ import pytest
 from PIL import Image
 
 from bagofcolors import Index
-from bagofcolors.duplicates import cache, candidates, pairs
+from bagofcolors.core import processes, threads
+from bagofcolors.duplicates import cache, candidates, comparisons, kept_pairs, pairs
 from benchmarks import edits
 from tests.drawn import save_scenes, scene
 from tests.duplicates.making import exif, photo
@@ -48,6 +49,67 @@ def test_a_change_costs_a_few_searches_and_gives_the_groups_of_a_run_from_scratc
         found = index.duplicates()
         assert len(found) == groups and len(searched) <= 10
         assert found == from_scratch(index)
+
+
+@pytest.fixture
+def helped(monkeypatch):
+    """Work waits for a helper, and only what it fails at is done here. Gives the names of what it did."""
+    done, call = [], processes.Helper.call
+
+    def noting(helper, work):
+        result = call(helper, work)
+        done.append(work.func.__name__)
+        return result
+
+    def start(helpers, _preparation):
+        helpers._idle[:] = helpers._idle or helpers._stack.enter_context(processes.helpers_for_spare_cores())
+
+    def help_from_now():
+        monkeypatch.setattr(processes, "cores", lambda: 2)
+        monkeypatch.setattr(threads, "cores", lambda: 1)
+        monkeypatch.setattr(processes.Helper, "call", noting)
+        monkeypatch.setattr(processes.Helpers, "start", start)
+        monkeypatch.setattr(kept_pairs, "MANY", 1)
+        return done
+
+    return help_from_now
+
+
+def save_copies(photos):
+    for path in save_scenes(photos, range(5))[:3]:
+        edits.scaled(Image.open(path), 0.8).save(photos / f"small {path.stem}.jpg", quality=80)
+
+
+def test_a_further_process_finds_the_same(photos, index, helped, searched):
+    save_copies(photos)
+    index.add(photos)
+    alone = index.duplicates()
+    done = helped()
+    searched.clear()
+    assert from_scratch(index) == alone and len(alone) == 3
+    assert set(done) == {"found", "_compared"} and not searched
+
+
+def test_a_further_process_does_not_search_an_index_that_has_changed(photos, index, helped, monkeypatch):
+    save_copies(photos)
+    index.add(photos)
+    alone, before = index.duplicates(), index._collection(())
+    index.add_images([("later", scene(50))])
+    monkeypatch.setattr(Index, "_collection", lambda *_: before)
+    done = helped()
+    assert from_scratch(index) == alone
+    assert "found" not in done
+
+
+def test_pictures_that_share_only_a_watermark_are_not_opened(photos, index, monkeypatch):
+    for path in save_scenes(photos, range(6), size=(480, 360)):
+        image = Image.open(path).convert("RGB")
+        image.paste(scene(77, (480, 360)).crop((0, 0, 130, 90)), (340, 260))
+        image.save(path)
+    index.add(photos)
+    opened = []
+    monkeypatch.setattr(comparisons, "_compared", lambda *a: opened.append(a))
+    assert index.duplicates() == [] and opened == []
 
 
 def test_no_verdict_outlives_a_change_of_the_code(photos, index, searched, monkeypatch, tmp_path):
