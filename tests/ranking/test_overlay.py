@@ -9,7 +9,7 @@ from bagofcolors.features.description import Description, Features
 from bagofcolors.features.preview import AREA, decode_preview, encode_preview
 from bagofcolors.matching.appearance import appearance_of
 from bagofcolors.matching.filters import band_pass, blur, sample
-from bagofcolors.matching.flow import find_flow
+from bagofcolors.matching.flow import add_flow
 from bagofcolors.matching.overlay import overlay
 from tests.drawn import scene
 
@@ -39,7 +39,8 @@ def test_blurring_and_sampling_agree_with_opencv(seed):
 def test_flow_follows_two_halves_that_move_apart():
     grey = appearance(scene(1, (640, 480))).grey
     moved = np.concatenate([np.roll(grey[:48], 6, axis=1), np.roll(grey[48:], -4, axis=1)])
-    flow = find_flow(band_pass(grey), band_pass(moved), 5, 2)
+    flow, everywhere = np.zeros((*grey.shape[:2], 2), np.float32), np.ones_like(grey)
+    add_flow(flow, band_pass(grey, everywhere), band_pass(moved, everywhere), 5, 2)
     np.testing.assert_allclose(np.median(flow[:30], axis=(0, 1)), [6, 0], atol=0.5)
     np.testing.assert_allclose(np.median(flow[66:], axis=(0, 1)), [-4, 0], atol=0.5)
 

@@ -65,12 +65,17 @@ class Kernel(CPUDispatcher):  # type: ignore[misc]
         if arguments not in self._translated:
             flags, target, function = compiler.Flags(), self.targetctx, self.py_func
             self.targetdescr.options.parse_as_flags(flags, self.targetoptions)
-            flags.no_compile = flags.no_cpython_wrapper = flags.forceinline = True
+            flags.no_compile = flags.no_cpython_wrapper = True
+            flags.forceinline = not _allocates(function)  # one that does is too long to gain by it
             done = self._translated[arguments] = compiler.compile_extra(
                 self.typingctx, target, function, arguments, None, flags, {}, pipeline_class=_Pipeline
             )
             target.insert_user_function(function, done.fndesc, [done.library])
         return self._translated[arguments]
+
+
+def _allocates(function: Callable[..., Any]) -> bool:
+    return not {"empty", "zeros"}.isdisjoint(function.__code__.co_names)
 
 
 class _Pipeline(compiler.Compiler):  # type: ignore[misc]

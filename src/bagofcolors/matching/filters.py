@@ -1,7 +1,5 @@
 """Blurring and warping small pictures. An image here is float32, with rows, columns and channels."""
 
-from functools import lru_cache
-
 import numpy as np
 
 from bagofcolors.core.arrays import Floats
@@ -12,34 +10,21 @@ RUN = 2 * LANES  # values at a time; an image that is blurred with a step has no
 FINE, COARSE = 0.7, 2.5  # pixels: the band of detail that survives both compression and other light
 
 
+@kernel
 def blur(image: Floats, sigma: float, step: int) -> Floats:
-    """By a Gaussian, keeping every `step`-th row and column from the middle of the first step."""
+    """By a Gaussian, keeping every `step`-th row and column from the middle of the first step.
+
+    It goes down and then across. Runs spill past a row's end, so each array has room for one more.
+    """
     height, width, depth = image.shape
     rows, columns = max(height // step, 1), max(width // step, 1)
-    result = np.empty(rows * columns * depth + RUN, np.float32)
-    _convolve(image.reshape(-1), height, width, depth, _taps(sigma), step, result)
-    return result[:-RUN].reshape(rows, columns, depth)
-
-
-@lru_cache(32)
-def _taps(sigma: float) -> Floats:
-    reach = int(2 * sigma + 0.5)
-    taps = np.exp(-0.5 * (np.arange(-reach, reach + 1) / sigma) ** 2)
-    return np.asarray(taps / taps.sum(), np.float32)
-
-
-@kernel
-def _convolve(
-    image: Floats, height: int, width: int, depth: int, taps: Floats, step: int, result: Floats
-) -> None:
-    """Down and then across. Runs spill past a row's end, so what is read or written has room for one more."""
-    reach, length, first = len(taps) // 2, width * depth, (step - 1) // 2
-    source = zeros(len(image) + RUN, np.float32)
-    line = zeros(length + 2 * reach * depth + RUN, np.float32)
-    for n in range(len(image)):
-        source[n] = image[n]
-    columns = max(width // step, 1)
-    for y in range(max(height // step, 1)):
+    reach, length, first = int(2 * sigma + 0.5), width * depth, (step - 1) // 2
+    taps, result = _taps(sigma, reach), empty(rows * columns * depth + RUN, np.float32)
+    source, line = empty(image.size + RUN, np.float32), zeros(length + 2 * reach * depth + RUN, np.float32)
+    for n, value in enumerate(image.reshape(-1)):
+        source[n] = value
+    source[image.size :] = 0
+    for y in range(rows):
         for x in range(0, length, RUN):
             total = repeat(np.float32(0), RUN)
             for tap in range(len(taps)):
@@ -56,10 +41,28 @@ def _convolve(
             for tap in range(len(taps)):
                 total += load(line, start + tap * depth, RUN) * taps[tap]
             store(result, y * columns * depth + x, total)
+    return result[:-RUN].reshape(rows, columns, depth)
 
 
-def band_pass(image: Floats) -> Floats:
-    return blur(image, FINE, 1) - blur(image, COARSE, 1)
+@kernel
+def _taps(sigma: float, reach: int) -> Floats:
+    taps, total = empty(2 * reach + 1, np.float32), 0.0
+    for tap in range(len(taps)):
+        taps[tap] = np.exp(-0.5 * ((tap - reach) / sigma) ** 2)
+        total += taps[tap]
+    for tap in range(len(taps)):
+        taps[tap] /= total
+    return taps
+
+
+@kernel
+def band_pass(image: Floats, weights: Floats) -> Floats:
+    """Its detail, times a weight for each pixel."""
+    detail = blur(image, FINE, 1)
+    fine, coarse, factors = detail.reshape(-1), blur(image, COARSE, 1).reshape(-1), weights.reshape(-1)
+    for n in range(len(fine)):
+        fine[n] = (fine[n] - coarse[n]) * factors[n]
+    return detail
 
 
 @kernel
@@ -80,13 +83,10 @@ def sample(grey: Floats, places: Floats) -> Floats:
     return result
 
 
-def project(matrix: Floats, shifts: Floats) -> Floats:
-    """Where the matrix takes each pixel, once it is moved by its shift. Past the horizon, far away."""
-    return np.asarray(_project(matrix.astype(np.float32).ravel(), shifts))
-
-
 @kernel
-def _project(matrix: Floats, shifts: Floats) -> Floats:
+def project(matrix: Floats, shifts: Floats) -> Floats:
+    """Where nine float32 values of a matrix take each pixel, once it is moved by its shift. Past the horizon,
+    far away."""
     height, width, _ = shifts.shape
     places = empty(shifts.shape, np.float32)
     a, b, c, d, e, f, g, h, i = matrix

@@ -13,34 +13,33 @@ INERTIA = 0.004  # the cost of each pixel of shift, so that blank and striped pa
 NOISE = 2.0  # grey levels of detail that are not amplified
 
 
-def find_flow(ours: Floats, theirs: Floats, reach: int, step: int) -> Floats:
+@kernel
+def add_flow(flow: Floats, ours: Floats, theirs: Floats, reach: int, step: int) -> None:
     """For each of our pixels, the x and y to its match in their picture. Both are band-passed.
 
     Only every `step`-th pixel is looked at, and it may move by `reach` such steps.
     """
-    height, width, _ = ours.shape
     costs = _block_costs(_normalised(ours, step), _normalised(theirs, step), reach)
-    votes = blur(_best_shifts(blur(costs, SUPPORT, 1), reach), STIFFNESS, 1)
-    return _spread(votes[..., :2] * (step / votes[..., 2:]), BLOCK * step, height, width)
+    _spread(blur(_best_shifts(blur(costs, SUPPORT, 1), reach), STIFFNESS, 1), step, flow)
 
 
 @kernel
-def _spread(shifts: Floats, size: int, height: int, width: int) -> Floats:
-    """From blocks of that size to pixels, linearly: first along each row of blocks, then between rows."""
-    rows, columns, _ = shifts.shape
-    lines, flow = empty((rows, 2 * width), np.float32), empty((height, 2 * width), np.float32)
+def _spread(votes: Floats, step: int, flow: Floats) -> None:
+    """From blocks to pixels, linearly: first along each row of blocks, then between rows."""
+    (rows, columns, _), (height, width, _), size = votes.shape, flow.shape, BLOCK * step
+    lines, moves = empty((rows, 2 * width), np.float32), flow.reshape(height, 2 * width)
+    for vote in votes.reshape(rows * columns, 3):
+        vote[0], vote[1] = vote[0] * step / vote[2], vote[1] * step / vote[2]
     for x in range(width):
         left, right, share = _between(x, size, columns)
         for row in range(rows):
             for axis in range(2):
-                lines[row, 2 * x + axis] = (1 - share) * shifts[row, left, axis] + share * shifts[
-                    row, right, axis
-                ]
+                before, after = votes[row, left, axis], votes[row, right, axis]
+                lines[row, 2 * x + axis] = (1 - share) * before + share * after
     for y in range(height):
         upper, lower, share = _between(y, size, rows)
         for x in range(2 * width):
-            flow[y, x] = lines[upper, x] + share * (lines[lower, x] - lines[upper, x])
-    return flow.reshape(height, width, 2)
+            moves[y, x] += lines[upper, x] + share * (lines[lower, x] - lines[upper, x])
 
 
 @kernel
@@ -49,10 +48,17 @@ def _between(pixel: int, size: int, blocks: int) -> tuple[int, int, np.float32]:
     return int(place), min(int(place) + 1, blocks - 1), np.float32(place - int(place))
 
 
+@kernel
 def _normalised(detail: Floats, step: int) -> Floats:
     if step > 1:
         detail = blur(detail, step / 2, step)
-    return np.asarray(detail / np.sqrt(blur(detail * detail, 2.0, 1) + np.float32(NOISE**2)))[..., 0]
+    result = empty(detail.shape, np.float32)
+    given, values = detail.reshape(-1), result.reshape(-1)
+    for n in range(len(values)):
+        values[n] = given[n] * given[n]
+    for n, power in enumerate(blur(result, 2.0, 1).reshape(-1)):
+        values[n] = given[n] / np.sqrt(power + np.float32(NOISE**2))
+    return result.reshape(detail.shape[:2])
 
 
 @kernel

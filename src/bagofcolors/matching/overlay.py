@@ -13,10 +13,11 @@ from bagofcolors.core.arrays import Floats
 from bagofcolors.jit import empty, kernel, zeros
 from bagofcolors.matching.appearance import MIDDLE_SHARE, Appearance, weights_at
 from bagofcolors.matching.filters import band_pass, blur, project, sample
-from bagofcolors.matching.flow import find_flow
+from bagofcolors.matching.flow import add_flow
 from bagofcolors.matching.geometry import fit_homography, zoom_of
 
 WINDOW, STRIDE = 2.0, 3  # pixels: a window's Gaussian, and the step from one to the next
+FLOWS = (5, 2), (2, 1)  # the reach and the step of each round, the coarser first
 DETAIL = 6.0  # the variance, in squared grey levels, at which a window has half a say
 # Correlations between which a window goes from disagreeing to agreeing: as two shots do, and as a copy does.
 ALIKE, SAME = (0.5, 0.8), (0.75, 0.95)
@@ -70,19 +71,14 @@ def overlay(first: Appearance, second: Appearance, transform: Floats) -> Overlay
 
 def _overlay(coarse: Appearance, fine: Appearance, transform: Floats, zoom: float) -> Overlay:
     matrix = fine.to_pixels @ transform @ np.linalg.inv(coarse.to_pixels)
-    inside, (left, top, right, bottom) = _overlap(project(matrix, _still(coarse.grey)), *fine.grey.shape[:2])
+    inside, (left, top, right, bottom) = _overlap(_flat(matrix), coarse.grey, fine.grey)
     if min(right - left, bottom - top) < 2 * STRIDE:
         return Overlay(transform=transform)
     box, from_box = np.s_[top:bottom, left:right], np.array([[1, 0, left], [0, 1, top], [0, 0, 1.0]])
     matrix, inside = matrix @ from_box, np.ascontiguousarray(inside[box])
-    ours = band_pass(np.ascontiguousarray(coarse.grey[box])) * inside
-    grey = blur(fine.grey, min(0.45 * math.sqrt(zoom**2 - 1), 8), 1) if zoom > 1.2 else fine.grey
-    flow = _still(ours)
-    for reach, step in ((5, 2), (2, 1)):
-        flow += find_flow(ours, band_pass(sample(grey, project(matrix, flow))) * inside, reach, step)
-    places = project(matrix, flow)
-    sums = blur(_products(ours, band_pass(sample(grey, places)) * inside, inside), WINDOW, STRIDE)
-    windows = _Windows(*_windows(sums, places, flow, left, top, coarse.colors, fine.colors))
+    softness = min(0.45 * math.sqrt(zoom**2 - 1), 8.0) if zoom > 1.2 else 0.0
+    followed = _follow(np.ascontiguousarray(coarse.grey[box]), fine.grey, softness, _flat(matrix), inside)
+    windows = _Windows(*_windows(*followed, left, top, coarse.colors, fine.colors))
 
     alike, same = (_ramp(windows.correlation, *ends) for ends in (ALIKE, SAME))
     shared, likeliest = windows.detail.min(axis=0), windows.subject.max(axis=0)
@@ -113,9 +109,8 @@ def _overlay(coarse: Appearance, fine: Appearance, transform: Floats, zoom: floa
     )
 
 
-def _still(image: Floats) -> Floats:
-    """A flow that moves no pixel."""
-    return np.zeros((*image.shape[:2], 2), np.float32)
+def _flat(matrix: Floats) -> Floats:
+    return matrix.astype(np.float32).ravel()
 
 
 def _ramp(values: Floats, low: float, high: float) -> Floats:
@@ -150,9 +145,10 @@ def _compare_colors(colors: Floats, weights: Floats) -> tuple[float, Floats]:
 
 
 @kernel
-def _overlap(places: Floats, height: int, width: int) -> tuple[Floats, tuple[int, ...]]:
-    """1 where a pixel lands in a picture of that size, and the box round those."""
-    rows, columns, _ = places.shape
+def _overlap(matrix: Floats, ours: Floats, theirs: Floats) -> tuple[Floats, tuple[int, ...]]:
+    """1 where a pixel of ours lands in their picture, and the box round those."""
+    (rows, columns, _), (height, width, _) = ours.shape, theirs.shape
+    places = project(matrix, zeros((rows, columns, 2), np.float32))
     inside = zeros((rows, columns, 1), np.float32)
     left, top, right, bottom = columns, rows, 0, 0
     for y in range(rows):
@@ -161,6 +157,24 @@ def _overlap(places: Floats, height: int, width: int) -> tuple[Floats, tuple[int
                 inside[y, x, 0] = 1
                 left, top, right, bottom = min(left, x), min(top, y), max(right, x + 1), y + 1
     return inside, (left, top, right, bottom)
+
+
+@kernel
+def _follow(
+    first: Floats, second: Floats, softness: float, matrix: Floats, inside: Floats
+) -> tuple[Floats, Floats, Floats]:
+    """Each window's sums, where each pixel of the first lands, and the flow that takes it there.
+
+    It is one kernel, since threads that hand the GIL over after each small step mostly wait for it.
+    """
+    ours, flow = band_pass(first, inside), zeros((first.shape[0], first.shape[1], 2), np.float32)
+    if softness:
+        second = blur(second, softness, 1)
+    for reach, step in FLOWS:
+        add_flow(flow, ours, band_pass(sample(second, project(matrix, flow)), inside), reach, step)
+    places = project(matrix, flow)
+    products = _products(ours, band_pass(sample(second, places), inside), inside)
+    return blur(products, WINDOW, STRIDE), places, flow
 
 
 @kernel
