@@ -16,7 +16,9 @@ from bagofcolors.core.processes import Helper, HelperError, helpers_for_spare_co
 from bagofcolors.core.threads import Progress
 
 NOTICE = "Compiling the kernels for your processor, which is done once and takes some seconds."
-EVERYDAY = Path(__file__).with_name("kernels.txt")  # in the order in which a first index needs them
+# Taken from the end, where the slowest are, so that all cores finish together. Those of indexing come first,
+# since this process is usually about to ask for them.
+EVERYDAY = Path(__file__).with_name("kernels.txt")
 
 
 @contextmanager
@@ -31,8 +33,6 @@ def compiling_ahead(say: Callable[[str], object]) -> Iterator[Callable[[Progress
 
 
 class _Crew:
-    """This process takes the list from its start, and the helpers from its end, where the need is latest."""
-
     def __init__(self, say: Callable[[str], object], stack: ExitStack) -> None:
         self._say, self._stack, self._changed = say, stack, threading.Condition()
         self._total: int | None = None
@@ -53,7 +53,7 @@ class _Crew:
         while self._total and (left := len(self._waiting) + len(self._under_way)):
             progress("Compiling", self._total - left, self._total)
             with self._changed:
-                if not (kernel := self._waiting and self._waiting.pop(0)) and self._under_way:
+                if not (kernel := self._waiting and self._waiting.pop()) and self._under_way:
                     self._changed.wait()
             if kernel:
                 _compile(kernel)
