@@ -8,12 +8,13 @@ from functools import partial
 import pytest
 
 from bagofcolors.core import processes
-from bagofcolors.core.processes import HelperError, Helpers, helpers_for_spare_cores
+from bagofcolors.core.processes import HelperError, Helpers, helpers_for_cores
 
 
 @pytest.fixture(autouse=True)
-def one_spare_core(monkeypatch):
+def one_helper(monkeypatch):
     monkeypatch.setattr(processes, "cores", lambda: 2)
+    monkeypatch.setattr(processes, "MOST_HELPERS", 1)
 
 
 def until_a_helper_answers(helpers):
@@ -25,7 +26,7 @@ def until_a_helper_answers(helpers):
 
 
 def test_a_helper_outlives_an_error_and_what_it_prints_and_ends_with_its_block():
-    with helpers_for_spare_cores() as (helper,):
+    with helpers_for_cores(taken=1) as (helper,):
         worker = helper.call(os.getpid)
         with pytest.raises(HelperError):
             helper.call(partial(int, "no number"))
@@ -49,5 +50,5 @@ def test_the_caller_meets_an_error_itself_and_goes_on_without_a_helper_that_died
 
 def test_there_is_none_where_python_cannot_be_started(monkeypatch, tmp_path):
     monkeypatch.setattr(sys, "executable", str(tmp_path / "gone"))
-    with helpers_for_spare_cores() as started:
+    with helpers_for_cores(taken=1) as started:
         assert started == []

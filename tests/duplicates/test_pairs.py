@@ -62,7 +62,7 @@ def helped(monkeypatch):
         return result
 
     def start(helpers, _preparation):
-        helpers._idle[:] = helpers._idle or helpers._stack.enter_context(processes.helpers_for_spare_cores())
+        helpers._idle[:] = helpers._idle or helpers._stack.enter_context(processes.helpers_for_cores(1))
 
     def help_from_now():
         monkeypatch.setattr(processes, "cores", lambda: 2)

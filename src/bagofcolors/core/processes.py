@@ -18,7 +18,7 @@ from bagofcolors.core.threads import cores
 
 Result = TypeVar("Result")
 
-MOST_HELPERS = 7  # each takes a second to start, and 200 MB
+MOST_HELPERS = 8  # each takes a second to start, and 200 MB
 ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OPENCV_FOR_THREADS_NUM": "1"}
 
 
@@ -58,11 +58,13 @@ class Helper:
 
 
 @contextmanager
-def helpers_for_spare_cores() -> Iterator[list[Helper]]:
+def helpers_for_cores(taken: int) -> Iterator[list[Helper]]:
+    """One for each core that this process will not use itself. A single core has none."""
+    wanted = 0 if cores() == 1 or getattr(sys, "frozen", False) else min(cores() - taken, MOST_HELPERS)
     with ExitStack() as stack:
         started = []
         with suppress(OSError):  # the system allows no more
-            for _ in range(0 if getattr(sys, "frozen", False) else min(cores() - 1, MOST_HELPERS)):
+            for _ in range(wanted):
                 started.append(Helper())
                 stack.callback(started[-1].end)
         yield started
@@ -80,7 +82,7 @@ class Helpers:
         """Once the work in sight is worth it. Each does `preparation` first, while the threads go on."""
         if not self._started:
             self._started = True
-            for helper in self._stack.enter_context(helpers_for_spare_cores()):
+            for helper in self._stack.enter_context(helpers_for_cores(taken=0)):
                 threading.Thread(target=self._prepare, args=(helper, preparation), daemon=True).start()
 
     def call(self, work: Callable[[], Result], here: Callable[[], Result] | None = None) -> Result:

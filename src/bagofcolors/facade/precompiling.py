@@ -12,7 +12,7 @@ from importlib import import_module
 from pathlib import Path
 
 from bagofcolors.core import compiling
-from bagofcolors.core.processes import Helper, HelperError, helpers_for_spare_cores
+from bagofcolors.core.processes import Helper, HelperError, helpers_for_cores
 from bagofcolors.core.threads import Progress
 
 NOTICE = "Compiling the kernels for your processor, which is done once and takes some seconds."
@@ -62,7 +62,7 @@ class _Crew:
         self._say(NOTICE)
         self._waiting = EVERYDAY.read_text("utf-8").splitlines()
         self._total = len(self._waiting)
-        for helper in self._stack.enter_context(helpers_for_spare_cores()):
+        for helper in self._stack.enter_context(helpers_for_cores(taken=1)):
             threading.Thread(target=self._feed, args=(helper,), daemon=True).start()
 
     def _feed(self, helper: Helper) -> None:

@@ -6,6 +6,7 @@ edit leaves the interval somewhere, and a picture that was made from the file cr
 """
 
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 import cv2
@@ -211,11 +212,11 @@ def _blocks(own: Array, made: Array, steps: Floats) -> _Coefficients:
 def _excess(blocks: _Coefficients, steps: Floats, floor: float, share: float) -> float:
     difference, made = blocks.own - blocks.made, blocks.made
     # Thrifty encoders, such as mozjpeg, round up to a whole step towards zero.
-    inward = (difference * made < 0) & (_ORDER > 0)
-    outside = np.maximum(np.abs(difference) - np.where(inward, steps + _SLACK, steps / 2 + _SLACK), 0)
+    leeway = (difference * made < 0) * (steps / 2 * (_ORDER > 0)) + (steps / 2 + _SLACK)
+    outside = np.maximum(np.abs(difference) - leeway, 0)
     contrast = _contrast(made).reshape(-1, blocks.columns)
     felt = np.maximum(contrast, cv2.dilate(contrast, _AROUND) / 4).ravel()  # edges ring into their neighbours
-    return float((np.linalg.norm(outside, axis=1) / BLOCK / (floor + share * felt)).max())
+    return float((np.sqrt(np.einsum("ij,ij->i", outside, outside)) / BLOCK / (floor + share * felt)).max())
 
 
 def _strays(blocks: _Coefficients, steps: Floats) -> Floats:
@@ -254,13 +255,18 @@ def _contrast(coefficients: Floats) -> Floats:
 def _sample_places(plane: Array) -> Array:
     """The tops and lefts of blocks from all over the plane: unclipped ones, if there are any."""
     rows, columns = (side // BLOCK for side in plane.shape)
-    numbers = np.random.default_rng(0).permutation(rows * columns)[: 4 * SAMPLES]
-    places = np.stack(np.divmod(numbers, columns), axis=1) * BLOCK
-    samples = _cut(plane, places)
+    places = _scattered(rows, columns)
+    samples = sliding_window_view(plane, (BLOCK, BLOCK))[tuple(places.T)].reshape(-1, BLOCK**2)
     # A drawing repeats its blocks, which tells nothing new.
     unique = np.sort(np.unique(samples.view(f"V{samples[0].nbytes}"), return_index=True)[1])
     usable = unique[((samples[unique] > 0) & (samples[unique] < 255)).all(axis=1)]
     return np.asarray(places[usable if len(usable) else unique][:SAMPLES])
+
+
+@lru_cache(16)
+def _scattered(rows: int, columns: int) -> Array:
+    numbers = np.random.default_rng(0).permutation(rows * columns)[: 4 * SAMPLES]
+    return np.stack(np.divmod(numbers, columns), axis=1) * BLOCK
 
 
 def _cut(plane: Array, places: Array) -> Floats:
