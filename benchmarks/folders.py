@@ -16,9 +16,8 @@ from pathlib import Path
 from PIL import Image
 
 from bagofcolors import Index
-from benchmarks.timing import DATA, medians
+from benchmarks.timing import BOC, DATA, medians, peak_memory
 
-BOC = [sys.executable, "-m", "bagofcolors"]
 FILES_IN_A_FOLDER = 200
 
 
@@ -37,17 +36,6 @@ def _paths(folder, count):
         if not number % FILES_IN_A_FOLDER:
             album.mkdir(parents=True)
         yield album / f"IMG_{number:06}.jpg"
-
-
-def peak_memory(*arguments):
-    """In MiB. By way of a small process, since a child's peak starts at the size of its parent."""
-    program = (
-        "import resource, subprocess, sys;"
-        "subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL);"
-        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
-    )
-    peak = int(subprocess.check_output([sys.executable, "-c", program, *BOC, *arguments]))
-    return peak / (1 << 20 if sys.platform == "darwin" else 1 << 10)
 
 
 def measure_memory(work, photos):

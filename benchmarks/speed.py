@@ -10,6 +10,7 @@ import os
 import shutil
 import sys
 import tempfile
+import time
 from functools import cached_property, partial
 from itertools import islice, product
 from pathlib import Path
@@ -24,7 +25,7 @@ from PIL import Image
 from bagofcolors import Index
 from bagofcolors.ranking.search import AUTO_EFFORT, SHORT_LIST
 from benchmarks import crowds, edits, scans, synthetic
-from benchmarks.timing import DATA, medians, report, run
+from benchmarks.timing import DATA, medians, peak_memory, report, run
 
 OURS = sys.executable
 PEERS = Path(__file__).with_name("peers.py")
@@ -257,12 +258,17 @@ class Rows:
                 crowds.draw(folder, kind, size, HOLIDAYS[2])
         yield
         for kind in crowds.KINDS:
-            times = []
+            times, peaks = [], []
             for size in sizes:
                 self.fresh_index(OURS, self.scratch / f"{kind}{size}")
-                listing = partial(boc, OURS, "duplicates", "--db", self.scratch / "fresh")
-                times.append(medians(1, False, ours=listing)["ours"])
+                start = time.perf_counter()
+                peaks.append(peak_memory("duplicates", "--db", self.scratch / "fresh"))
+                times.append(time.perf_counter() - start)
             report(f"`boc duplicates` of 500 {kind}", times[1], "50 of them", times[0])
+            with Index.open(self.scratch / "fresh") as index:
+                groups = index.duplicates()
+            removable = sum(member.removable for group in groups for member in group.members)
+            print(f"{peaks[1]:.0f} MiB, {peaks[0]:.0f} for 50; {len(groups)} groups, {removable} removable")
 
     def first_run(self):
         """A newcomer's first four commands, with no kernel in the cache."""

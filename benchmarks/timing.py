@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
+BOC = [sys.executable, "-m", "bagofcolors"]
 DATA = Path(os.environ.get("BOC_TEST_DATA", Path(__file__).parents[2] / "shared" / "data"))
 
 
@@ -27,6 +28,17 @@ def run(python: str, *arguments: object) -> str:
     environment = {k: v for k, v in os.environ.items() if k != "PYTHONPATH" or python == sys.executable}
     command = [python, *map(str, arguments)]
     return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True, env=environment).stdout
+
+
+def peak_memory(*arguments):
+    """Of `boc`'s largest process, in MiB. By way of a small one, since a child starts as its parent."""
+    program = (
+        "import resource, subprocess, sys;"
+        "subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL);"
+        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+    )
+    peak = int(subprocess.check_output([sys.executable, "-c", program, *BOC, *arguments]))
+    return peak / (1 << 20 if sys.platform == "darwin" else 1 << 10)
 
 
 def report(work: str, ours: float, peer: str, theirs: float, faster: bool = False) -> None:

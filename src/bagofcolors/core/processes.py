@@ -102,11 +102,11 @@ class Helpers:
 
 
 def _serve() -> None:
-    answers = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
+    questions, answers = os.fdopen(sys.stdin.fileno(), "rb"), os.fdopen(os.dup(sys.stdout.fileno()), "wb")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # so that nothing which a library prints is an answer
     gc.set_threshold(200_000)  # as `boc` has it
-    while sys.stdin.buffer.peek(1):
-        work, outcome = pickle.load(sys.stdin.buffer), list[Any]()
+    while questions.peek(1):
+        work, outcome = pickle.load(questions), list[Any]()
         with suppress(Exception):  # the caller will meet it too, and report it
             outcome.append(work())
         answers.write(pickle.dumps(outcome))

@@ -4,11 +4,18 @@ Numba's own are Python functions, which it compiles anew for each type. These ar
 """
 
 import operator
-from typing import Any
+from collections.abc import Callable
+from typing import Any, cast
 
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
+
+from bagofcolors.core.arrays import Array
+
+
+def _emitted(define: Callable[..., Any]) -> Callable[..., Array]:
+    return cast(Callable[..., Array], intrinsic(define))
 
 
 def _allocation(shape: Any, dtype: Any, cleared: bool) -> Any:
@@ -25,12 +32,12 @@ def _allocation(shape: Any, dtype: Any, cleared: bool) -> Any:
     return kind(shape, dtype), generate
 
 
-@intrinsic
+@_emitted
 def empty(_typing: Any, shape: Any, dtype: Any) -> Any:
     return _allocation(shape, dtype, cleared=False)
 
 
-@intrinsic
+@_emitted
 def zeros(_typing: Any, shape: Any, dtype: Any) -> Any:
     return _allocation(shape, dtype, cleared=True)
 
@@ -49,11 +56,11 @@ def _choice(typing: Any, numbers: Any, beats: Any) -> Any:
     return kind(together), generate
 
 
-@intrinsic
+@_emitted
 def least(typing: Any, *numbers: Any) -> Any:
     return _choice(typing, numbers, operator.lt)
 
 
-@intrinsic
+@_emitted
 def greatest(typing: Any, *numbers: Any) -> Any:
     return _choice(typing, numbers, operator.gt)

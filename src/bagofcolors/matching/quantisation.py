@@ -266,7 +266,7 @@ def _sample_places(plane: Array) -> Array:
 @lru_cache(16)
 def _scattered(rows: int, columns: int) -> Array:
     numbers = np.random.default_rng(0).permutation(rows * columns)[: 4 * SAMPLES]
-    return np.stack(np.divmod(numbers, columns), axis=1) * BLOCK
+    return np.stack([numbers // columns * BLOCK, numbers % columns * BLOCK], axis=1)
 
 
 def _cut(plane: Array, places: Array) -> Floats:
