@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import bagofcolors
-from bagofcolors.core import processes
+from bagofcolors.core import compiling, processes
 from bagofcolors.facade import precompiling
 from bagofcolors.features import vocabulary
 from bagofcolors.jit import empty, kernel, vectors, zeros
@@ -104,13 +104,21 @@ def test_compiling_is_announced_once_and_loading_is_not(run, monkeypatch):
 
 
 def test_what_a_helper_fails_at_is_compiled_when_it_is_needed(run, monkeypatch, tmp_path):
-    (tmp_path / "list").write_text("toy.top total (int64,)\n" * 3)
+    (tmp_path / "list").write_text("".join(f"toy.top total (int{bits},)\n" for bits in (16, 32, 64)))
     monkeypatch.setattr(precompiling, "EVERYDAY", tmp_path / "list")
     monkeypatch.setattr(processes, "cores", lambda: 3)
     monkeypatch.setattr(sys, "executable", shutil.which("false"))
     with bagofcolors.compiling_ahead(lambda _: None) as finish:
         assert run() == (21111, True)
         finish(lambda *_: None)
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_a_forked_child_waits_for_none_of_its_parents_helpers():
+    with bagofcolors.compiling_ahead(print):
+        if not (child := os.fork()):
+            os._exit(len(compiling.providers))
+        assert compiling.providers and os.waitpid(child, 0)[1] == 0
 
 
 @pytest.mark.slow

@@ -1,7 +1,9 @@
 """Pairs are kept as rows, corrected clocks are seen through, and two indexes are compared as search would."""
 
+import gc
 import shutil
 import sqlite3
+import weakref
 from contextlib import closing
 from pathlib import Path
 
@@ -10,7 +12,7 @@ from PIL import Image
 
 from bagofcolors import Index
 from bagofcolors.core import processes, threads
-from bagofcolors.duplicates import cache, candidates, comparisons, kept_pairs, pairs
+from bagofcolors.duplicates import cache, candidates, comparisons, kept_pairs, pairs, pictures
 from benchmarks import edits
 from tests.drawn import save_scenes, scene
 from tests.duplicates.making import exif, photo
@@ -110,6 +112,26 @@ def test_pictures_that_share_only_a_watermark_are_not_opened(photos, index, monk
     opened = []
     monkeypatch.setattr(comparisons, "_compared", lambda *a: opened.append(a))
     assert index.duplicates() == [] and opened == []
+
+
+def test_decoded_pictures_go_without_the_collector_of_cycles(photos, index, monkeypatch):
+    save_copies(photos)
+    index.add(photos)
+    decoded, decode = [], pictures.decode
+
+    def noting(*arguments, **more):
+        picture = decode(*arguments, **more)
+        decoded.append(weakref.ref(picture.pixels))
+        return picture
+
+    index.duplicates()  # which imports and compiles, and so leaves cycles of its own
+    monkeypatch.setattr(pictures, "decode", noting)
+    gc.disable()
+    try:
+        assert len(from_scratch(index)) == 3
+        assert decoded and all(one() is None for one in decoded)
+    finally:
+        gc.enable()
 
 
 def test_no_verdict_outlives_a_change_of_the_code(photos, index, searched, monkeypatch, tmp_path):

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import asdict
-from functools import cache, partial
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import Any, TypeVar
@@ -32,7 +32,8 @@ from bagofcolors.images.inspection import read_contents
 
 MEMORY = 1 << 30  # for the pixels of all comparisons that are under way
 BYTES_PER_PIXEL = 12  # a picture, its planes, and two copies while it is laid over another
-MANY = 32  # comparisons, after which more are expected, and further processes are worth starting
+LIGHT = 4_000_000  # pixels; a larger pair hardly needs the GIL, and stays under this process's budgets
+MANY = 32  # light comparisons, after which further processes are worth starting
 UNREADABLE = OSError, MemoryError, ImageError, MissingExtraError
 
 Task = TypeVar("Task")
@@ -72,7 +73,7 @@ class Comparisons:
 
     def __init__(self, run: Run) -> None:
         self._run, self._decoder = run, RecentPictures()
-        self.contents = cache(self._contents)
+        self._contents: dict[File, Contents | None] = {}
 
     def comparison(
         self, first: File | None, second: File | None, transform: Floats
@@ -85,6 +86,8 @@ class Comparisons:
             return found and found.swapped()
 
         def work(ours: PictureFile, theirs: PictureFile) -> object:
+            if ours.area + theirs.area > LIGHT:
+                return _compared(ours, theirs, transform)
             if next(self._run.compared) == MANY:
                 self._run.helpers.start(_load_comparing)
             return self._run.helpers.call(partial(_compared, ours, theirs, transform))
@@ -116,11 +119,11 @@ class Comparisons:
 
         return self._kept(kind, with_pixels, files)
 
-    def _contents(self, file: File | None) -> Contents | None:
-        if file is None:
-            return None
-        fields = self._kept("contents", lambda: vars(read_contents(os.fsdecode(file.path))), (file,))
-        return fields and Contents(**fields)
+    def contents(self, file: File | None) -> Contents | None:
+        if file and file not in self._contents:
+            fields = self._kept("contents", lambda: vars(read_contents(os.fsdecode(file.path))), (file,))
+            self._contents[file] = fields and Contents(**fields)
+        return file and self._contents[file]
 
     def _opened(self, file: File) -> PictureFile:
         if (contents := self.contents(file)) is None:

@@ -54,7 +54,8 @@ class _Cluster:
 
     def __init__(self, collection: Collection, run: Run) -> None:
         self._collection, self._comparisons = collection, Comparisons(run)
-        self._image, self._compare = cache(collection.image), cache(self._comparison)
+        self._image = cache(collection.image)
+        self._found: dict[tuple[int, int], PixelComparison | None] = {}
         self._links: dict[int, dict[int, Link]] = defaultdict(dict)
         self._anchors: dict[int, Floats] = {}
 
@@ -146,11 +147,16 @@ class _Cluster:
         why = "" if why == UNDECIDED else f"Their contents do not show which came first. {why}"
         return Precedence(paths.index(best), why, BY_PLACE)
 
-    def _comparison(self, one: int, other: int) -> PixelComparison | None:
-        files = self._collection.file(one), self._collection.file(other)
-        if all(files) and other not in self._links[one] and not self._framing(one, other):
-            return PixelComparison()
-        return self._comparisons.comparison(*files, self._transform(one, other))
+    def _compare(self, one: int, other: int) -> PixelComparison | None:
+        if (one, other) not in self._found:
+            files = self._collection.file(one), self._collection.file(other)
+            apart = all(files) and other not in self._links[one] and not self._framing(one, other)
+            self._found[one, other] = (
+                PixelComparison()
+                if apart
+                else self._comparisons.comparison(*files, self._transform(one, other))
+            )
+        return self._found[one, other]
 
     def _framing(self, one: int, other: int) -> Framing | None:
         return framing(self._image(one), self._image(other), self._transform(one, other))
@@ -169,7 +175,7 @@ class _Cluster:
     def _anchor(self, members: list[int]) -> None:
         """Find each member's transform to the first one's units, through as few links as there can be."""
         anchors = self._anchors
-        self._compare.cache_clear()
+        self._found.clear()
         anchors[members[0]] = np.eye(3)
         reached, wanted = [members[0]], set(members[1:])
         for number in reached:

@@ -74,12 +74,13 @@ def _fill_shares(grey: Bytes, away: Floats, beyond: float) -> tuple[float, float
             up_to[grey[row, column] + 1] += away[row, column] > beyond
     for level in range(257):
         up_to[level + 1] += up_to[level]
-    count, median = up_to[256], 0
+    count, low, high = up_to[256], 0, 0
     if count < 4:
         return 0.0, 0.0
-    while up_to[median + 1] <= count // 2:
-        median += 1
-    return (up_to[median + 2] - up_to[max(median - 1, 0)]) / count, (up_to[12] + count - up_to[244]) / count
+    for level in range(256):  # the two middle cells
+        low, high = low + (up_to[level + 1] <= (count - 1) // 2), high + (up_to[level + 1] <= count // 2)
+    flat = up_to[(low + high) // 2 + 2] - up_to[max((low + high - 1) // 2, 0)]
+    return flat / count, (up_to[12] + count - up_to[244]) / count
 
 
 def _pixel(first: Description, second: Description) -> float:

@@ -28,7 +28,7 @@ def compiling_ahead(say: Callable[[str], object]) -> Iterator[Callable[[Progress
     with ExitStack() as stack:
         crew = _Crew(say, stack)
         compiling.providers.append(crew.provide)
-        stack.callback(compiling.providers.remove, crew.provide)
+        stack.callback(compiling.providers.clear)
         yield crew.finish
 
 

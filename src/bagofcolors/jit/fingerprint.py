@@ -6,6 +6,8 @@ module. The digest follows those references and nothing else: not file times, li
 
 import hashlib
 from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
@@ -15,7 +17,16 @@ from numba.extending import is_jitted
 
 def fingerprint(kernel: Any) -> str:
     package = kernel.py_func.__module__.partition(".")[0]
-    return hashlib.sha256("\0".join(_Walk(package).describe(kernel)).encode()).hexdigest()[:16]
+    return hashlib.sha256("\0".join([_compiler(), *_Walk(package).describe(kernel)]).encode()).hexdigest()[
+        :16
+    ]
+
+
+@cache
+def _compiler() -> str:
+    """Every kernel goes through these, though none names them."""
+    sources = (Path(__file__).with_name(name).read_bytes() for name in ("compiler.py", "basics.py"))
+    return hashlib.sha256(b"".join(sources)).hexdigest()
 
 
 class _Walk:
