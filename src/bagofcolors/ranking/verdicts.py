@@ -52,6 +52,7 @@ class Judgement(NamedTuple):
     exact: int = 0  # of the inliers, how many are as precise as an edit's
     agreement: float = 0.0  # the share of the subject whose pixels agree, in structure and in colour
     intact: float = 0.0  # the share of both pictures' detail that is the same under one transform
+    conflict: float = 0.0  # the share of the subject where both have detail, and it is not the same at all
     time: float | None = None  # of the frame that was judged, if it was read from the video itself
 
     @property
@@ -96,6 +97,7 @@ def judge(side: Side, other: Side, hopeful: Hopeful | None = None) -> Judgement:
         alignment.exact,
         agreement,
         measured.overlay.rigid[0],
+        measured.overlay.conflict,
     )
 
 
