@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from PIL import Image, ImageOps
 
+from bagofcolors.core import processes
 from bagofcolors.duplicates import kinship
 from benchmarks import edits
 from tests.drawn import scene
@@ -53,6 +54,7 @@ def test_no_chain_of_groups_loses_all_that_holds_a_picture(photos, index, seed):
 @pytest.mark.slow
 @pytest.mark.parametrize("kind", ["copies", "frames"])
 def test_a_crowd_costs_comparisons_in_step_with_its_size(photos, found, monkeypatch, kind):
+    monkeypatch.setattr(processes, "MOST_HELPERS", 0)  # whose comparisons could not be counted here
     count, calls, compare = 40, [], kinship.compare
     monkeypatch.setattr(kinship, "compare", lambda *pair: calls.append(pair) or compare(*pair))
     for number in range(count):
