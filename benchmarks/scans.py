@@ -9,6 +9,7 @@ from bagofcolors import Index
 from bagofcolors.channels.keypoints import inverted_file
 from bagofcolors.channels.local import LocalChannel
 from bagofcolors.channels.protocol import Query
+from bagofcolors.channels.registry import open_channels
 from bagofcolors.core.options import Voting
 from bagofcolors.core.threads import in_order
 from bagofcolors.features import extraction
@@ -78,7 +79,7 @@ def race_memory(index: Index, photos: list[Path], rounds: int) -> None:
     lengths = sum(np.diff(file.starts.astype(np.int64)) for file in files)
     # As long as the inverted file itself, so that no read finds the one before in the cache.
     memory = np.concatenate([file.signatures for file in files])
-    channel = Search(snapshot).channels[LocalChannel.name]
+    channel = open_channels(snapshot.channels, model)[LocalChannel.name]
     pictures = [extraction.read(path, model, True) for path in photos]
 
     def race(method: str, effort: int) -> None:

@@ -34,6 +34,7 @@ MEMORY = 1 << 30  # for the pixels of all comparisons that are under way
 BYTES_PER_PIXEL = 12  # a picture, its planes, and two copies while it is laid over another
 LIGHT = 4_000_000  # pixels; a larger pair hardly needs the GIL, and stays under this process's budgets
 MANY = 32  # light comparisons, after which further processes are worth starting
+COMPARISON = "comparison"  # its kind in the cache
 UNREADABLE = OSError, MemoryError, ImageError, MissingExtraError
 
 Task = TypeVar("Task")
@@ -47,6 +48,9 @@ class Run:
         self.folder, self.cache, self.helpers = folder, cache, helpers
         self.budget, self.stopped = MemoryBudget(MEMORY), threading.Event()
         self.compared = itertools.count()
+
+    def has_compared(self, *digests: bytes) -> bool:
+        return self.cache.get(COMPARISON, b"".join(sorted(digests))) is not None
 
     def map(self, work: Callable[[Task], Result], tasks: Sequence[Task], progress: Progress) -> list[Result]:
         """On all cores. An error or an interruption stops the other threads after their current pair."""
@@ -92,7 +96,7 @@ class Comparisons:
                 self._run.helpers.start(_load_comparing)
             return self._run.helpers.call(partial(_compared, ours, theirs, transform))
 
-        fields = self.measured("comparison", work, first, second)
+        fields = self.measured(COMPARISON, work, first, second)
         return fields and PixelComparison(
             **fields | {"traces": tuple(Traces(**one) for one in fields["traces"])}
         )

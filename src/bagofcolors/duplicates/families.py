@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache
+from itertools import starmap
 from typing import NamedTuple
 
 import numpy as np
@@ -45,8 +46,12 @@ def find_families(
     def confirm(cluster: list[Link]) -> list[Family]:
         return list(_Cluster(collection, run).families(cluster))
 
-    linked = clusters(collection, links, run, progress)
-    return [family for found in run.map(confirm, linked, progress) for family in found]
+    known, new = list[list[Link]](), list[list[Link]]()
+    for cluster in clusters(collection, links, run, progress):
+        pairs = ((collection.digests[link.first], collection.digests[link.second]) for link in cluster)
+        (known if all(starmap(run.has_compared, pairs)) else new).append(cluster)
+    # With no file to read, threads would only wait for each other.
+    return [family for found in (*map(confirm, known), *run.map(confirm, new, progress)) for family in found]
 
 
 class _Cluster:
@@ -139,7 +144,7 @@ class _Cluster:
         found, ours, theirs = self._compare(one, other), self._version(one), self._version(other)
         if not (found and ours and theirs) or found.kinship == "different":
             return Precedence(0, UNCHECKED, -1)
-        role = self._framing(one, other)
+        role = None if found.kinship == "resaved" else self._framing(one, other)
         if decided := precedence((ours, theirs), found, role):
             return decided
         paths = [self._collection.twins(number)[0].path or b"" for number in (one, other)]

@@ -1,7 +1,7 @@
 """Links to groups. A group grows from its best picture, and only through pictures that are all of it."""
 
 import os
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Set
 from functools import cache
 
@@ -91,8 +91,10 @@ def group(collection: Collection, links: list[Link], apart: Set[frozenset[int]])
 def _without_collages(links: list[Link], images: dict[int, Description]) -> list[Link]:
     """Pieces of one picture that share neither place nor colours are pictures of their own."""
     pieces: dict[int, dict[int, Floats]] = defaultdict(dict)
-    for piece, whole, role, _, _, transform, _ in links:
-        if role in (Framing.CROP, Framing.UNPADDED) and may_be_piece(images[piece], images[whole], transform):
+    parts = [link for link in links if link.framing in (Framing.CROP, Framing.UNPADDED)]
+    counts = Counter(link.second for link in parts)
+    for piece, whole, _, _, _, transform, _ in parts:
+        if counts[whole] > 1 and may_be_piece(images[piece], images[whole], transform):
             pieces[whole][piece] = corners(transform, (images[piece].width, images[piece].height))
     pasted: set[frozenset[int]] = set()
     for whole, outlines in pieces.items():

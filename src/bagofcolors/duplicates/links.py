@@ -16,7 +16,8 @@ from bagofcolors.matching.measurements import Side
 from bagofcolors.ranking.verdicts import RULES, Judgement
 
 FEWEST_EXACT, EXACT_SHARE = 8, 0.7  # more than chance gives; of the inliers
-MOST_CONFLICT = 0.5  # beyond what is intact; with more, two pictures share only a watermark
+# Previews that conflict more, and have less intact, share only a watermark.
+MOST_CONFLICT, LEAST_INTACT = 0.25, 0.15
 EDIT_SHARE = 0.3  # of the inliers are exact, in all but the most battered copies
 # With less of both, only the files can tell a sticker from another thing on the same backdrop.
 INTACT, PLAIN_ODDS = 0.9, 4.0
@@ -74,7 +75,7 @@ def _summary(one: Description, other: Description, judgement: Judgement) -> list
     """The files are also read of a pair that has the very same frame, or exact keypoints."""
     transform = judgement.transform
     exact = judgement.exact >= max(FEWEST_EXACT, EXACT_SHARE * judgement.inliers)
-    exact = exact and judgement.conflict - judgement.intact <= MOST_CONFLICT
+    exact = exact and (judgement.conflict <= MOST_CONFLICT or judgement.intact >= LEAST_INTACT)
     role = framing(one, other, transform) if judgement.verified or exact else None
     if role is None or not (judgement.copy or exact or role is Framing.SAME):
         if not (is_tiny(one) or is_tiny(other)):

@@ -55,11 +55,15 @@ class PairSearch:
 
     def finders(self, numbers: Sequence[int]) -> set[int]:
         """The images whose own search may come upon one of these. A crop finds its source more surely than
-        the source finds it, so every keypoint is asked here."""
-        found = {other for others in self._by_fingerprint(numbers).values() for other in others}
-        for voted in in_order(lambda n: self._voted(self._ours.image(n), thorough=True), numbers):
-            found.update(other for other, _ in voted)
-        return found
+        the source finds it, so all its keypoints vote, and then those of each image that they find."""
+        alike = {other for others in self._by_fingerprint(numbers).values() for other in others}
+        sought = set(numbers)
+        voted = {other for n in numbers for other, _ in self._voted(self._ours.image(n), thorough=True)}
+        return alike | {
+            number
+            for number in voted - alike
+            if any(other in sought for other, _ in self._voted(self._ours.image(number), thorough=False))
+        }
 
     def _search(self, number: int, alike: Sequence[int]) -> list[Row]:
         image = self._ours.image(number)
