@@ -1,10 +1,14 @@
 """The default search, as a user calls it."""
 
+import gc
+
 import numpy as np
 import pytest
 from PIL import Image, ImageOps
 
 from bagofcolors import BocError, Index, UsageError
+from bagofcolors.matching.measurements import Side
+from bagofcolors.ranking.candidates import Inquiry
 from benchmarks import edits
 from tests.drawn import save_scenes, scene
 
@@ -80,6 +84,24 @@ def test_each_metric_finds_a_shrunk_copy(index, folder, method, metric):
     assert index.search(scene(7, SIZE).reduce(3), 1, method=method, metric=metric)[0].path == str(
         folder / "odd/7.png"
     )
+
+
+def test_a_search_leaves_nothing_to_the_collector_of_cycles(index, folder):
+    """`boc` seldom runs it, so a server would grow by each search's pictures."""
+
+    def alive():
+        return sum(type(one) in (Side, Inquiry) for one in gc.get_objects())
+
+    query = min(folder.rglob("*.jpg"))
+    assert index.search(query)[0].verified  # which imports and compiles, and so leaves cycles of its own
+    gc.collect()
+    gc.disable()
+    try:
+        before = alive()
+        index.search(query)
+        assert alive() == before
+    finally:
+        gc.enable()
 
 
 def test_under_filters_before_the_cut(index, folder):

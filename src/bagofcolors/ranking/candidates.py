@@ -52,12 +52,12 @@ class Inquiry:
     @lazy
     def sides(self) -> tuple[Side, Side]:
         """The query as it is, and mirrored."""
-        own = cache(partial(self._preview, self.query.own)) if self.query.own else bytes
+        own = cache(self._previewer(self.query.own)) if self.query.own else bytes
         return Side(self.image, make_preview=own), Side(self.image, mirrored=True, make_preview=own)
 
     def side(self, ref: RowRef) -> Side:
         if ref not in self._sides:
-            self._sides[ref] = Side(self.corpus.description(ref), make_preview=partial(self._preview, ref))
+            self._sides[ref] = Side(self.corpus.description(ref), make_preview=self._previewer(ref))
         return self._sides[ref]
 
     def stored(self, ref: RowRef) -> Description:
@@ -72,10 +72,9 @@ class Inquiry:
             self._between[key] = judge(self.side(first), self.side(second))
         return self._between[key]
 
-    def _preview(self, ref: RowRef) -> bytes:
-        """For a row of an index that has yet to gain its previews."""
-        picture = self.read(ref, histogram.PIXELS)
-        return encode_preview(picture.pixels) if picture else b""
+    def _previewer(self, ref: RowRef) -> Callable[[], bytes]:
+        """It must not refer to the inquiry, or all its pictures would wait for the collector of cycles."""
+        return partial(_preview, self.corpus, self.file_of, ref)
 
     def voter(self, rows: list[Features]) -> Callable[[Features], Floats]:
         """Gives any features' local score for each row, through an inverted file of these rows alone."""
@@ -92,13 +91,7 @@ class Inquiry:
 
     def read(self, ref: RowRef, area: int, region: Region | None = None) -> Picture | None:
         """An indexed image's real pixels, if they can be had. A search never fails for want of them."""
-        if (path := self.file_of(ref)) is None:
-            return None
-        try:
-            picture = decode(path, area, region)
-        except BocError:
-            return None
-        return picture if (picture.width, picture.height) == self.corpus.snapshot.size(ref) else None
+        return _read(self.corpus, self.file_of(ref), ref, area, region)
 
     def own_pixels(self, area: int) -> Picture | None:
         """The query's, with at least that area if it has so many."""
@@ -108,6 +101,24 @@ class Inquiry:
             return self.query.pictures.at(area).picture
         except BocError:  # it has gone since it was first read
             return None
+
+
+def _read(
+    corpus: Corpus, source: ImageSource | None, ref: RowRef, area: int, region: Region | None = None
+) -> Picture | None:
+    if source is None:
+        return None
+    try:
+        picture = decode(source, area, region)
+    except BocError:
+        return None
+    return picture if (picture.width, picture.height) == corpus.snapshot.size(ref) else None
+
+
+def _preview(corpus: Corpus, file_of: Callable[[RowRef], ImageSource | None], ref: RowRef) -> bytes:
+    """For a row of an index that has yet to gain its previews."""
+    picture = _read(corpus, file_of(ref), ref, histogram.PIXELS)
+    return encode_preview(picture.pixels) if picture else b""
 
 
 @dataclass(frozen=True, eq=False)
