@@ -92,7 +92,7 @@ def test_a_search_leaves_nothing_to_the_collector_of_cycles(index, folder):
     def alive():
         return sum(type(one) in (Side, Inquiry) for one in gc.get_objects())
 
-    query = min(folder.iterdir())
+    query = min(folder.glob("even/*"))
     assert index.search(query)[0].verified  # which imports and compiles, and so leaves cycles of its own
     gc.collect()
     gc.disable()
