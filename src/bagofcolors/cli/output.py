@@ -78,7 +78,7 @@ def say(text: str = "", **style: Any) -> None:
 
 
 def warn(text: str) -> None:
-    typer.secho(printable(text), err=True)
+    typer.secho(printable(text), sys.stderr, err=True)  # named, so that it goes above a progress bar
 
 
 def name_of(thing: Item | Notice) -> str:
